@@ -1,0 +1,75 @@
+// The small vocabulary that every other folder shares.
+#pragma once
+
+#include <algorithm>
+#include <compare>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace wai {
+
+using Int128 = __int128;
+using UInt128 = unsigned __int128;
+using Bytes = std::span<const std::uint8_t>;
+
+inline Bytes bytes_of(std::string_view text) {
+  return {reinterpret_cast<const std::uint8_t*>(text.data()), text.size()};
+}
+
+inline std::string_view text_of(Bytes bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+// Names a family of operators, so that one overload can cover it.
+template <class T, class... Family>
+concept OneOf = (std::same_as<T, Family> || ...);
+
+// A position in one particular table.
+template <class Tag>
+struct Index {
+  std::uint32_t value = 0;
+  auto operator<=>(const Index&) const = default;
+};
+
+using TensorId = Index<struct TensorTag>;
+using ScalarId = Index<struct ScalarTag>;
+using NodeId = Index<struct NodeTag>;
+
+// A vector that only its own kind of index can subscript.
+template <class Id, class T>
+class Table : public std::vector<T> {
+ public:
+  using std::vector<T>::vector;
+
+  T& operator[](Id id) { return this->at(id.value); }
+  const T& operator[](Id id) const { return this->at(id.value); }
+  Id end_id() const { return {static_cast<std::uint32_t>(this->size())}; }
+
+  Id add(T item) {
+    const Id id = end_id();
+    this->push_back(std::move(item));
+    return id;
+  }
+};
+
+// The width of a two's-complement integer.
+struct Bits {
+  std::uint32_t value = 0;
+  auto operator<=>(const Bits&) const = default;
+};
+
+// A range that a file declares, both ends included.
+struct Range {
+  std::int64_t lo = 0;
+  std::int64_t hi = 0;
+
+  bool holds(Int128 value) const { return lo <= value && value <= hi; }
+  Range joined(Range other) const { return {std::min(lo, other.lo), std::max(hi, other.hi)}; }
+  bool operator==(const Range&) const = default;
+};
+
+}  // namespace wai
