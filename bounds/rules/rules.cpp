@@ -1,0 +1,9 @@
+#include "bounds/rules/rules.hpp"
+
+namespace wai::bounds {
+
+Interval apply_rule(const whg1::Operator& op, NodePass& pass) {
+  return std::visit([&](const auto& one) { return bound(one, pass); }, op);
+}
+
+}  // namespace wai::bounds

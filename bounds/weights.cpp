@@ -1,0 +1,185 @@
+#include "bounds/weights.hpp"
+
+#include <limits>
+
+namespace wai::bounds {
+namespace {
+
+using whg1::IntArray;
+using whg1::load_element;
+
+// A lane is emptied after this many weights: 2^15 of 16 bits stay within 32, and so on upward.
+constexpr std::size_t lane_capacity = std::size_t{1} << 15U;
+// The columns of a conv_transpose whose lanes stay in the first-level cache together.
+constexpr std::size_t column_block = 2048;
+
+template <class Weight>
+using Lane = std::conditional_t<sizeof(Weight) <= 2, std::int32_t,
+                                std::conditional_t<sizeof(Weight) == 4, std::int64_t, Int128>>;
+
+constexpr WeightSummary no_weights{
+    {}, {std::numeric_limits<std::int64_t>::max(), std::numeric_limits<std::int64_t>::min()}};
+
+void merge(WeightSummary& into, Int128 positive, Int128 total, Range range) {
+  into.sums.positive += positive;
+  into.sums.negative += total - positive;
+  into.range = into.range.joined(range);
+}
+
+// The loops are inlined into one copy for each instruction set, and the compiler vectorises them.
+#if defined(__x86_64__)
+template <class Loop>
+[[gnu::target("avx2"), gnu::flatten]] void run_with_avx2(const Loop& loop) {
+  loop();
+}
+#endif
+
+template <class Loop>
+void run_with([[maybe_unused]] Lanes lanes, const Loop& loop) {
+#if defined(__x86_64__)
+  if (lanes == Lanes::avx2) return run_with_avx2(loop);
+#endif
+  loop();
+}
+
+template <class Weight>
+void add_run(const IntArray& run, WeightSummary& summary) {
+  const std::uint8_t* const data = run.bytes().data();
+  const std::size_t count = run.size();
+  Lane<Weight> positive = 0;
+  Lane<Weight> total = 0;
+  Weight least = std::numeric_limits<Weight>::max();
+  Weight greatest = std::numeric_limits<Weight>::min();
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto weight = load_element<Weight>(data, i);
+    positive += weight > 0 ? weight : Weight{0};
+    total += weight;
+    least = weight < least ? weight : least;
+    greatest = weight > greatest ? weight : greatest;
+  }
+  merge(summary, positive, total, {least, greatest});
+}
+
+template <class Weight>
+void add_row(const std::uint8_t* __restrict row, std::size_t count,
+             Lane<Weight>* __restrict positive, Lane<Weight>* __restrict total,
+             Weight* __restrict least, Weight* __restrict greatest) {
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto weight = load_element<Weight>(row, i);
+    positive[i] += weight > 0 ? weight : Weight{0};
+    total[i] += weight;
+    least[i] = weight < least[i] ? weight : least[i];
+    greatest[i] = weight > greatest[i] ? weight : greatest[i];
+  }
+}
+
+// Summarises `count` columns, from `first` on, of a matrix whose rows have `row_length` elements.
+template <class Weight>
+std::vector<WeightSummary> summarise_columns(const IntArray& matrix, std::size_t row_length,
+                                             std::size_t first, std::size_t count, Lanes lanes) {
+  std::vector<WeightSummary> columns(count, no_weights);
+  const std::size_t rows = matrix.size() / row_length;
+  for (std::size_t first_row = 0; first_row < rows; first_row += lane_capacity) {
+    std::vector<Lane<Weight>> positive(count);
+    std::vector<Lane<Weight>> total(count);
+    std::vector<Weight> least(count, std::numeric_limits<Weight>::max());
+    std::vector<Weight> greatest(count, std::numeric_limits<Weight>::min());
+    run_with(lanes, [&] {
+      for (std::size_t row = first_row; row < std::min(rows, first_row + lane_capacity); ++row) {
+        add_row(matrix.slice(row * row_length + first, count).bytes().data(), count,
+                positive.data(), total.data(), least.data(), greatest.data());
+      }
+    });
+    for (std::size_t i = 0; i < count; ++i) {
+      merge(columns[i], positive[i], total[i], {least[i], greatest[i]});
+    }
+  }
+  return columns;
+}
+
+// Takes a conv_transpose's columns, one for each (output channel, i, j), in storage order.
+class ClassFolder {
+ public:
+  ClassFolder(const whg1::ConvTranspose& op,
+              const std::function<void(const TransposedSummary&)>& use)
+      : op_(op), use_(use), class_columns_(std::min(op.columns.stride, op.columns.kernel)) {
+    summary_.classes.resize(std::min(op.rows.stride, op.rows.kernel) * class_columns_);
+    summary_.range = no_weights.range;
+  }
+
+  void add(const WeightSummary& column) {
+    WeightSums& sums =
+        summary_.classes[i_ % op_.rows.stride * class_columns_ + j_ % op_.columns.stride];
+    sums.positive += column.sums.positive;
+    sums.negative += column.sums.negative;
+    summary_.range = summary_.range.joined(column.range);
+
+    if (++j_ < op_.columns.kernel) return;
+    j_ = 0;
+    if (++i_ < op_.rows.kernel) return;
+    i_ = 0;
+    use_(summary_);
+    ++summary_.channel;
+    std::ranges::fill(summary_.classes, WeightSums{});
+    summary_.range = no_weights.range;
+  }
+
+ private:
+  const whg1::ConvTranspose& op_;
+  const std::function<void(const TransposedSummary&)>& use_;
+  std::size_t class_columns_;
+  TransposedSummary summary_;
+  std::uint32_t i_ = 0;
+  std::uint32_t j_ = 0;
+};
+
+}  // namespace
+
+Lanes best_lanes() {
+#if defined(__x86_64__)
+  if (__builtin_cpu_supports("avx2")) return Lanes::avx2;
+#endif
+  return Lanes::baseline;
+}
+
+WeightSummary summarise(const IntArray& weights, Lanes lanes) {
+  WeightSummary summary = no_weights;
+  for (std::size_t first = 0; first < weights.size(); first += lane_capacity) {
+    const IntArray run = weights.slice(first, std::min(lane_capacity, weights.size() - first));
+    whg1::with_type(run.width(), [&]<class Weight>(Weight) {
+      run_with(lanes, [&] { add_run<Weight>(run, summary); });
+    });
+  }
+  return summary;
+}
+
+void summarise(const whg1::ConvTranspose& op,
+               const std::function<void(const TransposedSummary&)>& use, Lanes lanes) {
+  const std::size_t row_length = std::size_t{op.out_channels} * op.rows.kernel * op.columns.kernel;
+  ClassFolder folder(op, use);
+  for (std::size_t first = 0; first < row_length; first += column_block) {
+    const std::size_t count = std::min(column_block, row_length - first);
+    const auto columns = whg1::with_type(op.weights.width(), [&]<class Weight>(Weight) {
+      return summarise_columns<Weight>(op.weights, row_length, first, count, lanes);
+    });
+    for (const WeightSummary& column : columns) folder.add(column);
+  }
+}
+
+std::optional<WeightSums> sum_shifted_products(const IntArray& weights, Int128 factor,
+                                               std::uint32_t shift) {
+  WeightSums sums;
+  if (factor == 0) return sums;
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    const std::int64_t weight = weights[i];
+    Int128& sum = weight > 0 ? sums.positive : sums.negative;
+    Int128 product = 0;
+    if (__builtin_mul_overflow(Int128{weight}, factor, &product) ||
+        __builtin_add_overflow(sum, product >> shift, &sum)) {
+      return std::nullopt;
+    }
+  }
+  return sums;
+}
+
+}  // namespace wai::bounds
