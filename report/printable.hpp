@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace wai::report {
+
+// The text as one line of valid UTF-8 that cannot drive a terminal or reorder what a reader sees:
+// control characters, direction marks and stray bytes become escapes such as \x1b and \u202e.
+std::string printable(std::string_view text);
+
+// The text with only its stray bytes escaped, for a format that quotes control characters itself.
+std::string valid_utf8(std::string_view text);
+
+// The offset of the first byte that is not valid UTF-8, or npos.
+std::size_t find_invalid_utf8(std::string_view text);
+
+// At most `most` bytes of the text, cut between characters, with "…" where more followed.
+std::string shortened(std::string_view text, std::size_t most = 40);
+
+// "1 node", "2 nodes".
+std::string counted(std::size_t count, std::string_view noun);
+
+// The word quoted, if it needs that, for a command line that a person can paste into a shell.
+std::string shell_word(std::string_view word);
+
+}  // namespace wai::report
