@@ -1,0 +1,54 @@
+cmake_minimum_required(VERSION 3.22)
+project(wai-certify VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Independent certifier for the wai-ops/1 integer operator set")
+
+option(BUILD_TESTING "Build the tests" ON)
+option(WAI_WERROR "Treat warnings in the source as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+# Only the weight loops gain from -O3, and they ask for it below.
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(Boost 1.74 REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(simdjson REQUIRED)
+find_package(Threads REQUIRED)
+
+function(wai_strict_warnings target)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion -Wshadow
+                                           $<$<BOOL:${WAI_WERROR}>:-Werror>)
+endfunction()
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
+     whg1/*.cpp bounds/*.cpp report/*.cpp certifier/*.cpp)
+file(GLOB program_sources CONFIGURE_DEPENDS certifier/cli/*.cpp)
+list(REMOVE_ITEM library_sources ${program_sources})
+
+add_library(wai_certify STATIC ${library_sources})
+target_include_directories(wai_certify PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/certifier/include>)
+target_compile_features(wai_certify PUBLIC cxx_std_20)
+target_link_libraries(wai_certify PRIVATE $<BUILD_INTERFACE:Boost::headers> fmt::fmt
+                                          OpenSSL::Crypto simdjson::simdjson Threads::Threads)
+wai_strict_warnings(wai_certify)
+set_source_files_properties(bounds/weights.cpp PROPERTIES
+                            COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
+set_source_files_properties(certifier/library.cpp PROPERTIES
+                            COMPILE_DEFINITIONS WAI_CERTIFY_VERSION="${PROJECT_VERSION}")
+
+add_executable(wai-certify ${program_sources})
+target_link_libraries(wai-certify PRIVATE wai_certify CLI11::CLI11 fmt::fmt)
+wai_strict_warnings(wai-certify)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,107 @@
+#include "certifier/claims.hpp"
+
+#include <fmt/core.h>
+
+#include "certifier/spelling.hpp"
+#include "report/printable.hpp"
+
+namespace wai::certifier {
+namespace {
+
+using report::Finding;
+using report::Outcome;
+
+constexpr report::Rule digest_rule{"set-digest",
+                                   "The claimed set_sha256 is the digest of the set's members."};
+constexpr report::Rule role_rule{"role-graph",
+                                 "Each committed role graph is that role of the set, as lowered."};
+
+Finding judge_digest(const Model& model, const Certified& certified, const std::string& claimed) {
+  Finding finding{.rule = digest_rule, .file = model.set.file, .pointer = "/set_sha256"};
+  if (lower_case(claimed) == certified.set_digest) {
+    finding.message =
+        model.set.members.size() == 1
+            ? "set_sha256 is the digest of the one member"
+            : fmt::format("set_sha256 holds with the {} listing", name_of(certified.listing));
+    return finding;
+  }
+  finding.outcome = Outcome::fails;
+  finding.message = fmt::format("set_sha256 claims {}, but the members' digest is {}",
+                                report::shortened(claimed, 64), certified.set_digest);
+  finding.expected = certified.set_digest;
+  finding.actual = claimed;
+  return finding;
+}
+
+bool ends_in_role(std::string_view path, std::string_view digest, std::string_view role) {
+  const std::string ending = role_graph_path(digest, role);
+  if (path.size() < ending.size()) return false;
+  const std::size_t start = path.size() - ending.size();
+  return (start == 0 || path[start - 1] == '/') &&
+         lower_case(path.substr(start, digest.size())) == digest &&
+         path.ends_with(std::string_view(ending).substr(digest.size()));
+}
+
+// Says what is wrong with one claimed path, if anything is.
+std::optional<std::string> role_fault(const Model& model, const Certified& certified,
+                                      const Role& role, const std::string& claimed) {
+  // With no digest claimed, the folder may be named after either listing.
+  const bool named_well =
+      ends_in_role(claimed, certified.set_digest, role.name) ||
+      (!model.manifest.claimed_digest && std::ranges::any_of(listings, [&](Listing listing) {
+        return ends_in_role(claimed, set_digest(model.set, listing), role.name);
+      }));
+  if (!named_well) {
+    return fmt::format("the path {} does not end in /{}", claimed,
+                       role_graph_path(certified.set_digest, role.name));
+  }
+  const Path path = model.folder / claimed;
+  if (std::error_code error; !exists(path, error))
+    return fmt::format("{} is missing", path.string());
+  if (!role.bytes.equals(read_regular_file(path)->bytes())) {
+    return fmt::format("{} differs from the lowered graph", path.string());
+  }
+  return std::nullopt;
+}
+
+void judge_roles(const Model& model, const Certified& certified,
+                 const std::vector<std::string>& claimed, std::vector<Finding>& findings) {
+  if (claimed.size() != certified.roles.size()) {
+    findings.push_back({.rule = role_rule,
+                        .outcome = Outcome::fails,
+                        .file = model.set.file,
+                        .message = fmt::format("roles lists {} graph(s), but the set lowers to {}",
+                                               claimed.size(), certified.roles.size()),
+                        .pointer = "/roles"});
+    return;
+  }
+  for (std::size_t i = 0; i < claimed.size(); ++i) {
+    const Role& role = certified.roles[i];
+    const std::optional<std::string> fault = role_fault(model, certified, role, claimed[i]);
+    findings.push_back(
+        {.rule = role_rule,
+         .outcome = fault ? Outcome::fails : Outcome::holds,
+         .file = model.set.file,
+         .message = fmt::format("role {}: {}", role.name,
+                                fault.value_or("the committed graph is the lowered one")),
+         .graph = role.name,
+         .pointer = fmt::format("/roles/{}", i)});
+  }
+}
+
+}  // namespace
+
+std::string role_graph_path(std::string_view set_digest, std::string_view role) {
+  return fmt::format("{}/{}.whg1", set_digest, role);
+}
+
+std::vector<Finding> judge_claims(const Model& model, const Certified& certified) {
+  std::vector<Finding> findings;
+  if (const auto& digest = model.manifest.claimed_digest)
+    findings.push_back(judge_digest(model, certified, *digest));
+  if (const auto& roles = model.manifest.claimed_roles)
+    judge_roles(model, certified, *roles, findings);
+  return findings;
+}
+
+}  // namespace wai::certifier

@@ -1,0 +1,17 @@
+// What a set.json or an index entry claims: the set's digest, and its committed role graphs.
+#pragma once
+
+#include "certifier/certify.hpp"
+#include "certifier/model.hpp"
+#include "report/report.hpp"
+
+namespace wai::certifier {
+
+// "<set digest>/<role>.whg1", which is how a role graph's path ends.
+std::string role_graph_path(std::string_view set_digest, std::string_view role);
+
+// One finding for a claimed digest, and one for each claimed role graph. Pointers start from the
+// manifest. Throws a Refusal for a role graph that exists and cannot be read.
+std::vector<report::Finding> judge_claims(const Model& model, const Certified& certified);
+
+}  // namespace wai::certifier

@@ -1,0 +1,15 @@
+#include "certifier/cli/command.hpp"
+
+namespace wai::cli {
+
+// Each is defined in the file of its name.
+Command certify_command();
+
+const std::vector<Command>& commands() {
+  static const std::vector<Command> all{
+      certify_command(),
+  };
+  return all;
+}
+
+}  // namespace wai::cli

@@ -1,0 +1,54 @@
+// wai-certify as a library: the canonical wai-ops/1 certificate of a model that is in memory.
+// Every function may be called from several threads at once, and none touches a file.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace wai {
+
+// The content of a set.json, with each member's bytes in place of its path. The bytes need only
+// live until the call returns.
+struct ParameterSet {
+  std::string capability{};
+  std::string lowering{};  // such as "int_synth/1"
+  std::map<std::string, std::string_view> members{};
+  std::optional<std::uint32_t> state_channels{};  // "c", for world/1
+  // Separates the digests from the names by two spaces, not one, in the set's listing.
+  bool sha256sum_listing = false;
+};
+
+struct Certification {
+  std::string certificate;  // canonical JSON
+  bool acc32 = false;
+  bool acc64 = false;
+  // In words: the first failure of acc64, else of acc32. Empty when both are met.
+  std::string first_failure;
+};
+
+// The model has no certificate. what() names the member, the place and the cause.
+class RefusedModel : public std::runtime_error {
+ public:
+  RefusedModel(const std::string& message, std::string code)
+      : std::runtime_error(message), code_(std::move(code)) {}
+
+  // "model_mismatch", "too_large", or empty where the standard has no code.
+  const std::string& code() const { return code_; }
+
+ private:
+  std::string code_;
+};
+
+// Both throw RefusedModel. A model that fails acc64 still has a certificate.
+Certification certify(const ParameterSet& set);
+Certification certify_graph(std::string_view whg1_bytes);
+
+// The library's version, such as "0.1.0".
+std::string_view version();
+
+}  // namespace wai

@@ -1,0 +1,121 @@
+// The one JSON reader. Whatever is not as asked for is refused with its pointer, line and column.
+#pragma once
+
+#include <limits>
+#include <optional>
+
+#include "certifier/blob.hpp"
+#include "certifier/json/encoding.hpp"
+#include "certifier/json/tape.hpp"
+
+namespace wai::json {
+
+enum class Kind : std::uint8_t { object, array, string, number, boolean, null };
+
+constexpr Range any_int64{std::numeric_limits<std::int64_t>::min(),
+                          std::numeric_limits<std::int64_t>::max()};
+
+class Document;
+class Children;
+
+// A view of one value of a Document.
+class Value {
+ public:
+  Value(const Document& document, std::uint32_t index) : document_(&document), index_(index) {}
+
+  Kind kind() const;
+  bool is(Kind wanted) const { return kind() == wanted; }
+
+  // Of an object. Finding a key takes time in proportion to the members.
+  Children members() const;
+  std::optional<Value> find(std::string_view key) const;
+  Value at(std::string_view key) const;
+  // Of a member of an object.
+  std::string_view key() const;
+  std::size_t key_offset() const { return entry().label - 1; }
+
+  // Of an array that is not packed.
+  Children items() const;
+  std::vector<std::int64_t> integers(Range allowed = any_int64) const;
+  // Of an array under a packed key: every element must be an integer within 32 signed bits.
+  std::span<const std::int32_t> packed() const;
+
+  std::string_view string() const;
+  bool boolean() const;
+  // A number written with no fraction or exponent.
+  std::int64_t integer(Range allowed = any_int64) const;
+  // The same, or a string of such digits.
+  std::int64_t integer_or_digits(Range allowed = any_int64) const;
+
+  // The value as it is written, and where that starts in Document::text().
+  std::string_view raw() const;
+  std::size_t offset() const { return entry().begin; }
+  // RFC 6901. It walks down from the root, so it suits a message and not every value.
+  std::string pointer() const;
+
+  void expect(Kind wanted) const;
+  [[noreturn]] void refuse(std::string reason) const;
+
+ private:
+  friend class Children;
+  const Tape::Entry& entry() const;
+  std::int64_t integer_from(std::string_view digits, Range allowed) const;
+
+  const Document* document_;
+  std::uint32_t index_;
+};
+
+// An object's members or an array's items, in the order of the text.
+class Children {
+ public:
+  struct Iterator {
+    Value value;
+    Value operator*() const { return value; }
+    Iterator& operator++() {
+      value.index_ = value.entry().after;
+      return *this;
+    }
+    bool operator==(const Iterator& other) const { return value.index_ == other.value.index_; }
+  };
+
+  explicit Children(Value parent) : parent_(parent) {}
+
+  Iterator begin() const { return {{*parent_.document_, parent_.index_ + 1}}; }
+  Iterator end() const { return {{*parent_.document_, parent_.entry().after}}; }
+  bool empty() const { return begin() == end(); }
+  std::size_t count() const;
+  std::vector<Value> list() const;
+
+ private:
+  Value parent_;
+};
+
+class Document {
+ public:
+  // Throws a Refusal. Arrays under one of `packed_keys`, at any depth, go straight into 32-bit
+  // integers, and only Value::packed() reads them.
+  explicit Document(certifier::SharedBlob file, std::span<const std::string_view> packed_keys = {});
+  explicit Document(std::string_view file) : Document(certifier::Blob::copy_of(bytes_of(file))) {}
+  Document(const Document&) = delete;
+  Document& operator=(const Document&) = delete;
+
+  Value root() const { return {*this, 0}; }
+  // In UTF-8, with no byte-order mark.
+  std::string_view text() const { return text_; }
+  Encoding encoding() const { return encoding_; }
+  bool has_packed_arrays() const { return !tape_.packed.empty(); }
+
+ private:
+  friend class Value;
+  Encoding encoding_;
+  certifier::SharedBlob storage_;
+  std::string_view text_;
+  Tape tape_;
+};
+
+inline const Tape::Entry& Value::entry() const { return document_->tape_.entries[index_]; }
+
+// A key as one step of a JSON pointer, with its leading '/'.
+std::string pointer_step(std::string_view key);
+
+}  // namespace wai::json

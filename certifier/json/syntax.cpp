@@ -1,0 +1,115 @@
+#include "certifier/json/syntax.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "report/printable.hpp"
+#include "whg1/refusal.hpp"
+
+namespace wai::json {
+namespace {
+
+constexpr std::string_view spaces = " \t\r\n";
+constexpr std::size_t none = std::string_view::npos;
+
+bool skip_one_of(std::string_view& text, std::string_view characters) {
+  if (text.empty() || characters.find(text.front()) == none) return false;
+  text.remove_prefix(1);
+  return true;
+}
+
+bool skip_digits(std::string_view& text) {
+  const std::size_t before = text.size();
+  while (!text.empty() && text.front() >= '0' && text.front() <= '9') text.remove_prefix(1);
+  return text.size() < before;
+}
+
+// A comment can be glued to the token before it, as in 1/*...*/.
+std::size_t comment_in_token(std::string_view text, std::size_t offset) {
+  const std::size_t stop = text.find_first_of("/#,:[]{}\" \t\r\n", offset);
+  return stop != none && !comment_hint(text, stop).empty() ? stop : none;
+}
+
+}  // namespace
+
+bool is_number(std::string_view token) {
+  skip_one_of(token, "-");
+  if (!skip_one_of(token, "0") && !skip_digits(token)) return false;
+  if (skip_one_of(token, ".") && !skip_digits(token)) return false;
+  if (skip_one_of(token, "eE")) {
+    skip_one_of(token, "+-");
+    if (!skip_digits(token)) return false;
+  }
+  return token.empty();
+}
+
+std::string position_of(std::string_view text, std::size_t offset) {
+  const std::string_view before = text.substr(0, offset);
+  const std::string_view line = before.substr(before.rfind('\n') + 1);
+  const auto starts_character = [](char c) {
+    return (static_cast<unsigned char>(c) & 0xC0U) != 0x80U;
+  };
+  return fmt::format("line {}, column {}", std::ranges::count(before, '\n') + 1,
+                     std::ranges::count_if(line, starts_character) + 1);
+}
+
+void expect_container(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(spaces);
+  if (first == none)
+    throw Refusal("it is empty where JSON is expected; fetch or write the file again");
+  if (text[first] != '{' && text[first] != '[') {
+    refuse_at(text, first, "this is not a JSON object" + comment_hint(text, first));
+  }
+}
+
+void refuse_at(std::string_view text, std::size_t offset, std::string reason) {
+  throw Refusal({}, position_of(text, offset), std::move(reason));
+}
+
+void refuse_token(std::string_view text, std::size_t offset) {
+  const bool in_last_word = text.find_first_of(",:[]{}", offset) == none;
+  if (const std::size_t comment = comment_in_token(text, offset); comment != none) {
+    refuse_at(text, comment, "this is not valid JSON" + comment_hint(text, comment));
+  }
+  if (in_last_word) {
+    refuse_at(text, text.size(),
+              "the JSON ends too early; the file is cut off, so fetch or write it again");
+  }
+  const std::size_t previous = offset == 0 ? none : text.find_last_not_of(spaces, offset - 1);
+  if (previous != none && text[previous] == ',' && (text[offset] == '}' || text[offset] == ']')) {
+    refuse_at(text, previous, "JSON allows no trailing comma; remove it");
+  }
+  refuse_at(text, offset,
+            "this is not valid JSON; look for a missing comma, colon, quote or bracket, or a "
+            "misspelt value");
+}
+
+void refuse_characters(std::string_view text) {
+  if (const std::size_t bad = report::find_invalid_utf8(text); bad != none) {
+    refuse_at(text, bad, "the text is not valid UTF-8; save the file as UTF-8");
+  }
+  std::size_t opening = none;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '"') {
+      opening = opening == none ? i : none;
+    } else if (opening == none) {
+      if (!comment_hint(text, i).empty()) refuse_token(text, i);
+    } else if (text[i] == '\\') {
+      ++i;
+    } else if (static_cast<unsigned char>(text[i]) < 0x20) {
+      refuse_at(text, i,
+                "a string holds a line break or another control character; close the string, or "
+                "escape the character");
+    }
+  }
+  refuse_token(text, text.size());
+}
+
+std::string comment_hint(std::string_view text, std::size_t offset) {
+  const std::string_view rest = text.substr(offset);
+  const bool comment = rest.starts_with("//") || rest.starts_with("/*") || rest.starts_with('#');
+  return comment ? ": JSON allows no comment; remove it" : "";
+}
+
+}  // namespace wai::json

@@ -1,0 +1,30 @@
+// JSON's tokens, and the words for a text that is not JSON. No message quotes the text, which may
+// be any file on the machine.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace wai::json {
+
+constexpr bool is_space(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
+
+// By the grammar alone, since simdjson refuses a valid number that no machine type holds.
+bool is_number(std::string_view token);
+
+// "line 3, column 14", both from 1, with the column in characters.
+std::string position_of(std::string_view text, std::size_t offset);
+
+// Refuses a text that does not start with '{' or '['.
+void expect_container(std::string_view text);
+
+[[noreturn]] void refuse_at(std::string_view text, std::size_t offset, std::string reason);
+// For a token that cannot stand at `offset`.
+[[noreturn]] void refuse_token(std::string_view text, std::size_t offset);
+// For bad UTF-8 or a bad string, which simdjson reports without a place.
+[[noreturn]] void refuse_characters(std::string_view text);
+
+// Advice to add if a comment starts at `offset`.
+std::string comment_hint(std::string_view text, std::size_t offset);
+
+}  // namespace wai::json

@@ -1,0 +1,69 @@
+#include <fmt/core.h>
+
+#include "certifier/lower/lowerings.hpp"
+#include "whg1/builder.hpp"
+
+namespace wai::certifier {
+namespace {
+
+constexpr std::int64_t most_u32 = std::numeric_limits<std::uint32_t>::max();
+
+std::uint32_t count_of(const json::Value& value, std::int64_t least) {
+  return static_cast<std::uint32_t>(value.integer({least, most_u32}));
+}
+
+whg1::IntArray array_of(const json::Value& value, UInt128 expected, std::string_view formula) {
+  const std::span<const std::int32_t> values = value.packed();
+  if (values.size() != expected) {
+    value.refuse(fmt::format("it has {} values, but {} is {}", values.size(), formula, expected));
+  }
+  return {{reinterpret_cast<const std::uint8_t*>(values.data()), values.size_bytes()},
+          whg1::Width::i32};
+}
+
+void add_layer(const json::Value& layer, whg1::GraphBuilder& graph) {
+  const std::uint32_t in = count_of(layer.at("in_ch"), 1);
+  if (graph.graph().inputs.empty()) graph.input(in, {-128, 127});
+  if (in != graph.channels()) {
+    layer.at("in_ch").refuse(
+        fmt::format("it is {}, but the previous layer's out_ch is {}", in, graph.channels()));
+  }
+  const std::uint32_t out = count_of(layer.at("out_ch"), 1);
+  const auto out_pad = layer.find("out_pad");
+  const whg1::Axis axis{.kernel = count_of(layer.at("k"), 1),
+                        .stride = count_of(layer.at("stride"), 1),
+                        .pad = count_of(layer.at("pad"), 0),
+                        .output_pad = out_pad ? count_of(*out_pad, 0) : 0};
+  const auto shift = layer.find("shift");
+  const whg1::Requant requant{
+      .bias_kind = whg1::BiasKind::pre,
+      .shifts = graph.single(shift ? shift->integer({0, 127}) : 0, whg1::Width::i8),
+      .biases = array_of(layer.at("bias"), out, "out_ch")};
+  const whg1::IntArray weights = array_of(
+      layer.at("weight"), UInt128{in} * out * axis.kernel * axis.kernel, "in_ch*out_ch*k*k");
+
+  graph.then(whg1::ConvTranspose{out, axis, axis, requant, weights}, out);
+  if (const auto relu = layer.find("relu"); relu && relu->boolean()) graph.then(whg1::Relu{});
+}
+
+whg1::Pieces synth_graph(const Member& member) {
+  const auto document =
+      member.parsed ? member.parsed : read_json(member.blob, member.file, int_synth_packed_keys);
+  const json::Value layers = document->root().at("layers");
+  if (layers.items().empty()) layers.refuse("it is empty; at least one layer is needed");
+  whg1::GraphBuilder graph;
+  for (const json::Value layer : layers.items()) add_layer(layer, graph);
+  graph.then(whg1::Clamp{{0, 255}});
+  whg1::Pieces bytes = std::move(graph).finish();
+  bytes.keep_alive(document);
+  return bytes;
+}
+
+}  // namespace
+
+std::vector<Role> lower_int_synth(const Set& set) {
+  const Member& member = member_named(set, "int_synth.json");
+  return {role_from("synth", member, read_member(member, synth_graph))};
+}
+
+}  // namespace wai::certifier

@@ -1,0 +1,32 @@
+// Each lowering, and what they share.
+#pragma once
+
+#include "certifier/lower/lower.hpp"
+#include "certifier/recognise.hpp"
+
+namespace wai::certifier {
+
+std::vector<Role> lower_int_synth(const Set& set);
+std::vector<Role> lower_whm1(const Set& set);
+std::vector<Role> lower_wam1(const Set& set);
+std::vector<Role> lower_wmb1(const Set& set);
+std::vector<Role> lower_world(const Set& set);
+std::vector<Role> lower_jpegai(const Set& set);
+std::vector<Role> lower_whg1(const Set& set);
+
+// Refuses a set that lacks the member.
+const Member& member_named(const Set& set, std::string_view name);
+
+// Gives read(member), and makes any refusal a model_mismatch in that member's file.
+template <class Read>
+auto read_member(const Member& member, const Read& read) try {
+  refuse_foreign_file(member.blob->bytes());
+  return read(member);
+} catch (const Refusal& refusal) {
+  throw refusal.with_code(Code::model_mismatch).in_file(member.file);
+}
+
+// A role that may borrow from the member's bytes.
+Role role_from(std::string name, const Member& member, whg1::Pieces bytes);
+
+}  // namespace wai::certifier

@@ -1,0 +1,39 @@
+// The WHM1 and WAM1 networks that four of the lowerings are made of.
+#pragma once
+
+#include "certifier/lower/lowerings.hpp"
+#include "whg1/builder.hpp"
+
+namespace wai::certifier {
+
+enum class NetworkFormat : std::uint8_t { whm1, wam1 };
+
+struct Layer {
+  whg1::Operator op;
+  std::optional<Range> safe_input{};            // a relu has none
+  std::optional<std::uint32_t> out_channels{};  // a relu or leaky keeps its input's
+};
+
+// Its arrays view the bytes that it was read from.
+struct Network {
+  std::uint32_t fraction_bits = 0;  // afrac
+  std::uint32_t input_channels = 0;
+  std::vector<Layer> layers;
+};
+
+// `start` is where `bytes` lie in their file. Throws a Refusal.
+Network read_network(Bytes bytes, NetworkFormat format, std::size_t start = 0);
+Network read_network(const Member& member, NetworkFormat format);
+
+// Adds the layers after the newest tensor, which becomes the network's input with its check range.
+void add_layers(const Network& network, whg1::GraphBuilder& graph);
+
+// The specification's net(file).
+whg1::GraphBuilder net(const Network& network);
+// net(file) + rgb8.
+whg1::Pieces net_to_rgb8(const Network& network);
+
+// Adds a half_up rescale by multiplier / 2^afrac.
+void add_output_scale(const Network& network, std::int64_t multiplier, whg1::GraphBuilder& graph);
+
+}  // namespace wai::certifier

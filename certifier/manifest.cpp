@@ -1,0 +1,90 @@
+#include "certifier/manifest.hpp"
+
+#include <fmt/core.h>
+
+#include "certifier/limits.hpp"
+#include "certifier/lower/lower.hpp"
+#include "certifier/spelling.hpp"
+
+namespace wai::certifier {
+namespace {
+
+constexpr auto known_members =
+    std::to_array<std::string_view>({"capability", "lowering", "members", "c", "name", "synthetic",
+                                     "require", "set_sha256", "roles"});
+
+// Further members are allowed, but a misspelt claim would silently go unchecked.
+void refuse_near_misses(const json::Value& object, std::span<const std::string_view> known) {
+  for (const json::Value member : object.members()) {
+    if (std::ranges::count(known, member.key()) != 0) continue;
+    if (const auto meant = near_miss(member.key(), known)) {
+      member.refuse(
+          fmt::format("this member would be ignored; did you mean \"{}\"? If not, give it a name "
+                      "less like that",
+                      *meant));
+    }
+  }
+}
+
+std::string checked(const json::Value& place, std::string_view text,
+                    void (*check)(std::string_view)) try {
+  check(text);
+  return std::string(text);
+} catch (const Refusal& refusal) {
+  place.refuse(refusal.reason());
+}
+
+std::string read_path(const json::Value& value) {
+  std::string path(value.string());
+  if (path.empty() || path.find('\0') != std::string::npos) value.refuse("it is not a file's path");
+  std::ranges::replace(path, '\\', '/');
+  return path;
+}
+
+std::map<std::string, std::string> read_member_paths(const json::Value& members) {
+  if (const std::size_t count = members.members().count(); count > limits::members) {
+    members.refuse(
+        fmt::format("there are {} members; this program's limit is {}", count, limits::members));
+  }
+  std::map<std::string, std::string> paths;
+  for (const json::Value member : members.members()) {
+    paths.emplace(checked(member, member.key(), check_member_name), read_path(member));
+  }
+  return paths;
+}
+
+}  // namespace
+
+Manifest read_manifest(const json::Value& entry) {
+  refuse_near_misses(entry, known_members);
+  const json::Value capability = entry.at("capability");
+  const json::Value lowering = entry.at("lowering");
+  Manifest manifest;
+  manifest.capability = checked(capability, capability.string(), check_capability);
+  manifest.lowering = checked(lowering, lowering.string(), check_lowering);
+  manifest.member_paths = read_member_paths(entry.at("members"));
+  if (manifest.lowering == "world/1") {
+    manifest.state_channels = static_cast<std::uint32_t>(
+        entry.at("c").integer_or_digits({1, std::numeric_limits<std::uint32_t>::max()}));
+  }
+  if (const auto name = entry.find("name")) manifest.name = name->string();
+  if (const auto synthetic = entry.find("synthetic")) manifest.synthetic = synthetic->boolean();
+  if (const auto required = entry.find("require")) {
+    manifest.required = bounds::profile_named(required->string());
+    if (!manifest.required) required->refuse(R"(it must be "acc32" or "acc64")");
+  }
+  if (const auto digest = entry.find("set_sha256")) manifest.claimed_digest = digest->string();
+  if (const auto roles = entry.find("roles")) {
+    std::vector<std::string>& paths = manifest.claimed_roles.emplace();
+    for (const json::Value path : roles->items()) paths.push_back(read_path(path));
+  }
+  return manifest;
+}
+
+std::vector<json::Value> index_entries(const json::Value& root) {
+  constexpr std::array<std::string_view, 1> known{"sets"};
+  refuse_near_misses(root, known);
+  return root.at("sets").items().list();
+}
+
+}  // namespace wai::certifier
