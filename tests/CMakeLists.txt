@@ -1,0 +1,23 @@
+find_package(doctest REQUIRED)
+
+# The tests spend their time in the library, so they are compiled for a quick build.
+add_compile_options(-O0)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support OBJECT ${support_sources})
+target_link_libraries(test_support PUBLIC wai_certify doctest::doctest fmt::fmt Boost::headers)
+target_compile_definitions(test_support PRIVATE
+  WAI_SOURCE_DIR="${PROJECT_SOURCE_DIR}" WAI_PROGRAM="$<TARGET_FILE:wai-certify>")
+
+# Each folder is one suite. `reference` runs the data in ../shared; no other suite may need it.
+foreach(suite IN ITEMS whg1 bounds report certifier reference)
+  file(GLOB_RECURSE suite_sources CONFIGURE_DEPENDS ${suite}/*.cpp)
+  if(NOT suite_sources)
+    continue()
+  endif()
+  add_executable(${suite}_tests ${suite_sources})
+  target_link_libraries(${suite}_tests PRIVATE test_support)
+  add_dependencies(${suite}_tests wai-certify)
+  add_test(NAME ${suite} COMMAND ${suite}_tests)
+endforeach()
+set_tests_properties(reference PROPERTIES SKIP_REGULAR_EXPRESSION "no reference data")

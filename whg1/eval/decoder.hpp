@@ -1,0 +1,65 @@
+// The exact evaluator (§4, §5). It shares no arithmetic with bounds/, which it is there to test.
+#pragma once
+
+#include "whg1/load.hpp"
+
+namespace wai::whg1 {
+
+struct Tensor {
+  std::uint32_t channels = 0;
+  Size size{};
+  std::vector<std::int64_t> data{};  // [channels][height][width]
+
+  std::size_t plane() const { return std::size_t{size.height} * size.width; }
+  bool operator==(const Tensor&) const = default;
+};
+
+// What the caller gives to one decode.
+struct Request {
+  std::vector<Tensor> inputs{};  // the data inputs, in the input table's order
+  ScalarValues scalars{};
+};
+
+// Sees what a decode really computes. It may throw to end the decode, which then changes no state.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+
+  // Before a node is computed, with its input tensors after their policies.
+  virtual void begin_node(NodeId /*node*/, std::span<const Tensor* const> /*inputs*/) {}
+  // One value of a named intermediate, computed for that output channel. A sum gives its least and
+  // greatest term, and its least and greatest partial sum over all orders.
+  virtual void intermediate(Key /*key*/, std::uint32_t /*channel*/, Int128 /*value*/) {}
+  // One of the node's outputs, before its policy.
+  virtual void result(TensorId /*tensor*/, const Tensor& /*values*/) {}
+  // A graph input or a node's output, after its policy.
+  virtual void stored(TensorId /*tensor*/, const Tensor& /*values*/) {}
+};
+
+// What one decode takes, totalled from its plan before anything is allocated.
+struct Cost {
+  UInt128 operations = 0;
+  UInt128 peak_bytes = 0;
+  UInt128 output_elements = 0;
+};
+
+Cost cost_of(const Graph& graph, const Plan& plan);
+
+// Runs decodes in order on one state. The graph must meet acc64 and outlive this object.
+class Decoder {
+ public:
+  // A decode that would cost more than `limit` is refused with no code, since the standard allows
+  // it.
+  Decoder(const Graph& graph, const Cost& limit);
+
+  // The outputs, in the output table's order. Throws a Refusal.
+  std::vector<Tensor> decode(const Request& request, Observer& observer);
+  std::vector<Tensor> decode(const Request& request);
+
+ private:
+  const Graph* graph_;
+  Cost limit_;
+  std::vector<Tensor> last_outputs_;
+};
+
+}  // namespace wai::whg1
