@@ -1,0 +1,74 @@
+#include "report/json_writer.hpp"
+#include "report/printable.hpp"
+#include "report/render/render.hpp"
+
+namespace wai::report {
+namespace {
+
+void write_member(JsonWriter& json, std::string_view key, std::string_view text) {
+  json.key(key).string(valid_utf8(text));
+}
+
+void write_if_set(JsonWriter& json, std::string_view key, const std::optional<std::string>& text) {
+  if (text) write_member(json, key, *text);
+}
+
+void write_strings(JsonWriter& json, const std::vector<std::string>& texts) {
+  json.begin_array();
+  for (const std::string& text : texts) json.string(valid_utf8(text));
+  json.end_array();
+}
+
+void write_finding(JsonWriter& json, const Finding& finding) {
+  json.begin_object();
+  write_member(json, "rule", finding.rule.name);
+  write_member(json, "outcome", name_of(finding.outcome));
+  write_member(json, "subject", finding.subject.empty() ? finding.file : finding.subject);
+  write_member(json, "file", finding.file);
+  if (finding.line) json.key("line").number(static_cast<std::int64_t>(*finding.line));
+  write_member(json, "message", finding.message);
+  write_if_set(json, "graph", finding.graph);
+  if (finding.node) json.key("node").number(finding.node->value);
+  write_if_set(json, "key", finding.key);
+  write_if_set(json, "pointer", finding.pointer);
+  write_if_set(json, "expected", finding.expected);
+  write_if_set(json, "actual", finding.actual);
+  write_if_set(json, "witness", finding.witness);
+  if (!finding.remedy.empty()) write_member(json, "remedy", finding.remedy);
+  json.end_object();
+}
+
+void write_section(JsonWriter& json, const Section& section) {
+  write_member(json.begin_object(), "title", section.title);
+  write_strings(json.key("lines"), section.lines);
+  json.key("columns").begin_array();
+  for (const Column& column : section.columns) json.string(valid_utf8(column.title));
+  json.end_array().key("rows").begin_array();
+  for (const auto& row : section.rows) write_strings(json, row);
+  json.end_array().end_object();
+}
+
+}  // namespace
+
+std::string render_json(const Report& report) {
+  std::string out;
+  JsonWriter json(out);
+  write_member(json.begin_object(), "outcome", name_of(report.outcome()));
+  write_member(json, "command", report.command);
+  write_member(json, "headline", report.headline);
+  json.key("findings").begin_array();
+  for (const Finding& finding : report.findings) write_finding(json, finding);
+  json.end_array().key("sections").begin_array();
+  for (const Section& section : report.sections) write_section(json, section);
+  json.end_array().key("facts").begin_array();
+  for (const Fact& fact : report.facts) {
+    write_member(json.begin_object(), "label", fact.label);
+    write_member(json, "value", fact.value);
+    json.end_object();
+  }
+  json.end_array().end_object();
+  out += '\n';
+  return out;
+}
+
+}  // namespace wai::report
