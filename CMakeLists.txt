@@ -4,6 +4,7 @@ project(wai-certify VERSION 0.1.0 LANGUAGES CXX
 
 option(BUILD_TESTING "Build the tests" ON)
 option(WAI_WERROR "Treat warnings in the source as errors" OFF)
+option(WAI_PRECOMPILE "Precompile the standard headers, for a quicker first build" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -26,6 +27,14 @@ function(wai_strict_warnings target)
                                            $<$<BOOL:${WAI_WERROR}>:-Werror>)
 endfunction()
 
+function(wai_precompile target)
+  if(WAI_PRECOMPILE)
+    target_precompile_headers(${target} PRIVATE <algorithm> <array> <filesystem> <functional>
+      <future> <map> <memory> <optional> <ranges> <set> <span> <string> <variant> <vector>
+      <fmt/core.h> ${ARGN})
+  endif()
+endfunction()
+
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
      whg1/*.cpp bounds/*.cpp report/*.cpp certifier/*.cpp)
 file(GLOB program_sources CONFIGURE_DEPENDS certifier/cli/*.cpp)
@@ -39,14 +48,16 @@ target_compile_features(wai_certify PUBLIC cxx_std_20)
 target_link_libraries(wai_certify PRIVATE $<BUILD_INTERFACE:Boost::headers> fmt::fmt
                                           OpenSSL::Crypto simdjson::simdjson Threads::Threads)
 wai_strict_warnings(wai_certify)
-set_source_files_properties(bounds/weights.cpp PROPERTIES
+wai_precompile(wai_certify)
+set_source_files_properties(bounds/weights.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
                             COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
-set_source_files_properties(certifier/library.cpp PROPERTIES
+set_source_files_properties(certifier/library.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
                             COMPILE_DEFINITIONS WAI_CERTIFY_VERSION="${PROJECT_VERSION}")
 
 add_executable(wai-certify ${program_sources})
 target_link_libraries(wai-certify PRIVATE wai_certify CLI11::CLI11 fmt::fmt)
 wai_strict_warnings(wai-certify)
+wai_precompile(wai-certify)
 
 if(BUILD_TESTING)
   enable_testing()
