@@ -43,6 +43,11 @@ struct Cost {
   UInt128 output_elements = 0;
 };
 
+// What `run` and `conformance` allow one decode unless a flag raises it.
+constexpr Cost default_cost_limit{.operations = 5'000'000'000,
+                                  .peak_bytes = UInt128{2} << 30U,
+                                  .output_elements = UInt128{1} << 25U};
+
 Cost cost_of(const Graph& graph, const Plan& plan);
 
 // Runs decodes in order on one state. The graph must meet acc64 and outlive this object.
@@ -59,7 +64,7 @@ class Decoder {
  private:
   const Graph* graph_;
   Cost limit_;
-  std::vector<Tensor> last_outputs_;
+  std::vector<Tensor> state_;  // for each state input, once a decode has completed
 };
 
 }  // namespace wai::whg1

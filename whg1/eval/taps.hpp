@@ -1,0 +1,77 @@
+// Which weight meets which input element in one output element of a convolution.
+#pragma once
+
+#include "whg1/graph.hpp"
+
+namespace wai::whg1 {
+
+// Along one axis: `count` taps, at kernel positions from `kernel` and input positions from `input`.
+struct AxisTaps {
+  std::size_t kernel = 0;
+  std::size_t input = 0;
+  std::size_t count = 0;
+};
+
+// Kernel position i reads the input at position * stride + i - pad. Both rise by one a tap.
+inline AxisTaps conv_taps(const Axis& axis, std::uint32_t side, std::uint32_t position) {
+  const std::int64_t origin = std::int64_t{position} * axis.stride - axis.pad;
+  const std::int64_t first = std::max<std::int64_t>(origin, 0);
+  const std::int64_t end = std::min<std::int64_t>(origin + axis.kernel, side);
+  if (first >= end) return {};
+  return {static_cast<std::size_t>(first - origin), static_cast<std::size_t>(first),
+          static_cast<std::size_t>(end - first)};
+}
+
+// Input position u meets kernel position i where u * stride + i - pad = position. With each tap the
+// input position rises by one, and the kernel position falls by the stride.
+inline AxisTaps transposed_taps(const Axis& axis, std::uint32_t side, std::uint32_t position) {
+  const std::size_t reach = std::size_t{position} + axis.pad;
+  const std::size_t first = reach < axis.kernel ? 0 : (reach - axis.kernel) / axis.stride + 1;
+  const std::size_t end = std::min<std::size_t>(reach / axis.stride + 1, side);
+  if (first >= end) return {};
+  return {reach - first * axis.stride, first, end - first};
+}
+
+// Each calls visit(weight index, input element index) for every tap of output element
+// [out_channel][y][x] that lies inside the input.
+
+template <class Visit>
+void for_each_tap(const Conv& op, std::uint32_t in_channels, Size in_size,
+                  std::uint32_t out_channel, std::uint32_t y, std::uint32_t x, Visit&& visit) {
+  const AxisTaps rows = conv_taps(op.rows, in_size.height, y);
+  const AxisTaps columns = conv_taps(op.columns, in_size.width, x);
+  if (rows.count == 0 || columns.count == 0) return;
+  const std::size_t depth = in_channels / op.groups;
+  const std::size_t first_channel = out_channel / (op.out_channels / op.groups) * depth;
+  for (std::size_t c = 0; c < depth; ++c) {
+    for (std::size_t i = 0; i < rows.count; ++i) {
+      const std::size_t kernel_row = (out_channel * depth + c) * op.rows.kernel + rows.kernel + i;
+      const std::size_t input_row = (first_channel + c) * in_size.height + rows.input + i;
+      for (std::size_t j = 0; j < columns.count; ++j) {
+        visit(kernel_row * op.columns.kernel + columns.kernel + j,
+              input_row * in_size.width + columns.input + j);
+      }
+    }
+  }
+}
+
+template <class Visit>
+void for_each_tap(const ConvTranspose& op, std::uint32_t in_channels, Size in_size,
+                  std::uint32_t out_channel, std::uint32_t y, std::uint32_t x, Visit&& visit) {
+  const AxisTaps rows = transposed_taps(op.rows, in_size.height, y);
+  const AxisTaps columns = transposed_taps(op.columns, in_size.width, x);
+  if (rows.count == 0 || columns.count == 0) return;
+  for (std::size_t c = 0; c < in_channels; ++c) {
+    for (std::size_t i = 0; i < rows.count; ++i) {
+      const std::size_t kernel_row =
+          (c * op.out_channels + out_channel) * op.rows.kernel + rows.kernel - i * op.rows.stride;
+      const std::size_t input_row = c * in_size.height + rows.input + i;
+      for (std::size_t j = 0; j < columns.count; ++j) {
+        visit(kernel_row * op.columns.kernel + columns.kernel - j * op.columns.stride,
+              input_row * in_size.width + columns.input + j);
+      }
+    }
+  }
+}
+
+}  // namespace wai::whg1
