@@ -5,6 +5,7 @@ project(wai-certify VERSION 0.1.0 LANGUAGES CXX
 option(BUILD_TESTING "Build the tests" ON)
 option(WAI_WERROR "Treat warnings in the source as errors" OFF)
 option(WAI_PRECOMPILE "Precompile the standard headers, for a quicker first build" OFF)
+option(WAI_SANITIZE "Build with AddressSanitizer and UBSan, and build the fuzzer (Clang only)" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -21,6 +22,10 @@ find_package(fmt REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(simdjson REQUIRED)
 find_package(Threads REQUIRED)
+
+if(WAI_SANITIZE)
+  include(tests/fuzz/sanitizers.cmake)
+endif()
 
 function(wai_strict_warnings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion -Wshadow
@@ -58,6 +63,11 @@ add_executable(wai-certify ${program_sources})
 target_link_libraries(wai-certify PRIVATE wai_certify CLI11::CLI11 fmt::fmt)
 wai_strict_warnings(wai-certify)
 wai_precompile(wai-certify)
+
+if(WAI_SANITIZE)
+  target_compile_options(wai_certify PRIVATE -O1 -fsanitize=fuzzer-no-link)
+  add_subdirectory(tests/fuzz)
+endif()
 
 if(BUILD_TESTING)
   enable_testing()

@@ -1,0 +1,30 @@
+// What the fuzz targets share. A target may throw a Refusal; any other exception is a finding.
+#pragma once
+
+#include "certifier/certify.hpp"
+
+namespace wai::fuzz {
+
+// Aborts, naming the property that does not hold.
+void require(bool holds, std::string_view property);
+
+// An input of several files has this between them, as seeds.py writes it.
+constexpr std::string_view file_separator = "\n--next-file--\n";
+std::vector<std::string_view> files_of(std::string_view input);
+
+certifier::Member member_of(std::string_view bytes);
+
+// Certifies the set, and requires all that must be true of a model that has a certificate.
+void certify_and_test(const certifier::Set& set);
+
+void fuzz_whg1(std::string_view input);
+void fuzz_int_synth(std::string_view input);
+void fuzz_whm1(std::string_view input);
+void fuzz_wam1(std::string_view input);
+void fuzz_wmb1(std::string_view input);
+void fuzz_world(std::string_view input);
+void fuzz_jpegai(std::string_view input);
+void fuzz_set(std::string_view input);
+void fuzz_json(std::string_view input);
+
+}  // namespace wai::fuzz

@@ -1,0 +1,81 @@
+// The targets whose input is a model: a graph, the members of each lowering, or a whole set.
+#include "certifier/manifest.hpp"
+#include "certifier/recognise.hpp"
+#include "tests/fuzz/fuzz.hpp"
+
+namespace wai::fuzz {
+namespace {
+
+using certifier::Set;
+
+// The files go to the names in order. A name that is left over is a missing member.
+Set set_of(std::string lowering, std::initializer_list<std::string_view> names,
+           std::string_view input) {
+  Set set{.file = "set.json", .capability = "example.fuzz", .lowering = std::move(lowering)};
+  const std::vector<std::string_view> files = files_of(input);
+  for (std::size_t i = 0; i < std::min(names.size(), files.size()); ++i) {
+    set.members.emplace(std::data(names)[i], member_of(files[i]));
+  }
+  return set;
+}
+
+void fuzz_manifest(const json::Value& entry, std::span<const std::string_view> files) {
+  const certifier::Manifest manifest = certifier::read_manifest(entry);
+  Set set{"set.json", manifest.capability, manifest.lowering, manifest.state_channels};
+  for (const auto& member : manifest.member_paths) {
+    const std::size_t position = set.members.size();
+    set.members.emplace(member.first, member_of(position < files.size() ? files[position] : ""));
+  }
+  for (const certifier::Listing listing : certifier::listings) {
+    const auto found = listing_of_claim(set, set_digest(set, listing));
+    require(found == listing || set.members.size() <= 1, "a digest tells its listing");
+  }
+  certify_and_test(set);
+}
+
+}  // namespace
+
+void fuzz_whg1(std::string_view input) {
+  certify_and_test(certifier::bare_graph_set(member_of(input)));
+}
+
+void fuzz_int_synth(std::string_view input) {
+  certify_and_test(set_of("int_synth/1", {"int_synth.json"}, input));
+}
+
+// One network is a splat codec, and two are any other capability.
+void fuzz_whm1(std::string_view input) {
+  Set set = set_of("whm1/1", {"g_s.whm", "h_s.whm"}, input);
+  if (set.members.size() == 1) set.capability = certifier::splat_capability;
+  certify_and_test(set);
+}
+
+void fuzz_wam1(std::string_view input) { certify_and_test(set_of("wam1/1", {"model.wam"}, input)); }
+
+void fuzz_wmb1(std::string_view input) { certify_and_test(set_of("wmb1/1", {"model.wmb"}, input)); }
+
+// The first byte is c.
+void fuzz_world(std::string_view input) {
+  if (input.empty()) return;
+  Set set = set_of("world/1", {"T.whm", "g_s.whm"}, input.substr(1));
+  set.state_channels = bytes_of(input).front();
+  certify_and_test(set);
+}
+
+void fuzz_jpegai(std::string_view input) {
+  certify_and_test(
+      set_of("jpegai-int/1", {"norm.json", "weights/hs_uv.json", "weights/hs_y.json"}, input));
+}
+
+// A set.json or an index, and then the members in the order of their names.
+void fuzz_set(std::string_view input) {
+  const std::vector<std::string_view> files = files_of(input);
+  const auto document = certifier::read_json(member_of(files.front()).blob, "set.json");
+  const json::Value root = document->root();
+  const bool index = certifier::json_kind(root) == certifier::JsonKind::index;
+  for (const json::Value& entry : index ? certifier::index_entries(root) : std::vector{root}) {
+    fuzz_manifest(entry, std::span(files).subspan(1));
+  }
+}
+
+}  // namespace wai::fuzz

@@ -1,0 +1,77 @@
+#!/usr/bin/env python3
+"""Usage: seeds.py OUT FOLDER...
+
+Sorts the models, certificates, vectors and other files below each FOLDER into OUT/<fuzz target>/.
+"""
+
+import hashlib
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+Seed = tuple[str, bytes]
+
+FILE_SEPARATOR = b"\n--next-file--\n"
+LARGEST = {"jpegai": 100_000, "certificate": 16_000, "vectors": 16_000}
+LARGEST_OTHERWISE = 4096
+
+
+def seeds_of_set(file: Path, manifest: dict[str, Any]) -> Iterator[Seed]:
+    members = [(file.parent / path).read_bytes() for _, path in sorted(manifest["members"].items())]
+    joined = FILE_SEPARATOR.join(members)
+    yield "set", file.read_bytes() + FILE_SEPARATOR + joined
+    yield "set", json.dumps({"sets": [manifest]}).encode() + FILE_SEPARATOR + joined
+    target = manifest["lowering"].removesuffix("/1").removesuffix("-int")
+    if target == "world":
+        yield target, bytes([int(manifest["c"])]) + joined
+    elif target != "whg1":
+        yield target, joined
+
+
+def seeds_of_json(file: Path) -> Iterator[Seed]:
+    content = file.read_bytes()
+    yield "json", content
+    document = json.loads(content)
+    if "members" in document:
+        yield from seeds_of_set(file, document)
+    elif "certificate" in document:
+        yield "certificate", content
+    elif file.parent.name == "targets":
+        yield "target", content
+
+
+def seeds_of_lines(file: Path) -> Iterator[Seed]:
+    for line in file.read_bytes().splitlines():
+        document = json.loads(line) or {}
+        if "certificate" in document:
+            yield "certificate", line
+        elif "graph" in document:
+            graph = bytes.fromhex(document["graph"])
+            yield "vectors", line + b"\n"
+            yield "whg1", graph
+
+
+def seeds_of(file: Path) -> Iterator[Seed]:
+    try:
+        if file.suffix == ".whg1":
+            yield "whg1", file.read_bytes()
+        elif file.suffix == ".json":
+            yield from seeds_of_json(file)
+        elif file.suffix == ".jsonl":
+            yield from seeds_of_lines(file)
+    except (AttributeError, KeyError, OSError, RecursionError, TypeError, ValueError):
+        return  # many fixtures are broken on purpose
+
+
+def main(out: Path, folders: list[Path]) -> None:
+    for file in (file for folder in folders for file in folder.rglob("*")):
+        for target, seed in seeds_of(file):
+            if len(seed) <= LARGEST.get(target, LARGEST_OTHERWISE):
+                (out / target).mkdir(parents=True, exist_ok=True)
+                (out / target / hashlib.sha256(seed).hexdigest()[:16]).write_bytes(seed)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), [Path(folder) for folder in sys.argv[2:]])
