@@ -64,6 +64,8 @@ target_link_libraries(wai-certify PRIVATE wai_certify CLI11::CLI11 fmt::fmt)
 wai_strict_warnings(wai-certify)
 wai_precompile(wai-certify)
 
+include(certifier/install/install.cmake)
+
 if(WAI_SANITIZE)
   target_compile_options(wai_certify PRIVATE -O1 -fsanitize=fuzzer-no-link)
   add_subdirectory(tests/fuzz)

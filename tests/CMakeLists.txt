@@ -22,3 +22,5 @@ foreach(suite IN ITEMS whg1 bounds report certifier reference)
   add_test(NAME ${suite} COMMAND ${suite}_tests)
 endforeach()
 set_tests_properties(reference PROPERTIES SKIP_REGULAR_EXPRESSION "no reference data")
+
+add_subdirectory(install)

@@ -8,6 +8,7 @@
 
 #include <filesystem>
 
+#include "certifier/cli/manual.hpp"
 #include "certifier/include/wai/certify.hpp"
 #include "certifier/spelling.hpp"
 #include "whg1/refusal.hpp"
@@ -29,14 +30,10 @@ std::string invocation_of(const Command& command) {
 }
 
 std::string help_of(const Command& command) {
-  using Count = Operands::Count;
   const Operands& operands = command.operands;
-  std::string text = fmt::format(
-      "{}\n\nUsage: {} {} [options]\n\n  {}\n      {}\n", command.summary, invocation_of(command),
-      operands.count == Count::at_most_one
-          ? fmt::format("[{}]", operands.name)
-          : fmt::format("{}{}", operands.name, operands.count == Count::one ? "" : "..."),
-      operands.name, operands.help);
+  std::string text =
+      fmt::format("{}\n\nUsage: {} {} [options]\n\n  {}\n      {}\n", command.summary,
+                  invocation_of(command), usage_of(operands), operands.name, operands.help);
   for (const Option& option : command.options) {
     text += fmt::format("  {}{}{}{}{}{}\n      {}\n", option.short_name,
                         option.short_name.empty() ? "" : ", ", option.name,
@@ -149,6 +146,9 @@ void refuse_misspelt_command(const std::string& word) {
 }  // namespace
 
 Invocation parse_command_line(std::span<const std::string> words) {
+  if (words.size() == 1 && words.front() == "--man-page") return {.answer = man_page()};
+  if (words.size() == 1 && words.front() == "--bash-completion")
+    return {.answer = bash_completion()};
   if (!words.empty()) {
     const auto named = std::ranges::find(commands(), words.front(), &Command::name);
     if (named != commands().end()) return parse_for(*named, words.subspan(1));

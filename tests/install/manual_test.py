@@ -1,0 +1,65 @@
+"""Usage: manual_test.py PROGRAM. Runs the commands of README.md and docs/, and follows the links.
+
+Each page's `sh` blocks run in order, in a scratch folder that holds a copy of fixtures/.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+PROGRAM = Path(sys.argv.pop(1)).resolve()
+ROOT = Path(__file__).resolve().parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+
+
+def run(script: str, folder: str) -> subprocess.CompletedProcess[str]:
+    environment = {**os.environ, "PATH": f"{PROGRAM.parent}:{os.environ['PATH']}"}
+    environment.pop("CI", None)
+    return subprocess.run(["bash", "-e", "-c", script], cwd=folder, env=environment, text=True,
+                          stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+
+
+def prose_of(page: Path) -> str:
+    return BLOCK.sub("", page.read_text())
+
+
+def anchors_of(page: Path) -> set[str]:
+    headings = re.findall(r"^#+ (.*)$", prose_of(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+class Manual(unittest.TestCase):
+    def test_commands(self) -> None:
+        count = 0
+        for page in PAGES:
+            with self.subTest(page.name), tempfile.TemporaryDirectory() as folder:
+                shutil.copytree(ROOT / "fixtures", Path(folder) / "fixtures")
+                for language, script in BLOCK.findall(page.read_text()):
+                    if language == "sh":
+                        result = run(script, folder)
+                        self.assertEqual(result.returncode, 0, script + result.stdout)
+                        count += 1
+        self.assertGreater(count, 0)
+
+    def test_links(self) -> None:
+        for page in PAGES:
+            for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose_of(page)):
+                with self.subTest(f"{page.name}: {path}#{anchor}"):
+                    target = page.parent / path if path else page
+                    self.assertTrue(target.exists())
+                    if anchor:
+                        self.assertIn(anchor, anchors_of(target))
+
+    def test_the_readme_lists_every_page(self) -> None:
+        for page in PAGES[1:]:
+            self.assertTrue(f"(docs/{page.name})" in PAGES[0].read_text(), page.name)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,97 @@
+"""Usage: schemas_test.py PROGRAM. Real files pass docs/schemas/, and damaged ones do not."""
+
+import copy
+import json
+import subprocess
+import sys
+import unittest
+from pathlib import Path
+from typing import Any
+
+import jsonschema
+
+PROGRAM = sys.argv.pop(1)
+ROOT = Path(__file__).resolve().parents[2]
+FIXTURES = ROOT / "fixtures"
+CORPUS = FIXTURES / "corpus"
+DROPPED = object()
+
+
+def load(file: Path) -> Any:
+    return json.loads(file.read_bytes())
+
+
+def errors(kind: str, document: Any) -> list[str]:
+    file = ROOT / "docs" / "schemas" / f"{kind}.schema.json"
+    schema = load(file)
+    resolver = jsonschema.RefResolver(file.as_uri(), schema)
+    validator = jsonschema.Draft7Validator(schema, resolver=resolver)
+    return [f"{list(error.path)}: {error.message}" for error in validator.iter_errors(document)]
+
+
+def output_of(*arguments: str | Path) -> Any:
+    return json.loads(subprocess.run([PROGRAM, *arguments], capture_output=True).stdout)
+
+
+def changed(document: Any, pointer: str, value: Any) -> Any:
+    result = parent = copy.deepcopy(document)
+    *steps, last = [int(step) if step.isdigit() else step for step in pointer.split("/")[1:]]
+    for step in steps:
+        parent = parent[step]
+    if value is DROPPED:
+        del parent[last]
+    else:
+        parent[last] = value
+    return result
+
+
+class Schemas(unittest.TestCase):
+    def accepts(self, kind: str, documents: list[Any], at_least: int) -> None:
+        self.assertGreaterEqual(len(documents), at_least)
+        for document in documents:
+            self.assertEqual(errors(kind, document), [])
+
+    def rejects(self, kind: str, document: Any, changes: list[tuple[str, Any]]) -> None:
+        self.assertEqual(errors(kind, document), [])
+        for pointer, value in changes:
+            self.assertTrue(errors(kind, changed(document, pointer, value)), pointer)
+
+    def test_each_is_a_valid_schema(self) -> None:
+        for file in (ROOT / "docs" / "schemas").iterdir():
+            jsonschema.Draft7Validator.check_schema(load(file))
+
+    def test_sets(self) -> None:
+        files = [file for file in FIXTURES.rglob("set.json") if "refused-sets" not in file.parts]
+        self.accepts("set", [load(file) for file in files], 20)
+        world = load(CORPUS / "sets/world_0/set.json")
+        self.accepts("set", [changed(world, "/c", 2), changed(world, "/notes", "any")], 2)
+        self.rejects("set", world, [
+            ("/c", DROPPED), ("/c", "0"), ("/c", 1.5), ("/capability", "a\nb"), ("/members", {}),
+            ("/lowering", "world/2"), ("/members/ a", "a"), ("/members/a", ""), ("/roles", "a"),
+            ("/require", "acc16"), ("/set_sha256", "abc"),
+        ])
+
+    def test_index(self) -> None:
+        self.rejects("index", load(CORPUS / "ops-conformance/certificates/index.json"), [
+            ("/sets", DROPPED), ("/sets/0/roles", DROPPED), ("/sets/1/lowering", "none/1"),
+        ])
+
+    def test_certificates(self) -> None:
+        files = [file for file in CORPUS.rglob("*cert.json") if file.stat().st_size < 10_000]
+        self.accepts("certificate", [load(file) for file in files], 30)
+        # The first few of each vector file, which together hold every operator.
+        vectors = [json.loads(line) for file in (CORPUS / "expected").rglob("*.jsonl")
+                   for line in file.read_text().splitlines()[:3] if line != "null"]
+        self.accepts("certificate", vectors, 30)
+        node = "/graphs/0/nodes/0"
+        self.rejects("certificate", output_of(FIXTURES / "example"), [
+            ("/certificate", "wai-ops/2 bounds"), ("/set_sha256", "A" * 64), ("/further", True),
+            (f"{node}/index", 0), (f"{node}/k_c", DROPPED), (f"{node}/op", "gelu"),
+            (f"{node}/out/0/lo", "-0"), (f"{node}/intermediates/rq.t/hi", "01"),
+            (f"{node}/fits", ["acc64", "acc32"]), ("/graphs/0/nodes/1/k_c", "1"),
+            ("/verdict/acc32", "true"), ("/verdict/acc32_first_failure", {}),
+        ])
+
+
+if __name__ == "__main__":
+    unittest.main()
