@@ -1,5 +1,9 @@
 #include "certifier/certify.hpp"
 
+#include <fmt/core.h>
+
+#include "certifier/limits.hpp"
+
 namespace wai::certifier {
 namespace {
 
@@ -7,6 +11,34 @@ PendingDigest start_digest(const Role& role) {
   if (role.verbatim)
     return std::async(std::launch::deferred, [&role] { return role.verbatim->sha256(); });
   return std::async(launch_for(role.bytes.size()), [&role] { return sha256(role.bytes); });
+}
+
+void add_graph(const Role& role, report::CertificateWriter& writer) {
+  const whg1::LoadedGraph loaded = role.load();
+  try {
+    writer.add_graph(role.name, loaded);
+  } catch (const Refusal& refusal) {
+    throw role.blame(refusal);
+  }
+}
+
+// A file that many roles name is bounded once, so that a short set.json cannot ask for hours.
+void add_graphs(const Set& set, const std::vector<Role>& roles, report::CertificateWriter& writer) {
+  std::map<SharedBlob, std::size_t> first_with;
+  std::size_t repeated_bytes = 0;
+  for (std::size_t i = 0; i < roles.size(); ++i) {
+    const Role& role = roles[i];
+    const std::size_t first =
+        role.verbatim ? first_with.emplace(role.verbatim, i).first->second : i;
+    if (first == i) {
+      add_graph(role, writer);
+    } else if ((repeated_bytes += writer.repeat_graph(role.name, first)) > limits::repeated_bytes) {
+      throw Refusal(fmt::format("so many roles name the same file that the certificate would pass "
+                                "this program's limit of {} MiB of repeats",
+                                limits::repeated_bytes >> 20U))
+          .in_file(set.file);
+    }
+  }
 }
 
 }  // namespace
@@ -19,14 +51,7 @@ Certified certify(const Set& set, Listing listing,
   for (const Role& role : roles) pending.push_back(start_digest(role));
 
   report::CertificateWriter writer(set.capability);
-  for (const Role& role : roles) {
-    const whg1::LoadedGraph loaded = role.load();
-    try {
-      writer.add_graph(role.name, loaded);
-    } catch (const Refusal& refusal) {
-      throw role.blame(refusal);
-    }
-  }
+  add_graphs(set, roles, writer);
 
   std::vector<std::string> graph_digests;
   graph_digests.reserve(roles.size());

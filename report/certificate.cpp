@@ -6,6 +6,7 @@ namespace {
 using bounds::Profile;
 
 constexpr std::size_t digest_length = 64;
+constexpr std::string_view before_digest = R"({"graph_sha256":")";
 
 void write_npu_flags(JsonWriter& json, bool divides, bool takes_root) {
   json.key("npu_flags").begin_array();
@@ -112,9 +113,9 @@ void CertificateWriter::add_graph(std::string_view role, const whg1::LoadedGraph
   // Growing would hold the text twice; room that is never written costs no memory.
   constexpr std::size_t ample_node_length = 768;
   certificate_.text.reserve(certificate_.text.size() + graph.nodes.size() * ample_node_length);
-  json_.begin_object().key("graph_sha256");
-  digest_offsets_.push_back(certificate_.text.size() + 1);
-  json_.string(std::string(digest_length, '?'));
+  json_.begin_object();
+  Written written{.begin = certificate_.text.size() - 1, .nodes = graph.nodes.size()};
+  json_.key("graph_sha256").string(std::string(digest_length, '?'));
 
   json_.key("inputs").begin_array();
   for (std::uint32_t i = 0; i < graph.inputs.size(); ++i) {
@@ -125,7 +126,10 @@ void CertificateWriter::add_graph(std::string_view role, const whg1::LoadedGraph
   for (ScalarId id; id < graph.scalars.end_id(); ++id.value) {
     verdict.add_scalar(role, id, graph.scalars[id]);
   }
-  json_.end_array().key("name").string(role);
+  json_.end_array().key("name");
+  written.name_begin = certificate_.text.size();
+  json_.string(role);
+  written.name_end = certificate_.text.size();
 
   json_.key("nodes").begin_array();
   bounds::Pass pass(loaded);
@@ -139,12 +143,28 @@ void CertificateWriter::add_graph(std::string_view role, const whg1::LoadedGraph
     json_.begin_object().key("hi").decimal(scalar.hi).key("lo").decimal(scalar.lo).end_object();
   }
   json_.end_array().end_object();
+  written.end = certificate_.text.size();
+  graphs_.push_back(written);
+}
+
+// Whatever the verdict could note of this graph, it has noted of the earlier one.
+std::size_t CertificateWriter::repeat_graph(std::string_view role, std::size_t earlier) {
+  const Written first = graphs_.at(earlier);
+  const std::string& text = certificate_.text;
+  std::string copy = text.substr(first.begin, first.name_begin - first.begin);
+  JsonWriter(copy).string(role);
+  copy.append(text, first.name_end, first.end - first.name_end);
+  json_.raw(copy);
+  graphs_.push_back({.begin = text.size() - copy.size()});
+  certificate_.verdict.count_repeated_nodes(first.nodes);
+  return copy.size();
 }
 
 Certificate CertificateWriter::finish(std::string_view lowering, std::string_view set_digest,
                                       std::span<const std::string> graph_digests) && {
-  for (std::size_t i = 0; i < digest_offsets_.size(); ++i) {
-    certificate_.text.replace(digest_offsets_[i], digest_length, graph_digests[i]);
+  for (std::size_t i = 0; i < graphs_.size(); ++i) {
+    certificate_.text.replace(graphs_[i].begin + before_digest.size(), digest_length,
+                              graph_digests[i]);
   }
   json_.end_array().key("lowering").string(lowering).key("set_sha256").string(set_digest);
   write_verdict(json_.key("verdict"), certificate_.verdict);

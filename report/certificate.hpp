@@ -22,15 +22,27 @@ class CertificateWriter {
 
   // Runs the bounds pass over the next graph in role order. Throws the pass's Refusal.
   void add_graph(std::string_view role, const whg1::LoadedGraph& loaded);
+  // The next graph has the bytes of the one that add_graph() put at that position, so its text is
+  // copied. Gives the length of the copy.
+  std::size_t repeat_graph(std::string_view role, std::size_t earlier);
 
   // The digests come last, so that they can be computed while the graphs are bounded.
   Certificate finish(std::string_view lowering, std::string_view set_digest,
                      std::span<const std::string> graph_digests) &&;
 
  private:
+  // Where one graph's object, and the string of its name, stand in the text.
+  struct Written {
+    std::size_t begin = 0;
+    std::size_t name_begin = 0;
+    std::size_t name_end = 0;
+    std::size_t end = 0;
+    std::size_t nodes = 0;
+  };
+
   Certificate certificate_;
   JsonWriter json_;
-  std::vector<std::size_t> digest_offsets_;
+  std::vector<Written> graphs_;
 };
 
 // The two parts of a certificate whose members follow from others. A check can write them again.

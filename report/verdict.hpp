@@ -32,6 +32,7 @@ class Verdict {
   void add_scalar(std::string_view graph, ScalarId id, Range range);
   void add_node(std::string_view graph, NodeId id, const whg1::Operator& op,
                 const bounds::NodeBounds& node);
+  void count_repeated_nodes(std::size_t count) { nodes_ += count; }
 
   const std::optional<Failure>& first_failure(bounds::Profile profile) const {
     return failures_.at(static_cast<std::size_t>(profile));

@@ -49,8 +49,12 @@ void add_layer(const json::Value& layer, whg1::GraphBuilder& graph) {
 whg1::Pieces synth_graph(const Member& member) {
   const auto document =
       member.parsed ? member.parsed : read_json(member.blob, member.file, int_synth_packed_keys);
+  if (json_kind(document->root()) == JsonKind::certificate) {
+    throw Refusal("it is a certificate, where the model's weights belong; mend the member's path");
+  }
   const json::Value layers = document->root().at("layers");
   if (layers.items().empty()) layers.refuse("it is empty; at least one layer is needed");
+  check_layer_count(layers.items().count());
   whg1::GraphBuilder graph;
   for (const json::Value layer : layers.items()) add_layer(layer, graph);
   graph.then(whg1::Clamp{{0, 255}});

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "certifier/limits.hpp"
 #include "certifier/lower/lowerings.hpp"
 #include "certifier/spelling.hpp"
 #include "report/printable.hpp"
@@ -71,6 +72,12 @@ const Member& member_named(const Set& set, std::string_view name) {
                   fmt::format("the member \"{}\" is missing; {} needs it", name, set.lowering));
   }
   return found->second;
+}
+
+void check_layer_count(std::size_t layers) {
+  if (layers <= limits::layers) return;
+  throw Refusal(
+      fmt::format("the network has more layers than this program's limit of {}", limits::layers));
 }
 
 Role role_from(std::string name, const Member& member, whg1::Pieces bytes) {

@@ -17,6 +17,9 @@ std::vector<Role> lower_whg1(const Set& set);
 // Refuses a set that lacks the member.
 const Member& member_named(const Set& set, std::string_view name);
 
+// Refuses a network past the limit before any layer is built.
+void check_layer_count(std::size_t layers);
+
 // Gives read(member), and makes any refusal a model_mismatch in that member's file.
 template <class Read>
 auto read_member(const Member& member, const Read& read) try {

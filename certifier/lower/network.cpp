@@ -27,8 +27,9 @@ class NetworkReader {
     constexpr std::size_t shift_offset = 12;
     shift_ = {bytes.subspan(shift_offset, 1), Width::i8};
     const auto layers = in_.read<std::uint32_t>("n_layers", 1);
+    // A count that the file cannot hold is refused where the file ends.
+    check_layer_count(std::min<std::size_t>(layers, in_.left()));
     for (std::uint32_t i = 0; i < layers; ++i) {
-      if (i == whg1::most_nodes) in_.refuse(fmt::format("this program's limit is {} nodes", i));
       in_.enter("layer", i);
       network_.layers.push_back(read_layer());
     }
