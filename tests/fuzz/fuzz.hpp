@@ -2,8 +2,12 @@
 #pragma once
 
 #include "certifier/certify.hpp"
+#include "whg1/eval/decoder.hpp"
 
 namespace wai::fuzz {
+
+constexpr whg1::Cost small_run{
+    .operations = 20'000, .peak_bytes = 1U << 20U, .output_elements = 4096};
 
 // Aborts, naming the property that does not hold.
 void require(bool holds, std::string_view property);
