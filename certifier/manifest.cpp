@@ -12,12 +12,27 @@ namespace {
 constexpr auto known_members =
     std::to_array<std::string_view>({"capability", "lowering", "members", "c", "name", "synthetic",
                                      "require", "set_sha256", "roles"});
+constexpr std::size_t required_members = 3;  // the first ones
+constexpr std::array<std::string_view, 1> known_index_members{"sets"};
+
+// Slips of memory, which are too far in spelling for near_miss().
+constexpr auto other_names_of_the_digest = std::to_array<std::string_view>(
+    {"set_sha", "set_sha1", "set_sha512", "set_sha256sum", "set_hash", "set_digest", "sha256_set"});
+
+std::optional<std::string_view> meant_by(std::string_view key,
+                                         std::span<const std::string_view> known) {
+  if (const auto meant = near_miss(key, known)) return meant;
+  const bool claims = std::ranges::count(known, "set_sha256") != 0;
+  if (claims && std::ranges::count(other_names_of_the_digest, lower_case(key)) != 0)
+    return "set_sha256";
+  return std::nullopt;
+}
 
 // Further members are allowed, but a misspelt claim would silently go unchecked.
 void refuse_near_misses(const json::Value& object, std::span<const std::string_view> known) {
   for (const json::Value member : object.members()) {
     if (std::ranges::count(known, member.key()) != 0) continue;
-    if (const auto meant = near_miss(member.key(), known)) {
+    if (const auto meant = meant_by(member.key(), known)) {
       member.refuse(
           fmt::format("this member would be ignored; did you mean \"{}\"? If not, give it a name "
                       "less like that",
@@ -81,9 +96,14 @@ Manifest read_manifest(const json::Value& entry) {
   return manifest;
 }
 
+void refuse_misspelt_members(const json::Value& root) {
+  if (!root.is(json::Kind::object)) return;
+  refuse_near_misses(root, known_index_members);
+  refuse_near_misses(root, std::span(known_members).first(required_members));
+}
+
 std::vector<json::Value> index_entries(const json::Value& root) {
-  constexpr std::array<std::string_view, 1> known{"sets"};
-  refuse_near_misses(root, known);
+  refuse_near_misses(root, known_index_members);
   return root.at("sets").items().list();
 }
 

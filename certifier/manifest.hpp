@@ -20,6 +20,9 @@ struct Manifest {
 
 // Each throws a Refusal with a JSON pointer.
 Manifest read_manifest(const json::Value& entry);
+// For JSON of no known kind: refuses it if a misspelt member kept it from being a set.json or
+// index.
+void refuse_misspelt_members(const json::Value& root);
 // The entries of an index, each for read_manifest().
 std::vector<json::Value> index_entries(const json::Value& root);
 

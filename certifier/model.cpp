@@ -9,6 +9,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::size_t most_hashed_at_once = 4;
+
+// In JSON, "weights\new.whm" is valid, and holds a line break.
+std::string backslash_hint(std::string_view path) {
+  const bool escaped = path.find_first_of("\b\f\n\r\t") != std::string_view::npos;
+  return escaped ? "; a backslash in the path was read as an escape, so write / or \\\\" : "";
+}
+
 Path manifest_in(const Path& folder) {
   std::error_code error;
   if (fs::exists(fs::symlink_status(folder / "set.json", error))) return folder / "set.json";
@@ -48,11 +56,20 @@ Set lone_member_set(const NamedFile& file, std::string lowering, std::string mem
   }
   refuse_foreign_file(file.blob->bytes());
   if (file.document) {
-    // Says which member of a set.json is missing or misspelt.
-    read_manifest(file.document->root());
+    const json::Value root = file.document->root();
+    refuse_foreign_json(root);
+    refuse_misspelt_members(root);
+    throw Refusal(
+        "it is JSON, but no model: a set.json is an object with \"capability\", \"lowering\" and "
+        "\"members\"");
+  }
+  const std::string_view bytes = file.blob->text();
+  if (bytes.starts_with('W') && bytes.size() < 4) {
+    throw Refusal("the file is cut off inside its magic; fetch or write it again");
   }
   throw Refusal(Code::model_mismatch, "header, byte 0",
-                "the magic is not \"WHG1\", and the file is no set.json or member of a set either");
+                "the magic is not \"WHG1\", and the file is no set.json or member of a set (WHM1, "
+                "WAM1, WMB1, int_synth.json) either");
 }
 
 Set set_without_manifest(const NamedFile& file, const std::optional<std::string>& capability) {
@@ -114,12 +131,20 @@ Model open_model(const NamedFile& file, const std::optional<std::string>& capabi
 Model open_manifest(Manifest manifest, const std::string& name, const Path& folder,
                     ModelFiles& files) {
   Set set{name, manifest.capability, manifest.lowering, manifest.state_channels};
+  std::deque<SharedBlob> hashing;
   for (const auto& [member, relative] : manifest.member_paths) {
     const Path path = folder / relative;
     try {
-      set.members.emplace(member, Member{path.string(), files.read(path)});
+      set.members.emplace(member, Member{path.string(), hashing.emplace_back(files.read(path))});
     } catch (const Refusal& refusal) {
-      throw Refusal({}, "/members" + json::pointer_step(member), refusal.message()).in_file(name);
+      throw Refusal({}, "/members" + json::pointer_step(member),
+                    refusal.message() + backslash_hint(relative))
+          .in_file(name);
+    }
+    // A member's hashing thread keeps its stack until it is waited for.
+    if (hashing.size() > most_hashed_at_once) {
+      hashing.front()->sha256();
+      hashing.pop_front();
     }
   }
   return {std::move(set), std::move(manifest), folder};

@@ -67,9 +67,16 @@ void Cursor::zeros(std::size_t count) {
 }
 
 void Cursor::magic(std::string_view expected) {
-  if (text_of(take("the magic", expected.size())) != expected) {
-    refuse(fmt::format("the magic is not \"{}\"", expected));
-  }
+  const std::string_view found = text_of(take("the magic", expected.size()));
+  if (found == expected) return;
+  // The last character of every magic is a version.
+  const bool later = found.starts_with(expected.substr(0, expected.size() - 1)) &&
+                     found.back() > expected.back() && found.back() <= '9';
+  refuse(fmt::format("the magic is not \"{}\"{}", expected,
+                     later ? fmt::format(" but that of a later version, {}; the only known one is "
+                                         "{}, so look for a newer wai-certify",
+                                         found, expected)
+                           : ""));
 }
 
 void Cursor::open_block(std::size_t length) {

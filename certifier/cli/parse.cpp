@@ -68,6 +68,9 @@ std::vector<std::string> values_of(const Command& command, const Option& option,
                                    const CLI::Option& parsed) {
   if (option.value.empty()) return {};
   for (const std::string& value : parsed.results()) {
+    if (value.empty() && (option.value == "FILE" || option.value == "DIR")) {
+      refuse_usage(command, fmt::format("the {} of {} is empty", option.value, option.name));
+    }
     if (!option.choices.empty() && std::ranges::count(option.choices, value) == 0) {
       refuse_usage(command,
                    fmt::format("{} takes one of {}, not \"{}\"{}", option.name,
@@ -85,12 +88,30 @@ std::vector<std::string> values_of(const Command& command, const Option& option,
                fmt::format("{} has no option {}{}", command.name, name, suggestion(name, known)));
 }
 
+// CLI11's message starts with the option's name, but is hard to read from there on.
+[[noreturn]] void refuse_value_count(const Command& command, const std::string& message) {
+  for (const Option& option : command.options) {
+    if (option.value.empty() || !message.starts_with(std::string(option.name) + ":")) continue;
+    const bool missing = message.ends_with("missing");
+    refuse_usage(command, missing
+                              ? fmt::format("{} must be followed by {}", option.name, option.value)
+                              : fmt::format("{} may be given only once", option.name));
+  }
+  refuse_usage(command, message);
+}
+
 void check_operand_count(const Command& command, const std::vector<std::string>& operands) {
   using Count = Operands::Count;
   if (operands.empty() && command.operands.count != Count::at_most_one) {
     refuse_usage(command, fmt::format("{} is missing", command.operands.name));
   }
+  if (std::ranges::count(operands, "") != 0) {
+    refuse_usage(command, fmt::format("{} is empty", command.operands.name));
+  }
   if (operands.size() > 1 && command.operands.count != Count::at_least_one) {
+    if (std::ranges::count(commands(), operands[0], &Command::name) != 0) {
+      refuse_usage(command, fmt::format("the command {} must be the first word", operands[0]));
+    }
     refuse_usage(command, fmt::format("{} takes one {}, but was given {} and {}", command.name,
                                       command.operands.name, operands[0], operands[1]));
   }
@@ -107,6 +128,8 @@ Invocation parse_for(const Command& command, std::span<const std::string> words)
     return {.answer = help_of(command)};
   } catch (const CLI::CallForVersion&) {
     return {.answer = fmt::format("wai-certify {} (wai-ops/1)\n", version())};
+  } catch (const CLI::ArgumentMismatch& error) {
+    refuse_value_count(command, error.what());
   } catch (const CLI::ParseError& error) {
     refuse_usage(command, error.what());
   }
@@ -134,10 +157,10 @@ Invocation parse_for(const Command& command, std::span<const std::string> words)
 // A first word that is no file and is close to a command's name was meant as that command.
 void refuse_misspelt_command(const std::string& word) {
   std::error_code error;
-  if (word.starts_with('-') || word.find_first_of("./") != std::string::npos ||
+  if (word.empty() || word.starts_with('-') || word.find_first_of("./") != std::string::npos ||
       std::filesystem::exists(word, error))
     return;
-  std::vector<std::string_view> known;
+  std::vector<std::string_view> known{"--help", "--version"};
   for (const Command& command : commands()) known.push_back(command.name);
   const std::string hint = suggestion(word, known);
   refuse_usage(commands().front(), fmt::format("{} is neither a file nor a command{}", word, hint));

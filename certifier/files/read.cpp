@@ -4,7 +4,9 @@
 #include <fmt/core.h>
 #include <poll.h>
 
+#include "certifier/json/syntax.hpp"
 #include "certifier/limits.hpp"
+#include "certifier/recognise.hpp"
 
 namespace wai::certifier {
 namespace {
@@ -39,6 +41,15 @@ void check_size(std::size_t size) {
   }
 }
 
+// Looks at the start alone, so that the refusal needs neither the time nor the memory to read it.
+void check_json_size(int descriptor, std::size_t size) {
+  if (size <= limits::json_bytes) return;
+  std::array<std::uint8_t, 256> head{};
+  if (pread(descriptor, head.data(), head.size(), 0) > 0 && file_kind(head) == FileKind::json) {
+    json::check_size(size);
+  }
+}
+
 // Gives fewer bytes than asked for only at the end of the file.
 std::size_t read_up_to(int descriptor, std::span<std::uint8_t> into) {
   std::size_t done = 0;
@@ -65,6 +76,7 @@ SharedBlob read_whole(int descriptor, Hashing hashing) {
   expect_regular(before);
   const auto size = static_cast<std::size_t>(before.st_size);
   check_size(size);
+  check_json_size(descriptor, size);
   const auto fill = [&](std::span<std::uint8_t> chunk) {
     if (read_up_to(descriptor, chunk) != chunk.size()) throw changed();
   };

@@ -6,7 +6,6 @@
 #include <charconv>
 
 #include "certifier/json/syntax.hpp"
-#include "certifier/limits.hpp"
 #include "report/printable.hpp"
 #include "whg1/refusal.hpp"
 
@@ -28,10 +27,7 @@ bool is_integer(std::string_view text) {
 
 Document::Document(certifier::SharedBlob file, std::span<const std::string_view> packed_keys)
     : encoding_(encoding_of(file->bytes())), storage_(std::move(file)) {
-  if (storage_->bytes().size() > certifier::limits::json_bytes) {
-    throw Refusal(fmt::format("it is larger than this program's limit of {} GiB for JSON",
-                              certifier::limits::json_bytes >> 30U));
-  }
+  check_size(storage_->bytes().size());
   if (encoding_ == Encoding::utf16_little || encoding_ == Encoding::utf16_big) {
     storage_ = certifier::Blob::copy_of(bytes_of(from_utf16(storage_->bytes())));
     text_ = storage_->text();

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "certifier/limits.hpp"
 #include "report/printable.hpp"
 #include "whg1/refusal.hpp"
 
@@ -52,6 +53,12 @@ std::string position_of(std::string_view text, std::size_t offset) {
   };
   return fmt::format("line {}, column {}", std::ranges::count(before, '\n') + 1,
                      std::ranges::count_if(line, starts_character) + 1);
+}
+
+void check_size(std::size_t bytes) {
+  if (bytes <= certifier::limits::json_bytes) return;
+  throw Refusal(fmt::format("it is larger than this program's limit of {} GiB for JSON",
+                            certifier::limits::json_bytes >> 30U));
 }
 
 void expect_container(std::string_view text) {

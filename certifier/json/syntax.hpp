@@ -15,6 +15,9 @@ bool is_number(std::string_view token);
 // "line 3, column 14", both from 1, with the column in characters.
 std::string position_of(std::string_view text, std::size_t offset);
 
+// Refuses a JSON file of more bytes than the limit.
+void check_size(std::size_t bytes);
+
 // Refuses a text that does not start with '{' or '['.
 void expect_container(std::string_view text);
 
