@@ -25,6 +25,13 @@ class Witnessed {
 // sum lies between the two parts, and some order reaches each.
 class Sum {
  public:
+  Sum() = default;
+  Sum(Exact least_term, Exact greatest_term, Exact negative, Exact positive)
+      : least_term_(least_term),
+        greatest_term_(greatest_term),
+        negative_(negative),
+        positive_(positive) {}
+
   void add(Exact term) {
     least_term_ = std::min(least_term_, term);
     greatest_term_ = std::max(greatest_term_, term);

@@ -1,3 +1,5 @@
+#include <limits>
+
 #include "whg1/eval/families.hpp"
 #include "whg1/eval/taps.hpp"
 
@@ -12,14 +14,54 @@ Exact requantised_sum(const Sum& sum, SumKeys keys, const Requant& requant, std:
   return requantised(sum.finish(keys.acc, show, rq.pre_bias), rq, show);
 }
 
+// A Sum in machine words, for when no partial sum can leave them. It is only faster.
+class WordSum {
+ public:
+  void add(std::int64_t term) {
+    least_term_ = std::min(least_term_, term);
+    greatest_term_ = std::max(greatest_term_, term);
+    total_ += term;
+    positive_ += std::max<std::int64_t>(term, 0);
+  }
+
+  Sum widened() const { return {least_term_, greatest_term_, total_ - positive_, positive_}; }
+
+ private:
+  std::int64_t least_term_ = std::numeric_limits<std::int64_t>::max();
+  std::int64_t greatest_term_ = std::numeric_limits<std::int64_t>::min();
+  std::int64_t total_ = 0;
+  std::int64_t positive_ = 0;
+};
+
+// From the input's real elements, and the most that weights of their width could be.
+bool sums_fit_words(const IntArray& weights, std::uint32_t out_channels, const Tensor& input) {
+  const auto [lo, hi] = std::ranges::minmax(input.data);
+  const Int128 most_term = std::max(-Int128{lo}, Int128{hi}) << (8 * size_of(weights.width()) - 1);
+  return most_term <= std::numeric_limits<std::int64_t>::max() / (weights.size() / out_channels);
+}
+
 Tensor convolve(const Convolution auto& op, SumKeys keys, const NodeRun& run) {
   const Tensor& input = run.x();
+  const bool fits_words = sums_fit_words(op.weights, op.out_channels, input);
+  const std::uint8_t* weights = op.weights.bytes().data();
   return run.generate([&](std::uint32_t channel, std::uint32_t y, std::uint32_t x) {
+    const auto each_tap = [&](const auto& visit) {
+      for_each_tap(op, input.channels, input.size, channel, y, x, visit);
+    };
     Sum sum;
-    for_each_tap(op, input.channels, input.size, channel, y, x,
-                 [&](std::size_t weight, std::size_t element) {
-                   sum.add(Exact(op.weights[weight]) * input.data[element]);
-                 });
+    if (fits_words) {
+      sum = with_type(op.weights.width(), [&]<class Weight>(Weight) {
+        WordSum words;
+        each_tap([&](std::size_t weight, std::size_t element) {
+          words.add(load_element<Weight>(weights, weight) * input.data[element]);
+        });
+        return words.widened();
+      });
+    } else {
+      each_tap([&](std::size_t weight, std::size_t element) {
+        sum.add(Exact(op.weights[weight]) * input.data[element]);
+      });
+    }
     return requantised_sum(sum, keys, op.requant, channel, run);
   });
 }

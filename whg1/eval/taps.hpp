@@ -43,13 +43,15 @@ void for_each_tap(const Conv& op, std::uint32_t in_channels, Size in_size,
   if (rows.count == 0 || columns.count == 0) return;
   const std::size_t depth = in_channels / op.groups;
   const std::size_t first_channel = out_channel / (op.out_channels / op.groups) * depth;
-  for (std::size_t c = 0; c < depth; ++c) {
-    for (std::size_t i = 0; i < rows.count; ++i) {
-      const std::size_t kernel_row = (out_channel * depth + c) * op.rows.kernel + rows.kernel + i;
-      const std::size_t input_row = (first_channel + c) * in_size.height + rows.input + i;
-      for (std::size_t j = 0; j < columns.count; ++j) {
-        visit(kernel_row * op.columns.kernel + columns.kernel + j,
-              input_row * in_size.width + columns.input + j);
+  const std::size_t kernel_plane = std::size_t{op.rows.kernel} * op.columns.kernel;
+  const std::size_t input_plane = std::size_t{in_size.height} * in_size.width;
+  for (std::size_t i = 0; i < rows.count; ++i) {
+    for (std::size_t j = 0; j < columns.count; ++j) {
+      const std::size_t tap = (rows.kernel + i) * op.columns.kernel + columns.kernel + j;
+      const std::size_t place = (rows.input + i) * in_size.width + columns.input + j;
+      for (std::size_t c = 0; c < depth; ++c) {
+        visit((out_channel * depth + c) * kernel_plane + tap,
+              (first_channel + c) * input_plane + place);
       }
     }
   }
@@ -61,14 +63,15 @@ void for_each_tap(const ConvTranspose& op, std::uint32_t in_channels, Size in_si
   const AxisTaps rows = transposed_taps(op.rows, in_size.height, y);
   const AxisTaps columns = transposed_taps(op.columns, in_size.width, x);
   if (rows.count == 0 || columns.count == 0) return;
-  for (std::size_t c = 0; c < in_channels; ++c) {
-    for (std::size_t i = 0; i < rows.count; ++i) {
-      const std::size_t kernel_row =
-          (c * op.out_channels + out_channel) * op.rows.kernel + rows.kernel - i * op.rows.stride;
-      const std::size_t input_row = c * in_size.height + rows.input + i;
-      for (std::size_t j = 0; j < columns.count; ++j) {
-        visit(kernel_row * op.columns.kernel + columns.kernel - j * op.columns.stride,
-              input_row * in_size.width + columns.input + j);
+  const std::size_t kernel_plane = std::size_t{op.rows.kernel} * op.columns.kernel;
+  const std::size_t input_plane = std::size_t{in_size.height} * in_size.width;
+  for (std::size_t i = 0; i < rows.count; ++i) {
+    for (std::size_t j = 0; j < columns.count; ++j) {
+      const std::size_t tap = (rows.kernel - i * op.rows.stride) * op.columns.kernel +
+                              columns.kernel - j * op.columns.stride;
+      const std::size_t place = (rows.input + i) * in_size.width + columns.input + j;
+      for (std::size_t c = 0; c < in_channels; ++c) {
+        visit((c * op.out_channels + out_channel) * kernel_plane + tap, c * input_plane + place);
       }
     }
   }
