@@ -4,10 +4,14 @@ namespace wai::cli {
 
 // Each is defined in the file of its name.
 Command certify_command();
+Command conformance_command();
+Command run_command();
 
 const std::vector<Command>& commands() {
   static const std::vector<Command> all{
       certify_command(),
+      run_command(),
+      conformance_command(),
   };
   return all;
 }

@@ -1,0 +1,200 @@
+#include "certifier/conformance/conformance.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "certifier/conformance/rules.hpp"
+#include "certifier/conformance/vector_file.hpp"
+#include "report/printable.hpp"
+
+namespace wai::certifier::conformance {
+namespace {
+
+namespace fs = std::filesystem;
+using report::counted;
+using report::Finding;
+using report::Outcome;
+
+// A dangling link counts, so that it is reported and not passed over.
+bool is_there(const Path& path) {
+  std::error_code error;
+  return exists(symlink_status(path, error));
+}
+
+Path identity_of(const Path& path) {
+  std::error_code error;
+  const Path resolved = weakly_canonical(path, error);
+  return error ? path : resolved;
+}
+
+// Every *.jsonl below the folder, dot files and folders aside, in order.
+std::vector<Path> vector_files_in(const Path& folder) {
+  std::vector<Path> found;
+  std::set<Path> entered{identity_of(folder)};
+  std::error_code error;
+  fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink,
+                                         error);
+  for (; !error && entry != fs::recursive_directory_iterator(); entry.increment(error)) {
+    const bool hidden = entry->path().filename().string().starts_with('.');
+    if (std::error_code ignored; entry->is_directory(ignored)) {
+      if (hidden || !entered.insert(identity_of(*entry)).second) entry.disable_recursion_pending();
+    } else if (!hidden && entry->path().extension() == ".jsonl") {
+      found.push_back(entry->path());
+    }
+  }
+  if (error) throw Refusal("cannot be searched: " + error.message());
+  std::ranges::sort(found);
+  return found;
+}
+
+class Judge {
+ public:
+  Judge(const Options& options, ModelFiles& files) : options_(options), files_(files) {}
+
+  void add_path(const Path& path) try {
+    if (std::error_code error; path != "-" && is_directory(path, error)) {
+      add_folder(is_there(path / "ops-conformance") ? path / "ops-conformance" : path);
+    } else if (path.filename() == "index.json") {
+      add_index(path);
+    } else {
+      add_file(path, read_argument(path));
+    }
+  } catch (const Refusal& refusal) {
+    add_error(refusal.in_file(path.string()));
+  }
+
+  report::Report finish() && {
+    if (findings_.empty()) {
+      findings_.push_back({.rule = input_rule,
+                           .outcome = Outcome::error,
+                           .subject = "conformance",
+                           .message = "nothing was judged: there is no vector with a graph"});
+    }
+    report::Report report{.command = "conformance", .findings = std::move(findings_)};
+    report.headline = fmt::format("{}: {}", name_of(report.outcome()), summary());
+    if (!table_.rows.empty()) report.sections.push_back(std::move(table_));
+    return report;
+  }
+
+ private:
+  void add_folder(const Path& folder) {
+    const std::vector<Path> paths = vector_files_in(folder);
+    bool has_index = false;
+    for (const Path& index : {folder / "certificates" / "index.json", folder / "index.json"}) {
+      if (!is_there(index)) continue;
+      has_index = true;
+      add_index(index);
+    }
+    if (paths.empty() && !has_index) {
+      throw Refusal("the folder holds no *.jsonl and no certificates/index.json");
+    }
+    for (const Path& path : paths) {
+      try {
+        add_file(path, read_regular_file(path));
+      } catch (const Refusal& refusal) {
+        add_error(refusal);
+      }
+    }
+  }
+
+  const JudgedIndex& index_at(const Path& path) {
+    const auto [entry, is_new] = indexes_.try_emplace(identity_of(path));
+    if (is_new) entry->second = judge_index(path, options_.root, files_);
+    return entry->second;
+  }
+
+  void add_index(const Path& path) {
+    if (!reported_.insert(identity_of(path)).second) return;
+    const JudgedIndex& index = index_at(path);
+    findings_.insert(findings_.end(), index.findings.begin(), index.findings.end());
+    sets_ += index.sets;
+    sets_that_hold_ += index.sets_that_hold;
+  }
+
+  void add_file(const Path& path, const SharedBlob& file) {
+    // One file may have a link named lower_*, and so a further rule to meet.
+    if (!reported_.insert(identity_of(path) / path.filename()).second) return;
+    files_.note(path);
+    const Path index = (path.parent_path() / "../certificates/index.json").lexically_normal();
+    const bool needs_index = LoweringRule::applies_to(path) && is_there(index);
+    JudgedFile judged =
+        judge_vector_file(path, file, needs_index ? &index_at(index) : nullptr, options_.limit);
+    std::ranges::move(judged.findings, std::back_inserter(findings_));
+    add_counts(argument_name(path), judged.counts);
+  }
+
+  void add_counts(const std::string& name, const Counts& counts) {
+    if (counts.passed != 0) {
+      findings_.push_back({.rule = vectors_rule,
+                           .file = name,
+                           .message = fmt::format("{} of {} passed", counts.passed,
+                                                  counted(counts.total(), "vector"))});
+    }
+    if (counts.skipped != 0 && !options_.skip_stage) {
+      findings_.push_back(
+          {.rule = stage_rule,
+           .outcome = Outcome::undetermined,
+           .file = name,
+           .message = fmt::format("{} skipped: this program has no entropy decoding or prediction",
+                                  counted(counts.skipped, "stage vector")),
+           .remedy = "To judge the rest alone, add --skip-stage"});
+    }
+    std::vector<std::string>& row = table_.rows.emplace_back(1, name);
+    for (const std::size_t count :
+         {counts.total(), counts.passed, counts.failed, counts.unjudged, counts.skipped}) {
+      row.push_back(std::to_string(count));
+    }
+    all_ = {all_.passed + counts.passed, all_.failed + counts.failed,
+            all_.unjudged + counts.unjudged, all_.skipped + counts.skipped};
+  }
+
+  void add_error(const Refusal& refusal) {
+    findings_.push_back({.rule = input_rule,
+                         .outcome = Outcome::error,
+                         .file = refusal.file(),
+                         .message = refusal.detail()});
+  }
+
+  std::string summary() const {
+    std::string text = fmt::format("{} of {} passed", all_.passed, counted(all_.total(), "vector"));
+    if (all_.failed != 0) text += fmt::format(", {} failed", all_.failed);
+    if (all_.unjudged != 0) text += fmt::format(", {} not judged", all_.unjudged);
+    if (all_.skipped != 0)
+      text += fmt::format(", {} skipped", counted(all_.skipped, "stage vector"));
+    if (sets_ != 0) {
+      text += fmt::format("; digests and graphs hold for {} of {}", sets_that_hold_,
+                          counted(sets_, "indexed set"));
+    }
+    return text;
+  }
+
+  static constexpr auto number = report::Column::Kind::number;
+
+  const Options& options_;
+  ModelFiles& files_;
+  std::map<Path, JudgedIndex> indexes_;
+  std::set<Path> reported_;
+  std::vector<Finding> findings_;
+  report::Section table_{.title = "Vectors by file",
+                         .columns = {{"File"},
+                                     {"Vectors", number},
+                                     {"Passed", number},
+                                     {"Failed", number},
+                                     {"Not judged", number},
+                                     {"Skipped", number}}};
+  Counts all_;
+  std::size_t sets_ = 0;
+  std::size_t sets_that_hold_ = 0;
+};
+
+}  // namespace
+
+report::Report judge(std::span<const std::string> paths, const Options& options,
+                     ModelFiles& files) {
+  Judge all(options, files);
+  for (const std::string& path : paths) all.add_path(path);
+  return std::move(all).finish();
+}
+
+}  // namespace wai::certifier::conformance

@@ -1,0 +1,51 @@
+// A conformance folder's index, and the lower_* vectors that must agree with it.
+#pragma once
+
+#include "certifier/files/read.hpp"
+#include "report/report.hpp"
+
+namespace wai::certifier::conformance {
+
+// One role of one entry, as lowered.
+struct LoweredRole {
+  std::string form;  // "lower_whm1"
+  std::string set;
+  std::string role;
+  std::string sha256;
+  bool synthetic = false;
+
+  // How the id of a vector for it starts.
+  std::string prefix() const { return form + "/" + set + "/" + role + "/"; }
+};
+
+struct JudgedIndex {
+  std::vector<report::Finding> findings;
+  std::size_t sets = 0;
+  std::size_t sets_that_hold = 0;
+  std::vector<LoweredRole> roles;
+  bool complete = true;  // every entry could be lowered
+};
+
+// Judges each entry's digest and role graphs. With no `root`, paths start from the parent of the
+// ops-conformance folder that holds the index, or else from the index's folder.
+JudgedIndex judge_index(const Path& file, const std::optional<Path>& root, ModelFiles& files);
+
+// The rule of one file, graphs/lower_<form>.jsonl.
+class LoweringRule {
+ public:
+  static bool applies_to(const Path& file);
+
+  // `index` is null if there is none.
+  LoweringRule(const Path& file, const JudgedIndex* index);
+
+  std::optional<report::Finding> judge(std::string_view id, Bytes graph);
+  // After the last vector: each synthetic role of this form that had none.
+  std::vector<report::Finding> finish() const;
+
+ private:
+  std::string form_;
+  const JudgedIndex* index_;
+  std::vector<bool> seen_;
+};
+
+}  // namespace wai::certifier::conformance

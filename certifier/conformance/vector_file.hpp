@@ -1,0 +1,27 @@
+// A file of vectors, one a line.
+#pragma once
+
+#include "certifier/conformance/index.hpp"
+#include "whg1/eval/decoder.hpp"
+
+namespace wai::certifier::conformance {
+
+struct Counts {
+  std::size_t passed = 0;
+  std::size_t failed = 0;
+  std::size_t unjudged = 0;  // malformed, past a limit, or with no index to compare with
+  std::size_t skipped = 0;   // stage vectors
+
+  std::size_t total() const { return passed + failed + unjudged + skipped; }
+};
+
+struct JudgedFile {
+  Counts counts;
+  std::vector<report::Finding> findings;  // only what does not hold
+};
+
+// `index` is that of the file's conformance folder, or null.
+JudgedFile judge_vector_file(const Path& path, const SharedBlob& file, const JudgedIndex* index,
+                             const whg1::Cost& limit);
+
+}  // namespace wai::certifier::conformance
