@@ -37,6 +37,12 @@ Document::Document(certifier::SharedBlob file, std::span<const std::string_view>
   tape_ = parse(text_, packed_keys);
 }
 
+const Places& Document::places() const {
+  const std::lock_guard lock(placing_);
+  if (!places_) places_ = std::make_unique<const Places>(text_, tape_);
+  return *places_;
+}
+
 Kind Value::kind() const {
   const char first = document_->text_[entry().begin];
   if (first == '{') return Kind::object;
@@ -137,20 +143,21 @@ std::string_view Value::raw() const {
 }
 
 std::string Value::pointer() const {
-  std::string pointer;
-  for (Value parent = document_->root(); parent.index_ != index_;) {
-    auto child = Children(parent).begin();
-    while (child.value.entry().after <= index_) ++child;
-    pointer += parent.is(Kind::object) ? pointer_step(child.value.key())
-                                       : fmt::format("/{}", child.value.entry().label);
-    parent = child.value;
+  std::vector<std::string> steps;
+  for (Value child = *this; child.index_ != 0;) {
+    const Value parent(*document_, document_->places().parent_of(child.index_));
+    steps.push_back(parent.is(Kind::object) ? pointer_step(child.key())
+                                            : fmt::format("/{}", child.entry().label));
+    child = parent;
   }
+  std::string pointer;
+  for (; !steps.empty(); steps.pop_back()) pointer += steps.back();
   return pointer;
 }
 
 void Value::refuse(std::string reason) const {
   constexpr std::size_t most_shown = 200;
-  const std::string position = position_of(document_->text_, offset());
+  const std::string position = document_->position_at(offset()).words();
   throw Refusal({},
                 index_ == 0
                     ? position

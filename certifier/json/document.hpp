@@ -2,11 +2,12 @@
 #pragma once
 
 #include <limits>
+#include <mutex>
 #include <optional>
 
 #include "certifier/blob.hpp"
 #include "certifier/json/encoding.hpp"
-#include "certifier/json/tape.hpp"
+#include "certifier/json/places.hpp"
 
 namespace wai::json {
 
@@ -50,7 +51,7 @@ class Value {
   // The value as it is written, and where that starts in Document::text().
   std::string_view raw() const;
   std::size_t offset() const { return entry().begin; }
-  // RFC 6901. It walks down from the root, so it suits a message and not every value.
+  // RFC 6901.
   std::string pointer() const;
 
   void expect(Kind wanted) const;
@@ -104,13 +105,18 @@ class Document {
   std::string_view text() const { return text_; }
   Encoding encoding() const { return encoding_; }
   bool has_packed_arrays() const { return !tape_.packed.empty(); }
+  Position position_at(std::size_t offset) const { return places().position_at(offset); }
 
  private:
   friend class Value;
+  const Places& places() const;
+
   Encoding encoding_;
   certifier::SharedBlob storage_;
   std::string_view text_;
   Tape tape_;
+  mutable std::mutex placing_;
+  mutable std::unique_ptr<const Places> places_;
 };
 
 inline const Tape::Entry& Value::entry() const { return document_->tape_.entries[index_]; }

@@ -45,14 +45,20 @@ bool is_number(std::string_view token) {
   return token.empty();
 }
 
-std::string position_of(std::string_view text, std::size_t offset) {
-  const std::string_view before = text.substr(0, offset);
-  const std::string_view line = before.substr(before.rfind('\n') + 1);
+Position Position::after(std::string_view text) const {
   const auto starts_character = [](char c) {
     return (static_cast<unsigned char>(c) & 0xC0U) != 0x80U;
   };
-  return fmt::format("line {}, column {}", std::ranges::count(before, '\n') + 1,
-                     std::ranges::count_if(line, starts_character) + 1);
+  const auto breaks = static_cast<std::size_t>(std::ranges::count(text, '\n'));
+  const auto characters = static_cast<std::size_t>(
+      std::ranges::count_if(text.substr(text.rfind('\n') + 1), starts_character));
+  return {line + breaks, (breaks == 0 ? column : 1) + characters};
+}
+
+std::string Position::words() const { return fmt::format("line {}, column {}", line, column); }
+
+std::string position_of(std::string_view text, std::size_t offset) {
+  return Position().after(text.substr(0, offset)).words();
 }
 
 void check_size(std::size_t bytes) {
@@ -66,7 +72,9 @@ void expect_container(std::string_view text) {
   if (first == none)
     throw Refusal("it is empty where JSON is expected; fetch or write the file again");
   if (text[first] != '{' && text[first] != '[') {
-    refuse_at(text, first, "this is not a JSON object" + comment_hint(text, first));
+    const std::string hint = comment_hint(text, first);
+    refuse_at(text, first,
+              hint.empty() ? "this is not a JSON object" : "this is not valid JSON" + hint);
   }
 }
 
@@ -78,6 +86,10 @@ void refuse_token(std::string_view text, std::size_t offset) {
   const bool in_last_word = text.find_first_of(",:[]{}", offset) == none;
   if (const std::size_t comment = comment_in_token(text, offset); comment != none) {
     refuse_at(text, comment, "this is not valid JSON" + comment_hint(text, comment));
+  }
+  for (const std::string_view word : {"NaN", "Infinity", "-Infinity"}) {
+    if (!text.substr(offset).starts_with(word)) continue;
+    refuse_at(text, offset, "JSON has no NaN or Infinity; write an integer in its place");
   }
   if (in_last_word) {
     refuse_at(text, text.size(),

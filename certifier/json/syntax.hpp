@@ -12,7 +12,17 @@ constexpr bool is_space(char c) { return c == ' ' || c == '\n' || c == '\r' || c
 // By the grammar alone, since simdjson refuses a valid number that no machine type holds.
 bool is_number(std::string_view token);
 
-// "line 3, column 14", both from 1, with the column in characters.
+// Both from 1, with the column in characters.
+struct Position {
+  std::size_t line = 1;
+  std::size_t column = 1;
+
+  Position after(std::string_view text) const;
+  // "line 3, column 14"
+  std::string words() const;
+};
+
+// The words for that offset. It reads all the text before it.
 std::string position_of(std::string_view text, std::size_t offset);
 
 // Refuses a JSON file of more bytes than the limit.
