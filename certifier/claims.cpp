@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
+#include "certifier/limits.hpp"
 #include "certifier/spelling.hpp"
 #include "report/printable.hpp"
 
@@ -42,23 +45,39 @@ bool ends_in_role(std::string_view path, std::string_view digest, std::string_vi
          path.ends_with(std::string_view(ending).substr(digest.size()));
 }
 
+// Compares committed graphs with roles. Links can give many roles one file, which is read once.
+class CommittedGraphs {
+ public:
+  bool same(const Role& role, const Path& path) {
+    struct stat status {};
+    const bool regular = stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+    if (regular && std::cmp_not_equal(status.st_size, role.bytes.size())) return false;
+    const auto compare = [&] { return role.bytes.equals(read_regular_file(path)->bytes()); };
+    if (!regular || !role.verbatim) return compare();
+    const auto [known, is_new] = same_.try_emplace({role.verbatim, FileIdentity::of(status)});
+    if (is_new) known->second = compare();
+    return known->second;
+  }
+
+ private:
+  std::map<std::pair<SharedBlob, FileIdentity>, bool> same_;
+};
+
 // Says what is wrong with one claimed path, if anything is.
-std::optional<std::string> role_fault(const Model& model, const Certified& certified,
-                                      const Role& role, const std::string& claimed) {
-  // With no digest claimed, the folder may be named after either listing.
-  const bool named_well =
-      ends_in_role(claimed, certified.set_digest, role.name) ||
-      (!model.manifest.claimed_digest && std::ranges::any_of(listings, [&](Listing listing) {
-        return ends_in_role(claimed, set_digest(model.set, listing), role.name);
-      }));
-  if (!named_well) {
+std::optional<std::string> role_fault(const Model& model, std::span<const std::string> digests,
+                                      const Role& role, const std::string& claimed,
+                                      CommittedGraphs& committed) {
+  const auto names_folder = [&](const std::string& digest) {
+    return ends_in_role(claimed, digest, role.name);
+  };
+  if (std::ranges::none_of(digests, names_folder)) {
     return fmt::format("the path {} does not end in /{}", claimed,
-                       role_graph_path(certified.set_digest, role.name));
+                       role_graph_path(digests.front(), role.name));
   }
   const Path path = model.folder / claimed;
   if (std::error_code error; !exists(path, error))
     return fmt::format("{} is missing", path.string());
-  if (!role.bytes.equals(read_regular_file(path)->bytes())) {
+  if (!committed.same(role, path)) {
     return fmt::format("{} differs from the lowered graph", path.string());
   }
   return std::nullopt;
@@ -75,9 +94,16 @@ void judge_roles(const Model& model, const Certified& certified,
                         .pointer = "/roles"});
     return;
   }
+  std::vector<std::string> digests{certified.set_digest};
+  // With no digest claimed, the folder may be named after either listing.
+  if (!model.manifest.claimed_digest) {
+    for (const Listing listing : listings) digests.push_back(set_digest(model.set, listing));
+  }
+  CommittedGraphs committed;
   for (std::size_t i = 0; i < claimed.size(); ++i) {
     const Role& role = certified.roles[i];
-    const std::optional<std::string> fault = role_fault(model, certified, role, claimed[i]);
+    const std::optional<std::string> fault =
+        role_fault(model, digests, role, claimed[i], committed);
     findings.push_back(
         {.rule = role_rule,
          .outcome = fault ? Outcome::fails : Outcome::holds,
@@ -93,6 +119,19 @@ void judge_roles(const Model& model, const Certified& certified,
 
 std::string role_graph_path(std::string_view set_digest, std::string_view role) {
   return fmt::format("{}/{}.whg1", set_digest, role);
+}
+
+void check_repeats_to_write(std::span<const Role> roles) {
+  std::set<SharedBlob> written;
+  std::size_t repeated = 0;
+  for (const Role& role : roles) {
+    if (role.verbatim && !written.insert(role.verbatim).second) repeated += role.bytes.size();
+  }
+  if (repeated <= limits::repeated_graph_bytes) return;
+  throw Refusal(fmt::format("so many roles name the same file that their graphs would pass this "
+                            "program's limit of {} GiB of repeats",
+                            limits::repeated_graph_bytes >> 30U))
+      .in_file(roles.front().file);
 }
 
 std::vector<Finding> judge_claims(const Model& model, const Certified& certified) {

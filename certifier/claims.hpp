@@ -10,6 +10,9 @@ namespace wai::certifier {
 // "<set digest>/<role>.whg1", which is how a role graph's path ends.
 std::string role_graph_path(std::string_view set_digest, std::string_view role);
 
+// Refuses to write the graphs of a set whose roles repeat one file often enough to fill a disk.
+void check_repeats_to_write(std::span<const Role> roles);
+
 // One finding for a claimed digest, and one for each claimed role graph. Pointers start from the
 // manifest. Throws a Refusal for a role graph that exists and cannot be read.
 std::vector<report::Finding> judge_claims(const Model& model, const Certified& certified);

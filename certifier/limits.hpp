@@ -9,8 +9,12 @@ constexpr std::size_t file_bytes = std::size_t{4} << 30U;
 constexpr std::size_t json_bytes = std::size_t{2} << 30U;
 constexpr std::size_t json_depth = 512;
 constexpr std::size_t members = 65536;
-constexpr std::size_t layers = 1'000'000;
+// Of a path, a member's name or a set's name. Linux opens no longer path.
+constexpr std::size_t name_bytes = 4095;
+constexpr std::size_t layers = 500'000;
 // Of certificate text, for the roles whose file an earlier role has too.
 constexpr std::size_t repeated_bytes = std::size_t{64} << 20U;
+// Of role graphs that are written, for the same roles.
+constexpr std::size_t repeated_graph_bytes = std::size_t{1} << 30U;
 
 }  // namespace wai::certifier::limits

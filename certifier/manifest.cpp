@@ -28,16 +28,17 @@ std::optional<std::string_view> meant_by(std::string_view key,
   return std::nullopt;
 }
 
+[[noreturn]] void refuse_near_miss(const json::Value& member, std::string_view meant) {
+  member.refuse(fmt::format(
+      "this member would be ignored; did you mean \"{}\"? If not, give it a name less like that",
+      meant));
+}
+
 // Further members are allowed, but a misspelt claim would silently go unchecked.
 void refuse_near_misses(const json::Value& object, std::span<const std::string_view> known) {
   for (const json::Value member : object.members()) {
     if (std::ranges::count(known, member.key()) != 0) continue;
-    if (const auto meant = meant_by(member.key(), known)) {
-      member.refuse(
-          fmt::format("this member would be ignored; did you mean \"{}\"? If not, give it a name "
-                      "less like that",
-                      *meant));
-    }
+    if (const auto meant = meant_by(member.key(), known)) refuse_near_miss(member, *meant);
   }
 }
 
@@ -49,8 +50,18 @@ std::string checked(const json::Value& place, std::string_view text,
   place.refuse(refusal.reason());
 }
 
+// Messages repeat these texts.
+std::string_view within_limit(const json::Value& place, std::string_view name) {
+  if (name.size() > limits::name_bytes) {
+    place.refuse(
+        fmt::format("it is longer than this program's limit of {} bytes for a name or path",
+                    limits::name_bytes));
+  }
+  return name;
+}
+
 std::string read_path(const json::Value& value) {
-  std::string path(value.string());
+  std::string path(within_limit(value, value.string()));
   if (path.empty() || path.find('\0') != std::string::npos) value.refuse("it is not a file's path");
   std::ranges::replace(path, '\\', '/');
   return path;
@@ -63,7 +74,8 @@ std::map<std::string, std::string> read_member_paths(const json::Value& members)
   }
   std::map<std::string, std::string> paths;
   for (const json::Value member : members.members()) {
-    paths.emplace(checked(member, member.key(), check_member_name), read_path(member));
+    paths.emplace(checked(member, within_limit(member, member.key()), check_member_name),
+                  read_path(member));
   }
   return paths;
 }
@@ -82,13 +94,17 @@ Manifest read_manifest(const json::Value& entry) {
     manifest.state_channels = static_cast<std::uint32_t>(
         entry.at("c").integer_or_digits({1, std::numeric_limits<std::uint32_t>::max()}));
   }
-  if (const auto name = entry.find("name")) manifest.name = name->string();
+  if (const auto name = entry.find("name")) manifest.name = within_limit(*name, name->string());
   if (const auto synthetic = entry.find("synthetic")) manifest.synthetic = synthetic->boolean();
   if (const auto required = entry.find("require")) {
     manifest.required = bounds::profile_named(required->string());
     if (!manifest.required) required->refuse(R"(it must be "acc32" or "acc64")");
   }
-  if (const auto digest = entry.find("set_sha256")) manifest.claimed_digest = digest->string();
+  if (const auto digest = entry.find("set_sha256")) {
+    manifest.claimed_digest = digest->string();
+  } else if (const auto stand_in = entry.find("sha256")) {
+    refuse_near_miss(*stand_in, "set_sha256");
+  }
   if (const auto roles = entry.find("roles")) {
     std::vector<std::string>& paths = manifest.claimed_roles.emplace();
     for (const json::Value path : roles->items()) paths.push_back(read_path(path));

@@ -29,6 +29,7 @@ void emit_graphs(const certifier::Path& folder, const Certified& certified,
   const auto path_of = [&](const certifier::Role& role) {
     return certifier::role_graph_path(certified.set_digest, role.name);
   };
+  check_repeats_to_write(certified.roles);
   std::set<certifier::Path> paths;
   for (const certifier::Role& role : certified.roles) {
     certifier::check_stays_inside(folder, path_of(role));

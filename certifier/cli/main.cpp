@@ -15,7 +15,7 @@ constexpr int bug_status = 70;
 
 // glibc reserves 64 MiB of heap and 8 MiB of stack for each thread. That costs nothing, unless
 // `ulimit -v` counts it.
-void reserve_little_if_limited() {
+void prepare_for_memory_limit() {
 #ifdef __GLIBC__
   constexpr std::size_t stack_bytes = std::size_t{2} << 20U;
   rlimit limit{};
@@ -26,6 +26,8 @@ void reserve_little_if_limited() {
   pthread_attr_setstacksize(&attributes, stack_bytes);
   pthread_setattr_default_np(&attributes);
   pthread_attr_destroy(&attributes);
+  // OpenSSL crashes if memory runs out while it sets itself up, so it does that first.
+  wai::certifier::sha256(wai::Bytes());
 #endif
 }
 
@@ -44,8 +46,8 @@ int main(int argc, char** argv) {
   // A closed pipe or a file-size limit then fails the write, which is reported like any other.
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
-  reserve_little_if_limited();
   try {
+    prepare_for_memory_limit();
     return run({argv + std::min(argc, 1), argv + argc});
   } catch (const wai::Refusal& refusal) {
     wai::cli::print_message("error: " + refusal.message());

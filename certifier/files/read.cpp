@@ -118,7 +118,11 @@ SharedBlob read_regular_file(const Path& path, Hashing hashing) try {
 }
 
 SharedBlob read_argument(const Path& path, Hashing hashing) try {
-  if (path == "-") return read_stream(STDIN_FILENO, hashing);
+  if (path == "-") {
+    const bool whole_file =
+        S_ISREG(status_of(STDIN_FILENO).st_mode) && lseek(STDIN_FILENO, 0, SEEK_CUR) == 0;
+    return (whole_file ? read_whole : read_stream)(STDIN_FILENO, hashing);
+  }
   if (S_ISFIFO(status_of(path).st_mode))
     return read_stream(open_to_read(path, 0).number(), hashing);
   return read_regular_file(path, hashing);

@@ -48,9 +48,11 @@ RunInput read_run_input(std::span<const std::string> paths, const whg1::ScalarVa
         continue;
       }
       if (file->text().starts_with("PK")) {
-        throw Refusal("it is an .npz or zip archive; unzip it, and give each .npy with --input");
+        throw Refusal(
+            "it is a zip archive, as an .npz file is; unzip it, and give each .npy with --input");
       }
-      if (!file->bytes().empty() && file_kind(file->bytes()) != FileKind::json) {
+      refuse_foreign_file(file->bytes());
+      if (file_kind(file->bytes()) != FileKind::json) {
         throw Refusal("it is neither a JSON object or list nor a NumPy .npy file");
       }
       if (paths.size() > 1 || !scalars.empty()) {
