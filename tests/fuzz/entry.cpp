@@ -29,6 +29,8 @@ constexpr auto targets = std::to_array<Target>({
     {"jpegai", fuzz_jpegai, Numbers::decimal},
     {"set", fuzz_set, Numbers::decimal},
     {"json", fuzz_json, Numbers::decimal},
+    {"vectors", fuzz_vectors, Numbers::decimal},
+    {"tensors", fuzz_tensors, Numbers::decimal},
 });
 
 const Target& chosen_target() {
@@ -72,6 +74,12 @@ void require(bool holds, std::string_view property) {
   if (holds) return;
   fmt::print(stderr, "broken property: {}\n", property);
   std::abort();
+}
+
+void never_refused(const std::function<void()>& steps) try {
+  steps();
+} catch (const Refusal& refusal) {
+  require(false, "what was accepted is not refused later: " + refusal.message());
 }
 
 std::vector<std::string_view> files_of(std::string_view input) {

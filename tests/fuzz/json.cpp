@@ -47,6 +47,20 @@ bool is_our_own_rule(const Refusal& refusal) {
          refusal.reason().find("nested deeper") != std::string::npos;
 }
 
+void test_places(const json::Document& document, const json::Value& value,
+                 const std::string& pointer) {
+  require(value.pointer() == pointer, "a pointer is the way down from the root");
+  require(document.position_at(value.offset()).words() ==
+              json::position_of(document.text(), value.offset()),
+          "both ways to a position agree");
+  if (!value.is(Kind::object) && !value.is(Kind::array)) return;
+  const std::vector<json::Value> children = json::Children(value).list();
+  if (children.empty()) return;
+  const std::size_t middle = children.size() / 2;
+  const std::string key(value.is(Kind::object) ? children[middle].key() : std::to_string(middle));
+  test_places(document, children[middle], pointer + json::pointer_step(key));
+}
+
 void test_against_dom(const json::Document& ours) {
   dom::parser parser;
   dom::element theirs;
@@ -110,6 +124,7 @@ void fuzz_json(std::string_view input) {
   require(!plain == !packed, "packing does not change what is valid");
   if (!plain) return certifier::refuse_foreign_file(bytes_of(input));
   test_against_dom(*plain);
+  test_places(*plain, plain->root(), "");
   test_packing(plain->root(), packed->root());
   require(json::encoded(plain->text(), plain->encoding()) == input, "a text encodes back");
 }

@@ -65,19 +65,12 @@ std::optional<whg1::Request> request_for(const whg1::Graph& graph, std::mt19937_
 
 // Two decodes, so that the second sees the first one's state.
 void test_runs(const whg1::LoadedGraph& loaded, std::uint64_t seed) {
-  const bounds::GraphBounds bounds = bounds::bound_graph(loaded);
-  if (!meets(loaded.graph, bounds, bounds::Profile::acc64)) return;
   std::mt19937_64 random(seed);
-  whg1::Decoder decoder(loaded.graph, small_run);
-  WithinBounds observer(bounds);
+  std::vector<whg1::Request> requests;
   for (int decode = 0; decode < 2; ++decode) {
-    try {
-      if (const auto request = request_for(loaded.graph, random))
-        decoder.decode(*request, observer);
-    } catch (const Refusal&) {
-      // A graph may refuse an input; what it computed until then was tested.
-    }
+    if (auto request = request_for(loaded.graph, random)) requests.push_back(std::move(*request));
   }
+  test_decodes(loaded, requests);
 }
 
 void test_graph(const certifier::Role& role) {
@@ -95,14 +88,26 @@ void test_certificate(const std::string& text) {
 
 }  // namespace
 
+void test_decodes(const whg1::LoadedGraph& loaded, std::span<const whg1::Request> requests) {
+  const bounds::GraphBounds bounds = bounds::bound_graph(loaded);
+  if (!meets(loaded.graph, bounds, bounds::Profile::acc64)) return;
+  whg1::Decoder decoder(loaded.graph, small_run);
+  WithinBounds observer(bounds);
+  for (const whg1::Request& request : requests) {
+    try {
+      decoder.decode(request, observer);
+    } catch (const Refusal&) {
+      // A graph may refuse an input; what it computed until then was tested.
+    }
+  }
+}
+
 void certify_and_test(const certifier::Set& set) {
   const certifier::Certified certified = certify(set);
-  try {
+  never_refused([&] {
     for (const certifier::Role& role : certified.roles) test_graph(role);
     test_certificate(certified.certificate.text);
-  } catch (const Refusal& refusal) {
-    require(false, "nothing refuses a certified model: " + refusal.message());
-  }
+  });
 }
 
 }  // namespace wai::fuzz

@@ -42,6 +42,19 @@ def seeds_of_json(file: Path) -> Iterator[Seed]:
         yield "target", content
 
 
+def seeds_of_decodes(decodes: list[dict[str, Any]], graph: bytes) -> Iterator[Seed]:
+    if not decodes:
+        return
+    asked = [{"inputs": decode["inputs"], "scalars": decode["scalars"]} for decode in decodes]
+    yield "tensors", json.dumps(asked).encode() + FILE_SEPARATOR + graph
+    for tensor in decodes[0]["inputs"][:1]:
+        shape = tuple(map(int, tensor["shape"]))
+        header = str({"descr": "<i8", "fortran_order": False, "shape": shape}).encode()
+        data = b"".join(int(value).to_bytes(8, "little", signed=True) for value in tensor["data"])
+        npy = b"\x93NUMPY\1\0" + len(header).to_bytes(2, "little") + header + data
+        yield "tensors", npy + FILE_SEPARATOR + graph
+
+
 def seeds_of_lines(file: Path) -> Iterator[Seed]:
     for line in file.read_bytes().splitlines():
         document = json.loads(line) or {}
@@ -51,6 +64,7 @@ def seeds_of_lines(file: Path) -> Iterator[Seed]:
             graph = bytes.fromhex(document["graph"])
             yield "vectors", line + b"\n"
             yield "whg1", graph
+            yield from seeds_of_decodes(document["decodes"], graph)
 
 
 def seeds_of(file: Path) -> Iterator[Seed]:
@@ -61,7 +75,7 @@ def seeds_of(file: Path) -> Iterator[Seed]:
             yield from seeds_of_json(file)
         elif file.suffix == ".jsonl":
             yield from seeds_of_lines(file)
-    except (AttributeError, KeyError, OSError, RecursionError, TypeError, ValueError):
+    except (AttributeError, KeyError, OSError, OverflowError, RecursionError, TypeError, ValueError):
         return  # many fixtures are broken on purpose
 
 

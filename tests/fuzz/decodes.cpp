@@ -1,0 +1,61 @@
+// The targets whose input asks for decodes: conformance vectors, and the tensors that `run` reads.
+#include "certifier/conformance/vector_file.hpp"
+#include "certifier/recognise.hpp"
+#include "certifier/run/npy.hpp"
+#include "certifier/run/request.hpp"
+#include "certifier/run/runnable.hpp"
+#include "tests/fuzz/fuzz.hpp"
+
+namespace wai::fuzz {
+namespace {
+
+void test_tensor(const whg1::Tensor& tensor) {
+  require(tensor.data.size() == UInt128{tensor.channels} * tensor.plane(),
+          "a tensor has the elements of its shape");
+  require(certifier::read_npy(certifier::write_npy(tensor).joined()) == tensor,
+          "a tensor survives .npy");
+  std::string text;
+  report::JsonWriter out(text);
+  certifier::write_tensors(out, {&tensor, 1});
+  require(certifier::read_tensors(json::Document(text).root()) == std::vector{tensor},
+          "a tensor survives JSON");
+}
+
+std::vector<whg1::Request> requests_in(std::string_view file) {
+  if (certifier::is_npy(bytes_of(file))) return {{.inputs = {certifier::read_npy(bytes_of(file))}}};
+  const auto document = certifier::read_json(member_of(file).blob, "input.json");
+  std::vector<whg1::Request> requests;
+  for (const json::Value decode : document->root().items()) {
+    requests.push_back(certifier::read_request(decode));
+  }
+  return requests;
+}
+
+}  // namespace
+
+void fuzz_vectors(std::string_view input) {
+  const auto judged = certifier::conformance::judge_vector_file(
+      "vectors.jsonl", member_of(input).blob, nullptr, small_run);
+  const auto lines = static_cast<std::size_t>(std::ranges::count(input, '\n')) + 1;
+  require(judged.counts.total() <= lines, "a line holds one vector at most");
+  require(!judged.findings.empty() || judged.counts.failed + judged.counts.unjudged == 0,
+          "a vector that does not pass has a finding");
+  require(!judged.findings.empty() || judged.counts.total() != 0, "an empty file does not pass");
+  test_report({.command = "conformance", .findings = judged.findings});
+}
+
+// A .npy file or a list of decodes, and then the graph.
+void fuzz_tensors(std::string_view input) {
+  const std::vector<std::string_view> files = files_of(input);
+  const std::vector<whg1::Request> requests = requests_in(files.front());
+  never_refused([&] {
+    for (const whg1::Request& request : requests)
+      std::ranges::for_each(request.inputs, test_tensor);
+  });
+  const whg1::Pieces graph(bytes_of(files.back()));
+  const whg1::LoadedGraph loaded = whg1::load_graph(graph);
+  certifier::admit(loaded);
+  test_decodes(loaded, requests);
+}
+
+}  // namespace wai::fuzz
