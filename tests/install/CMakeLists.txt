@@ -1,7 +1,4 @@
 # What is installed: the program and its manual, the library's package, and the schemas.
-# The system's python3 comes first, since it is the one that sees the system's packages.
-find_program(WAI_PYTHON python3 HINTS /usr/bin)
-
 foreach(subject IN ITEMS schemas manual)
   add_test(NAME ${subject} COMMAND ${WAI_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/${subject}_test.py
                                    $<TARGET_FILE:wai-certify>)

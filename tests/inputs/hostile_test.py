@@ -1,0 +1,114 @@
+"""A file cannot make the program block, repeat its work or give away another file's content."""
+
+import json
+import os
+import unittest
+
+from harness import FIXTURES, SETS, Case, graph_set, relu_chain, set_digest, wide_conv
+from json_inputs import MEMBERS, prepared
+
+MIB = 2**20
+
+
+class SpecialMember(Case):
+    def test_it_is_refused_without_blocking(self) -> None:
+        os.mkfifo(self.folder / "pipe")
+        (self.folder / "link").symlink_to("pipe")
+        (self.folder / "loop").symlink_to("loop")
+        for path, cause in [("pipe", "a pipe"), ("link", "a pipe"), ("/dev/zero", "a device"),
+                            (".", "a folder"), ("loop", "symbolic links"), ("-", "No such file")]:
+            self.write("set.json", graph_set({"g.whg1": path}))
+            self.refuses("wai-certify set.json", "/members/g.whg1", cause)
+
+    def test_so_is_a_role_graph(self) -> None:
+        graph = relu_chain()
+        self.write("g.whg1", graph)
+        role = f"{set_digest({'g.whg1': graph})}/g.whg1"
+        (self.folder / role).parent.mkdir()
+        os.mkfifo(self.folder / role)
+        self.write("set.json", graph_set({"g.whg1": "g.whg1"}, roles=[role]))
+        self.refuses("wai-certify set.json", "a pipe")
+
+    def test_so_is_the_set_json_of_a_folder(self) -> None:
+        os.mkfifo(self.folder / "set.json")
+        self.refuses("wai-certify .", "a pipe")
+
+
+class Quoting(Case):
+    def test_no_message_quotes_a_member(self) -> None:
+        secrets = ["hunter2", "password=hunter2\n", '{"password": "hunter2"}', '{"a": hunter2}',
+                   '{"layers": "hunter2", "pmf": "hunter2"}', '["hunter2", "hunter2\\x"]',
+                   '{"layers": [{"in_ch": "hunter2"}]}', '{"a": "hunter2"} hunter2']
+        for name, member in [("int_synth_acc32", "int_synth.json"), ("jpegai_acc32", "norm.json"),
+                             ("whm1_0", "h_s.whm"), ("wmb1_0", "model.wmb")]:
+            self.copy(SETS / name, name)
+            for secret in secrets:
+                self.write(f"{name}/{member}", secret)
+                self.assertNotIn("hunt", self.refuses(f"wai-certify {name}", member).err)
+
+    def test_a_long_or_active_text_is_cut_and_escaped(self) -> None:
+        self.write("g.whg1", relu_chain())
+        for text in ("a" * MIB, "\x1b[2J\n::error::\u202e"):
+            for manifest in (graph_set({"g.whg1": text}), graph_set({text: "g.whg1"}),
+                             graph_set({text + ".whg1": "none"}),
+                             graph_set({"g.whg1": "g.whg1"}, lowering=text),
+                             graph_set({"g.whg1": "g.whg1"}, set_sha256=text),
+                             graph_set({"g.whg1": "g.whg1"}, roles=[text])):
+                self.write("set.json", manifest)
+                result = self.shell("wai-certify set.json")
+                with self.subTest(json.dumps(manifest).replace("a" * MIB, "aaa")):
+                    self.assertIn(result.status, (1, 2))
+                    self.assertLess(len(result.err), 10_000)
+                    self.assertNotRegex(result.err, "\x1b|\u202e|\n::")
+
+
+class LinearCost(Case):
+    def test_an_integer_of_a_million_digits(self) -> None:
+        digits = "9" * 1_000_000
+        for file, command, _ in prepared(self, MEMBERS):
+            text = json.dumps(self.load(file))
+            start = text.rindex(", ", 0, text.index("]")) + 2
+            self.write(file, text[:start] + digits + text[text.index("]"):])
+            self.assertLess(len(self.refuses(command, "outside the allowed range").err), 500)
+        self.copy(SETS / "world_0")
+        self.change("set.json", c=digits)
+        self.assertLess(len(self.refuses("wai-certify .", "outside the allowed range").err), 500)
+
+    def test_a_file_that_many_members_name_is_read_once(self) -> None:
+        self.copy(FIXTURES / "example")
+        self.write("large", bytes(4 * MIB))
+        self.expect(0, "ln large hard && ln -s large soft")
+        paths = ["large", "./large", "hard", "soft"]
+        unused = {f"unused{i}": paths[i % 4] for i in range(200)}
+        self.change("set.json", members=self.load("set.json")["members"] | unused)
+        self.assertLess(self.bytes_read_by("wai-certify ."), 8 * MIB)
+
+    def test_so_is_a_graph_that_many_roles_name(self) -> None:
+        graph = wide_conv(4 * MIB)
+        self.write("g.whg1", graph)
+        names = [f"{i:03}.whg1" for i in range(200)]
+        digest = set_digest(dict.fromkeys(names, graph))
+        (self.folder / digest).mkdir()
+        for name in names:
+            (self.folder / digest / name).symlink_to("../g.whg1")
+        roles = [f"{digest}/{name}" for name in names]
+        self.write("set.json", graph_set(dict.fromkeys(names, "g.whg1"), roles=roles))
+        self.assertLess(self.bytes_read_by("wai-certify ."), 12 * MIB)
+
+    def test_a_repeated_graph_is_certified_as_a_copy_would_be(self) -> None:
+        narrow, wide = relu_chain(3), (FIXTURES / "audit-cases/int16-517-terms.whg1").read_bytes()
+        graphs = {"a.whg1": narrow, 'b"é.whg1': wide, "c-longer.whg1": narrow, "d.whg1": wide}
+        for name, graph in graphs.items():
+            self.write(name, graph)
+        self.write("set.json", graph_set({name: name for name in graphs}))
+        of_copies = self.expect(0, "wai-certify .")
+        self.write("set.json", graph_set(dict(zip(graphs, ["a.whg1", 'b"é.whg1'] * 2))))
+        self.assertEqual(self.shell("wai-certify ."), of_copies)
+
+    def test_counts_in_the_billions_cost_nothing(self) -> None:
+        self.write("g.whg1", relu_chain(1000, channels=2**32 - 1))
+        self.expect(0, "wai-certify g.whg1", "1000 nodes")
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,110 @@
+"""Files are written whole or not at all, and only where the user said."""
+
+import contextlib
+import os
+import subprocess
+import unittest
+from pathlib import Path
+
+from harness import PROGRAM, Case, graph_set, relu_chain, set_digest
+
+GRAPH = relu_chain()
+
+
+class StaysInside(Case):
+    def setUp(self) -> None:
+        super().setUp()
+        self.write("model/g.whg1", GRAPH)
+        self.write("outside/g.whg1", "precious")
+        self.write("model/set.json", graph_set({"g.whg1": "g.whg1"}))
+        self.digest = set_digest({"g.whg1": GRAPH})
+
+    def refuses_and_changes_nothing(self, line: str, *words: str) -> None:
+        before = self.files()
+        self.refuses(line, *words)
+        self.assertEqual(self.files(), before)
+
+    def test_a_role_cannot_climb(self) -> None:
+        for role in ("../../outside/g", "a/../../../outside/g"):
+            self.write("model/set.json", graph_set({"!.whg1": "g.whg1", f"{role}.whg1": "g.whg1"}))
+            self.refuses_and_changes_nothing("wai-certify model --emit-graphs out", "lead out")
+
+    def test_an_absolute_role_stays_below(self) -> None:
+        self.write("model/set.json", graph_set({f"{self.folder}/outside/g.whg1": "g.whg1"}))
+        self.expect(0, "wai-certify model --emit-graphs out")
+        self.assertEqual(list(self.files("out").values()), [GRAPH])
+        self.assertEqual(self.files("outside"), {"g.whg1": b"precious"})
+
+    def test_no_link_is_followed(self) -> None:
+        for links in (f"ln -s ../outside out/{self.digest}",
+                      f"mkdir out/{self.digest}; ln -s ../../outside/g.whg1 out/{self.digest}",
+                      f"mkdir out/{self.digest}; ln -s ../../outside/new out/{self.digest}/g.whg1"):
+            self.expect(0, f"rm -rf out; mkdir out; {links}")
+            self.refuses_and_changes_nothing("wai-certify model --emit-graphs out", "is a link")
+
+    def test_a_hard_link_is_replaced_and_not_written_through(self) -> None:
+        self.expect(0, f"mkdir -p out/{self.digest}; ln outside/g.whg1 out/{self.digest}")
+        self.expect(0, "wai-certify model --emit-graphs out")
+        self.assertEqual(self.files("outside"), {"g.whg1": b"precious"})
+
+    def test_a_member_is_not_written_over(self) -> None:
+        self.expect(0, "ln -s model/g.whg1 link")
+        for output in ("model/g.whg1", "model/set.json", "link"):
+            self.refuses_and_changes_nothing(f"wai-certify model -o {output}", "part of the model")
+        graphs = {"a.whg1": GRAPH, "b.whg1": relu_chain(2)}
+        where_a_goes = f"{set_digest(graphs)}/a.whg1"
+        self.write(f"model/{where_a_goes}", graphs["b.whg1"])
+        self.write("model/set.json", graph_set({"a.whg1": "g.whg1", "b.whg1": where_a_goes}))
+        self.refuses_and_changes_nothing("wai-certify model --emit-graphs model", "part of the model")
+
+
+class WholeOrNothing(Case):
+    def setUp(self) -> None:
+        super().setUp()
+        self.write("g.whg1", relu_chain(2000))
+        self.write("out/file", "old")
+
+    def commands(self) -> list[str]:
+        """Each prints more than a pipe holds."""
+        return ["wai-certify g.whg1"]
+
+    def test_a_full_disk(self) -> None:
+        for command in self.commands():
+            self.refuses(f"{command} > /dev/full", "No space left")
+            # Past this limit a write stops short and then fails, as on a disk that fills up.
+            for file in ("file", "new"):
+                self.refuses(f"ulimit -f 8; {command} -o out/{file}", f"out/{file}: cannot be written")
+            self.assertEqual(self.files("out"), {"file": b"old"})
+        self.refuses("ulimit -f 8; wai-certify g.whg1 --emit-graphs graphs", "cannot be written")
+        self.assertEqual(self.files("graphs"), {})
+        self.refuses("wai-certify --help > /dev/full", "No space left")
+
+    def test_a_closed_pipe(self) -> None:
+        for command in self.commands():
+            self.refuses(f"{command} | head -c 1", "Broken pipe")
+        self.refuses("wai-certify g.whg1 >&-", "standard output: cannot be written")
+
+    def test_a_closed_standard_error_does_not_spill_into_a_file(self) -> None:
+        whole = self.expect(0, "wai-certify g.whg1").out.encode()
+        self.expect(0, "wai-certify g.whg1 -o out/file <&- >&- 2>&-")
+        self.assertEqual(self.files("out"), {"file": whole})
+
+    def test_a_kill(self) -> None:
+        self.write("g.whg1", relu_chain(20_000))
+        whole = self.expect(0, "wai-certify g.whg1").out.encode()
+        with subprocess.Popen([PROGRAM, "-q", "g.whg1", "-o", "out/file"], cwd=self.folder) as writer:
+            while writer.poll() is None and not self.is_writing(writer.pid):
+                pass
+            writer.kill()
+        self.assertTrue(self.files("out")["file"] in (b"old", whole))
+        self.assertTrue(set(self.files("out").values()) <= {b"old", whole})
+
+    def is_writing(self, process: int) -> bool:
+        with contextlib.suppress(OSError):
+            return any(os.readlink(descriptor).startswith(f"{self.folder}/out/")
+                       for descriptor in Path(f"/proc/{process}/fd").iterdir())
+        return False
+
+
+if __name__ == "__main__":
+    unittest.main()
