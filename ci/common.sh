@@ -10,7 +10,7 @@ declare -A packages=(
   [lint]="clang-format-16 clang-tidy-16 shellcheck"
   [sanitize]="clang-16 libclang-rt-16-dev llvm-16"
   [install]="dpkg-dev file git"
-  [bench]="openssl"
+  [bench]="openssl python3"
 )
 
 cores=$(getconf _NPROCESSORS_ONLN)
