@@ -41,7 +41,7 @@ void check_pmf(const json::Value& pmf) {
   expect_table_length(pmf);
   const std::size_t width = (*pmf.items().begin()).items().count();
   for (const json::Value row : pmf.items()) {
-    const Values values = exactly(row, width, {0, 256});
+    const Values values = exactly(row, width, {0, std::numeric_limits<std::int32_t>::max()});
     const std::int64_t sum = std::reduce(values.begin(), values.end());
     if (sum != 256) row.refuse(fmt::format("the row sums to {}; it must sum to 256", sum));
   }

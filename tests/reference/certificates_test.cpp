@@ -13,7 +13,7 @@ TEST_CASE("which data is run") {
 }
 
 REFERENCE_CASE("every vector gives its certificate, or is refused with its code") {
-  CHECK(check_vector_certificates(shared("corpus")) > 0);
+  CHECK(check_vector_certificates(shared("corpus")) >= 2643);
 }
 
 REFERENCE_CASE("every model gives its certificate") {
@@ -23,23 +23,23 @@ REFERENCE_CASE("every model gives its certificate") {
   }
 }
 
+REFERENCE_CASE("the published certificate differs from its twin's in the two digests alone") {
+  const auto without_digests = [](std::string text) {
+    for (const std::string key : {R"("graph_sha256":")", R"("set_sha256":")"}) {
+      text.erase(text.find(key) + key.size(), 64);
+    }
+    return text.ends_with('\n') ? text.substr(0, text.size() - 1) : text;
+  };
+  CHECK(without_digests(run({shared("published/twin")}).out) ==
+        without_digests(read(shared("published/int_synth.cert.json"))));
+}
+
 REFERENCE_CASE("every refused set is refused for the reason in its name") {
-  CHECK(check_refused_sets(shared("corpus/refused-sets")) > 0);
+  CHECK(check_refused_sets(shared("corpus/refused-sets")) >= 156);
 }
 
 REFERENCE_CASE("--emit-graphs reproduces the index's graphs") {
-  const Scratch scratch;
-  for (const Path& set : entries_of(shared("corpus/sets")))
-    run({set, "--emit-graphs", scratch.path()});
-  std::size_t graphs = 0;
-  for (const Path& folder : entries_of(shared("corpus/ops-conformance/certificates"))) {
-    if (!is_directory(folder)) continue;
-    for (const Path& graph : entries_of(folder)) {
-      CHECK(read(scratch / folder.filename() / graph.filename()) == read(graph));
-      ++graphs;
-    }
-  }
-  CHECK(graphs > 0);
+  CHECK(check_emitted_graphs(shared("corpus")) >= 44);
 }
 
 REFERENCE_CASE("a trained network that misses acc32 is certified, and the failure is named") {

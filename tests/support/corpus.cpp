@@ -16,7 +16,8 @@ void check_vector(const std::string& line, const std::string& expected) {
   const json::Value vector = document.root();
   INFO(std::string(vector.at("id").string()));
   try {
-    CHECK(certify_graph(from_hex(vector.at("graph").string())).certificate == expected);
+    const Certification certified = certify_graph(from_hex(vector.at("graph").string()));
+    CHECK(certified.certificate == expected);
   } catch (const RefusedModel& refusal) {
     CHECK_MESSAGE(expected == "null", std::string(refusal.what()));
     CHECK(refusal.code() == std::string(vector.at("load").string()));
@@ -82,6 +83,26 @@ std::size_t check_refused_sets(const Path& folder) {
     CHECK_CONTAINS(result.err, reasons.at(set.filename()));
   }
   return sets.size();
+}
+
+std::size_t check_emitted_graphs(const Path& corpus) {
+  const json::Document index(read(corpus / "ops-conformance/certificates/index.json"));
+  std::size_t count = 0;
+  for (const json::Value entry : index.root().at("sets").items()) {
+    const Path set = corpus / "sets" / entry.at("name").string();
+    INFO(set.string());
+    const Scratch scratch;
+    run({set, "--emit-graphs", scratch.path()});
+    const Path folder = scratch / entry.at("set_sha256").string();
+    CHECK(entries_of(scratch.path()) == std::vector{folder});
+    CHECK(entries_of(folder).size() == entry.at("roles").items().count());
+    for (const json::Value role : entry.at("roles").items()) {
+      const Path graph = corpus / role.string();
+      CHECK(read(folder / graph.filename()) == read(graph));
+      ++count;
+    }
+  }
+  return count;
 }
 
 }  // namespace wai::test

@@ -14,5 +14,7 @@ std::size_t check_vector_certificates(const Path& corpus);
 std::size_t check_model_certificates(const Path& folder);
 // Every set in the folder must be refused for the reason in its name.
 std::size_t check_refused_sets(const Path& folder);
+// Every role graph that the index names must be what --emit-graphs writes for its set.
+std::size_t check_emitted_graphs(const Path& corpus);
 
 }  // namespace wai::test
