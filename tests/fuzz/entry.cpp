@@ -29,6 +29,7 @@ constexpr auto targets = std::to_array<Target>({
     {"jpegai", fuzz_jpegai, Numbers::decimal},
     {"set", fuzz_set, Numbers::decimal},
     {"json", fuzz_json, Numbers::decimal},
+    {"certificate", fuzz_certificate, Numbers::decimal},
     {"vectors", fuzz_vectors, Numbers::decimal},
     {"tensors", fuzz_tensors, Numbers::decimal},
 });

@@ -1,6 +1,7 @@
 // What must be true of every model that has a certificate.
 #include <random>
 
+#include "certifier/check/certificate.hpp"
 #include "tests/fuzz/fuzz.hpp"
 #include "whg1/writer.hpp"
 
@@ -81,9 +82,13 @@ void test_graph(const certifier::Role& role) {
   test_runs(loaded, std::hash<std::string_view>()(text_of(bytes)));
 }
 
-void test_certificate(const std::string& text) {
-  const json::Document document(text);
-  require(document.root().at("graphs").items().count() != 0, "a certificate has a graph");
+void test_certificate(const report::Certificate& certificate) {
+  const certifier::SharedBlob file = member_of(certificate.text).blob;
+  require(certifier::differences_from(certificate, file, "cert.json").empty(),
+          "a model's certificate passes the check");
+  for (const report::Finding& finding : certifier::contradictions_in(file, "cert.json")) {
+    require(false, "a model's certificate does not contradict itself: " + finding.message);
+  }
 }
 
 }  // namespace
@@ -106,7 +111,7 @@ void certify_and_test(const certifier::Set& set) {
   const certifier::Certified certified = certify(set);
   never_refused([&] {
     for (const certifier::Role& role : certified.roles) test_graph(role);
-    test_certificate(certified.certificate.text);
+    test_certificate(certified.certificate);
   });
 }
 

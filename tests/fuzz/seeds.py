@@ -38,6 +38,8 @@ def seeds_of_json(file: Path) -> Iterator[Seed]:
         yield from seeds_of_set(file, document)
     elif "certificate" in document:
         yield "certificate", content
+        graph = file.with_name(file.name.removesuffix(".cert.json") + ".whg1")
+        yield "certificate", content + FILE_SEPARATOR + graph.read_bytes()
     elif file.parent.name == "targets":
         yield "target", content
 
@@ -55,11 +57,20 @@ def seeds_of_decodes(decodes: list[dict[str, Any]], graph: bytes) -> Iterator[Se
         yield "tensors", npy + FILE_SEPARATOR + graph
 
 
+def graphs_behind(expected: Path) -> list[bytes]:
+    """The graph that each line of corpus/expected/KIND/NAME.jsonl is the certificate of."""
+    vectors = expected.parents[2] / "ops-conformance" / expected.parent.name / expected.name
+    return [bytes.fromhex(json.loads(line)["graph"]) for line in vectors.read_bytes().splitlines()]
+
+
 def seeds_of_lines(file: Path) -> Iterator[Seed]:
-    for line in file.read_bytes().splitlines():
+    graphs = graphs_behind(file) if file.parents[1].name == "expected" else []
+    for number, line in enumerate(file.read_bytes().splitlines()):
         document = json.loads(line) or {}
         if "certificate" in document:
             yield "certificate", line
+            if graphs and number % 2 == 0:
+                yield "certificate", line + FILE_SEPARATOR + graphs[number]
         elif "graph" in document:
             graph = bytes.fromhex(document["graph"])
             yield "vectors", line + b"\n"
