@@ -5,7 +5,7 @@ import os
 import unittest
 
 from harness import FIXTURES, SETS, Case, graph_set, relu_chain, set_digest, wide_conv
-from json_inputs import MEMBERS, prepared
+from json_inputs import CONFORMANCE, MEMBERS, prepared
 
 MIB = 2**20
 
@@ -32,6 +32,27 @@ class SpecialMember(Case):
     def test_so_is_the_set_json_of_a_folder(self) -> None:
         os.mkfifo(self.folder / "set.json")
         self.refuses("wai-certify .", "a pipe")
+
+
+class FolderSearch(Case):
+    def litter(self, folder: str) -> None:
+        """Adds link cycles, and files that are none of ours."""
+        self.expect(0, f"cd {folder} && mkdir -p a/b && ln -s .. a/up && ln -s ../.. a/b/top && "
+                       "ln -s . here && ln -s loop loop && ln -s nowhere dangling && mkfifo pipe "
+                       "pipe.json && ln -s /dev/zero zero.json")
+        for name, content in [("empty", b""), ("cut.json", b'{"a": ['), ("list.json", b"[1]"),
+                              ("deep.json", b"[" * 100_000), ("noise.bin", bytes(range(256))),
+                              ("package.json", b'{"name": "x", "members": ["y"]}'),
+                              ("settings.json", b'// mine\n{"a": 1,}'), ("WHG.txt", b"WHGs are")]:
+            self.write(f"{folder}/{name}", content)
+        os.truncate(self.write(f"{folder}/video.mp4", b"\0\0\0 ftyp"), 5 * 2**30)
+
+    def test_conformance(self) -> None:
+        self.write("suite/vectors/relu.jsonl", (CONFORMANCE / "vectors/relu.jsonl").read_bytes())
+        self.litter("suite")
+        self.expect(0, "wai-certify conformance suite", "6 of 6 vectors passed")
+        os.mkfifo(self.folder / "suite/vectors/pipe.jsonl")
+        self.refuses("wai-certify conformance suite", "a pipe", "6 of 6 vectors passed")
 
 
 class Quoting(Case):
@@ -70,6 +91,9 @@ class LinearCost(Case):
             start = text.rindex(", ", 0, text.index("]")) + 2
             self.write(file, text[:start] + digits + text[text.index("]"):])
             self.assertLess(len(self.refuses(command, "outside the allowed range").err), 500)
+        self.write("g.whg1", relu_chain())
+        self.write("in.json", {"inputs": [{"shape": [1, 1, 1], "data": [digits]}]})
+        self.assertLess(len(self.refuses("wai-certify run g.whg1 -i in.json", "outside").err), 500)
         self.copy(SETS / "world_0")
         self.change("set.json", c=digits)
         self.assertLess(len(self.refuses("wai-certify .", "outside the allowed range").err), 500)
@@ -94,6 +118,13 @@ class LinearCost(Case):
         roles = [f"{digest}/{name}" for name in names]
         self.write("set.json", graph_set(dict.fromkeys(names, "g.whg1"), roles=roles))
         self.assertLess(self.bytes_read_by("wai-certify ."), 12 * MIB)
+
+    def test_each_of_many_bad_entries_is_placed(self) -> None:
+        self.write("index.json", '{"sets": [' + ",\n".join(['{"é": 1, "role": 2}'] * 1000) + "]}")
+        findings = json.loads(self.refuses("wai-certify conformance index.json --format json").out)
+        self.assertEqual(len(findings["findings"]), 1000)
+        for i, finding in list(enumerate(findings["findings"]))[1:]:
+            self.assertIn(f"/sets/{i}/role (line {i + 1}, column 18)", finding["message"])
 
     def test_a_repeated_graph_is_certified_as_a_copy_would_be(self) -> None:
         narrow, wide = relu_chain(3), (FIXTURES / "audit-cases/int16-517-terms.whg1").read_bytes()

@@ -8,7 +8,7 @@ import unittest
 import zipfile
 
 from harness import FIXTURES, SETS, Case, relu_chain
-from json_inputs import MEMBERS, OTHERS, prepared
+from json_inputs import INDEX, MEMBERS, OTHERS, prepared
 
 
 def zipped(content: bytes) -> bytes:
@@ -76,6 +76,11 @@ class WrongFile(Case):
             for content, *words in WRONG_FILES:
                 self.write(f"{name}/{member}", content)
                 self.refuses(f"wai-certify {name}", member, *words)
+
+    def test_in_place_of_vectors(self) -> None:
+        for content, *words in WRONG_FILES:
+            self.write("relu.jsonl", content)
+            self.refuses("wai-certify conformance .", "relu.jsonl", *words)
 
     def test_as_the_model(self) -> None:
         for content, *words in WRONG_FILES + RARER_WRONG_FILES:
@@ -152,6 +157,13 @@ class WrongJson(Case):
                 self.copy(FIXTURES / "example")
                 self.change("set.json", **{slip: "x"})
                 self.refuses("wai-certify .", f'did you mean "{meant}"', "line 1, column")
+
+    def test_a_near_miss_in_an_index(self) -> None:
+        for file, command, _ in prepared(self, [each for each in OTHERS if each.file == INDEX]):
+            text = (self.folder / file).read_text()
+            for meant, slip in [("set_sha256", "set_sha265"), ("roles", "Roles"), ("sets", "Sets")]:
+                self.write(file, text.replace(f'"{meant}"', f'"{slip}"'))
+                self.refuses(command, f'did you mean "{meant}"')
 
     def test_a_misspelt_member_that_is_required(self) -> None:
         text = (FIXTURES / "example/set.json").read_text()

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from harness import FIXTURES, SETS, Case, canonical, set_digest, sha256
-from json_inputs import MEMBERS, OTHERS, prepared
+from json_inputs import CONFORMANCE, MEMBERS, OTHERS, prepared
 
 EXAMPLE_CERTIFICATE = (FIXTURES / "example" / "cert.json").read_text()
 
@@ -58,6 +58,14 @@ class Rewritten(Case):
                 with self.subTest(f"{file}: {name}"):
                     self.write(file, content)
                     self.assertEqual(self.shell(command), clean)
+
+    def test_vectors_still_run_and_only_their_form_fails(self) -> None:
+        text = (CONFORMANCE / "vectors/relu.jsonl").read_text()
+        for content, cause in [(text.encode("utf-8-sig"), "byte-order mark"),
+                               (text.encode("utf-16"), "byte-order mark"),
+                               (text.replace("\n", "\r\n"), "CR LF")]:
+            self.write("relu.jsonl", content)
+            self.expect(1, "wai-certify conformance relu.jsonl", "6 of 6 vectors passed", cause)
 
     def test_c_as_a_number(self) -> None:
         self.copy(SETS / "world_0")

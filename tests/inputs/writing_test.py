@@ -66,7 +66,10 @@ class WholeOrNothing(Case):
 
     def commands(self) -> list[str]:
         """Each prints more than a pipe holds."""
-        return ["wai-certify g.whg1"]
+        self.write("in.json", {"inputs": [{"shape": [1, 1, 1], "data": [1]}]})
+        self.write("bad.jsonl", "{}\n" * 1000)
+        return ["wai-certify g.whg1", "wai-certify run g.whg1 --input in.json --trace",
+                "wai-certify conformance bad.jsonl --format json"]
 
     def test_a_full_disk(self) -> None:
         for command in self.commands():

@@ -92,6 +92,18 @@ class Schemas(unittest.TestCase):
             ("/verdict/acc32", "true"), ("/verdict/acc32_first_failure", {}),
         ])
 
+    def test_reports(self) -> None:
+        commands: list[list[str | Path]] = [
+            ["conformance", CORPUS / "ops-conformance"],
+            ["conformance", FIXTURES / "example/set.json"],
+        ]
+        reports = [output_of(*command, "--format", "json") for command in commands]
+        self.accepts("report", reports, len(commands))
+        self.rejects("report", reports[0], [
+            ("/outcome", "passes"), ("/findings", DROPPED), ("/findings/0/rule", DROPPED),
+            ("/findings/0/node", "1"), ("/findings/0/pointer", "sets"),
+        ])
+
 
 if __name__ == "__main__":
     unittest.main()
