@@ -4,7 +4,7 @@ project(wai-certify VERSION 0.1.0 LANGUAGES CXX
 
 option(BUILD_TESTING "Build the tests" ON)
 option(WAI_WERROR "Treat warnings in the source as errors" OFF)
-option(WAI_PRECOMPILE "Precompile the standard headers, for a quicker first build" OFF)
+option(WAI_PRECOMPILE "Precompile the common headers, for a quicker first build" ON)
 option(WAI_SANITIZE "Build with AddressSanitizer and UBSan, and build the fuzzer (Clang only)" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -36,7 +36,7 @@ function(wai_precompile target)
   if(WAI_PRECOMPILE)
     target_precompile_headers(${target} PRIVATE <algorithm> <array> <filesystem> <functional>
       <future> <map> <memory> <optional> <ranges> <set> <span> <string> <variant> <vector>
-      <fmt/core.h> ${ARGN})
+      <fmt/core.h> ${PROJECT_SOURCE_DIR}/bounds/profile.hpp ${ARGN})
   endif()
 endfunction()
 

@@ -7,7 +7,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 declare -A packages=(
   [build]="g++ make cmake libboost-dev libcli11-dev libfmt-dev libsimdjson-dev libssl-dev"
   [test]="doctest-dev openssl groff-base python3-jsonschema"
-  [lint]="clang-format-16 clang-tidy-16 shellcheck"
+  [lint]="clang-format-16 clang-tidy-16 python3 shellcheck"
   [sanitize]="clang-16 libclang-rt-16-dev llvm-16"
   [install]="dpkg-dev file git"
   [bench]="openssl python3"
@@ -57,7 +57,7 @@ configure() {
   local folder=$1 launcher=()
   shift
   if command -v ccache >/dev/null; then launcher=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
-  cmake -S . -B "$folder" --log-level=WARNING -DWAI_PRECOMPILE=ON "${launcher[@]}" "$@" >&2
+  cmake -S . -B "$folder" --log-level=WARNING "${launcher[@]}" "$@" >&2
 }
 
 # build FOLDER [TARGET...]

@@ -6,8 +6,10 @@ add_compile_options(-O0)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support OBJECT ${support_sources})
 target_link_libraries(test_support PUBLIC wai_certify doctest::doctest fmt::fmt Boost::headers)
-target_compile_definitions(test_support PRIVATE
+set_property(SOURCE support/files.cpp support/program.cpp PROPERTY COMPILE_DEFINITIONS
   WAI_SOURCE_DIR="${PROJECT_SOURCE_DIR}" WAI_PROGRAM="$<TARGET_FILE:wai-certify>")
+wai_precompile(test_support <doctest/doctest.h> ${PROJECT_SOURCE_DIR}/certifier/json/document.hpp)
+set_property(SOURCE support/main.cpp PROPERTY SKIP_PRECOMPILE_HEADERS ON)
 
 # Each folder is one suite. `reference` runs the data in ../shared; no other suite may need it.
 foreach(suite IN ITEMS whg1 bounds report certifier reference)
@@ -17,7 +19,9 @@ foreach(suite IN ITEMS whg1 bounds report certifier reference)
   endif()
   add_executable(${suite}_tests ${suite_sources})
   target_link_libraries(${suite}_tests PRIVATE test_support)
-  wai_precompile(${suite}_tests <doctest/doctest.h>)
+  if(WAI_PRECOMPILE)
+    target_precompile_headers(${suite}_tests REUSE_FROM test_support)
+  endif()
   add_dependencies(${suite}_tests wai-certify)
   add_test(NAME ${suite} COMMAND ${suite}_tests)
 endforeach()
