@@ -31,7 +31,7 @@ class Conditions {
   }
 
   void operator()(const whg1::Chscale& op) {
-    test("rq.m", summarise(op.multipliers).range, signed_32);
+    test("rq.m", extremes(op.multipliers), signed_32);
     test("rq.s", {op.shift, op.shift}, shifts_to_63);
   }
 
@@ -61,11 +61,11 @@ class Conditions {
   }
 
   void test(const whg1::Requant& rq) {
-    if (rq.bias_kind == whg1::BiasKind::post) test("rq.b", summarise(rq.biases).range, signed_32);
+    if (rq.bias_kind == whg1::BiasKind::post) test("rq.b", extremes(rq.biases), signed_32);
     if (rq.multiplier_spread != whg1::Spread::none) {
-      test("rq.m", summarise(rq.multipliers).range, signed_32);
+      test("rq.m", extremes(rq.multipliers), signed_32);
     }
-    test("rq.s", summarise(rq.shifts).range, shifts_to_63);
+    test("rq.s", extremes(rq.shifts), shifts_to_63);
   }
 
   Range weights_;

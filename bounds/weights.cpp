@@ -1,6 +1,7 @@
 #include "bounds/weights.hpp"
 
 #include <limits>
+#include <numeric>
 
 namespace wai::bounds {
 namespace {
@@ -60,16 +61,48 @@ void add_run(const IntArray& run, WeightSummary& summary) {
   merge(summary, positive, total, {least, greatest});
 }
 
-template <class Weight>
-void add_row(const std::uint8_t* __restrict row, std::size_t count,
-             Lane<Weight>* __restrict positive, Lane<Weight>* __restrict total,
-             Weight* __restrict least, Weight* __restrict greatest) {
+// Bytes are summed in 16-bit lanes, of which a vector holds twice as many. Gives how many weights
+// it took, and leaves the few that fill no vector.
+std::size_t add_bytes(const IntArray& run, WeightSummary& summary) {
+  constexpr std::size_t width = 32;
+  constexpr std::size_t most = width * 256;  // 256 * -128 just fits
+  const std::size_t count = run.size() - run.size() % width;
+  for (std::size_t first = 0; first < count; first += most) {
+    const Bytes block = run.bytes().subspan(first, std::min(most, count - first));
+    std::array<std::int16_t, width> positive{};
+    std::array<std::int16_t, width> total{};
+    std::array<std::int8_t, width> least{};
+    std::memcpy(least.data(), block.data(), width);
+    std::array<std::int8_t, width> greatest = least;
+    for (std::size_t start = 0; start < block.size(); start += width) {
+      for (std::size_t i = 0; i < width; ++i) {
+        const auto weight = load_element<std::int8_t>(block.data(), start + i);
+        positive[i] = static_cast<std::int16_t>(positive[i] + std::max(weight, std::int8_t{0}));
+        total[i] = static_cast<std::int16_t>(total[i] + weight);
+        least[i] = std::min(least[i], weight);
+        greatest[i] = std::max(greatest[i], weight);
+      }
+    }
+    merge(summary, std::accumulate(positive.begin(), positive.end(), 0),
+          std::accumulate(total.begin(), total.end(), 0),
+          {std::ranges::min(least), std::ranges::max(greatest)});
+  }
+  return count;
+}
+
+// Several rows at a time, so that the lanes are loaded and stored less often.
+template <std::size_t Rows, class Weight>
+void add_rows(const std::uint8_t* __restrict first_row, std::size_t row_length, std::size_t count,
+              Lane<Weight>* __restrict positive, Lane<Weight>* __restrict total,
+              Weight* __restrict least, Weight* __restrict greatest) {
   for (std::size_t i = 0; i < count; ++i) {
-    const auto weight = load_element<Weight>(row, i);
-    positive[i] += weight > 0 ? weight : Weight{0};
-    total[i] += weight;
-    least[i] = weight < least[i] ? weight : least[i];
-    greatest[i] = weight > greatest[i] ? weight : greatest[i];
+    for (std::size_t row = 0; row < Rows; ++row) {
+      const auto weight = load_element<Weight>(first_row, row * row_length + i);
+      positive[i] += weight > 0 ? weight : Weight{0};
+      total[i] += weight;
+      least[i] = weight < least[i] ? weight : least[i];
+      greatest[i] = weight > greatest[i] ? weight : greatest[i];
+    }
   }
 }
 
@@ -85,10 +118,17 @@ std::vector<WeightSummary> summarise_columns(const IntArray& matrix, std::size_t
     std::vector<Weight> least(count, std::numeric_limits<Weight>::max());
     std::vector<Weight> greatest(count, std::numeric_limits<Weight>::min());
     run_with(lanes, [&] {
-      for (std::size_t row = first_row; row < std::min(rows, first_row + lane_capacity); ++row) {
-        add_row(matrix.slice(row * row_length + first, count).bytes().data(), count,
-                positive.data(), total.data(), least.data(), greatest.data());
-      }
+      const std::size_t end = std::min(rows, first_row + lane_capacity);
+      std::size_t row = first_row;
+      const auto add_groups_of = [&]<std::size_t Rows>() {
+        for (; row + Rows <= end; row += Rows) {
+          add_rows<Rows>(matrix.bytes().data() + (row * row_length + first) * sizeof(Weight),
+                         row_length, count, positive.data(), total.data(), least.data(),
+                         greatest.data());
+        }
+      };
+      add_groups_of.template operator()<4>();
+      add_groups_of.template operator()<1>();
     });
     for (std::size_t i = 0; i < count; ++i) {
       merge(columns[i], positive[i], total[i], {least[i], greatest[i]});
@@ -144,13 +184,35 @@ Lanes best_lanes() {
 
 WeightSummary summarise(const IntArray& weights, Lanes lanes) {
   WeightSummary summary = no_weights;
-  for (std::size_t first = 0; first < weights.size(); first += lane_capacity) {
+  std::size_t first = 0;
+  if (weights.width() == whg1::Width::i8) {
+    run_with(lanes, [&] { first = add_bytes(weights, summary); });
+  }
+  for (; first < weights.size(); first += lane_capacity) {
     const IntArray run = weights.slice(first, std::min(lane_capacity, weights.size() - first));
     whg1::with_type(run.width(), [&]<class Weight>(Weight) {
       run_with(lanes, [&] { add_run<Weight>(run, summary); });
     });
   }
   return summary;
+}
+
+Range extremes(const IntArray& values, Lanes lanes) {
+  Range range;
+  whg1::with_type(values.width(), [&]<class Value>(Value) {
+    run_with(lanes, [&] {
+      const std::uint8_t* const data = values.bytes().data();
+      Value least = std::numeric_limits<Value>::max();
+      Value greatest = std::numeric_limits<Value>::min();
+      for (std::size_t i = 0; i < values.size(); ++i) {
+        const auto value = load_element<Value>(data, i);
+        least = value < least ? value : least;
+        greatest = value > greatest ? value : greatest;
+      }
+      range = {least, greatest};
+    });
+  });
+  return range;
 }
 
 void summarise(const whg1::ConvTranspose& op,

@@ -28,6 +28,8 @@ struct WeightSummary {
 
 // `weights` is not empty.
 WeightSummary summarise(const whg1::IntArray& weights, Lanes lanes = best_lanes());
+// The range alone, which takes half the time.
+Range extremes(const whg1::IntArray& values, Lanes lanes = best_lanes());
 
 // One output channel of a conv_transpose. Only the tap classes that have a tap are listed, in the
 // order of (i mod sh, j mod sw).

@@ -7,6 +7,9 @@
 
 namespace wai::certifier {
 
+// Asks for huge pages for a large allocation that has not been written yet.
+void advise_huge_pages(void* memory, std::size_t size);
+
 // Memory that is not cleared first, so that only what gets written costs anything. A large one asks
 // for huge pages, without which page faults take longer than reading the file.
 class Buffer {

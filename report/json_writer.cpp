@@ -2,7 +2,47 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
+
 namespace wai::report {
+
+namespace {
+
+bool is_control(char c) { return static_cast<unsigned char>(c) < 0x20; }
+bool needs_escape(char c) { return c == '"' || c == '\\' || is_control(c); }
+
+// One token with its punctuation, put together here because each append to a string is slow.
+class Token {
+ public:
+  static constexpr std::size_t most_content = 60;
+
+  explicit Token(bool after_value) {
+    if (after_value) add(',');
+    add('"');
+  }
+
+  void add(char c) { characters_[size_++] = c; }
+
+  // False if the text is long or needs an escape.
+  bool add_plain(std::string_view text) {
+    if (text.size() > most_content) return false;
+    char* next = &characters_[size_];
+    for (const char c : text) {
+      if (needs_escape(c)) return false;
+      *next++ = c;
+    }
+    size_ += text.size();
+    return true;
+  }
+
+  std::string_view text() const { return {characters_.data(), size_}; }
+
+ private:
+  std::array<char, most_content + 4> characters_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace
 
 void JsonWriter::separate() {
   if (after_value_) out_ += ',';
@@ -23,15 +63,35 @@ JsonWriter& JsonWriter::close(char bracket) {
 }
 
 JsonWriter& JsonWriter::key(std::string_view name) {
-  string(name);
-  out_ += ':';
+  if (Token token(after_value_); token.add_plain(name)) {
+    token.add('"');
+    token.add(':');
+    out_ += token.text();
+  } else {
+    string(name);
+    out_ += ':';
+  }
   after_value_ = false;
   return *this;
 }
 
+JsonWriter& JsonWriter::decimal(const bounds::Number& value) {
+  if (!value.is_small() || value.small() != static_cast<std::int64_t>(value.small())) {
+    return string(value.decimal());
+  }
+  std::array<char, 20> digits{};
+  char* const end =
+      std::to_chars(digits.begin(), digits.end(), static_cast<std::int64_t>(value.small())).ptr;
+  return string({digits.begin(), end});
+}
+
 JsonWriter& JsonWriter::string(std::string_view text) {
-  const auto is_control = [](char c) { return static_cast<unsigned char>(c) < 0x20; };
-  const auto needs_escape = [&](char c) { return c == '"' || c == '\\' || is_control(c); };
+  if (Token token(after_value_); token.add_plain(text)) {
+    token.add('"');
+    out_ += token.text();
+    after_value_ = true;
+    return *this;
+  }
   separate();
   out_ += '"';
   for (;;) {

@@ -22,7 +22,7 @@ class JsonWriter {
   // `text` is valid UTF-8.
   JsonWriter& string(std::string_view text);
   // An integer as a string of digits.
-  JsonWriter& decimal(const bounds::Number& value) { return string(value.decimal()); }
+  JsonWriter& decimal(const bounds::Number& value);
   // An integer as a JSON number, for one that cannot pass 2^53.
   JsonWriter& number(std::int64_t value) { return raw(std::to_string(value)); }
   JsonWriter& boolean(bool value) { return raw(value ? "true" : "false"); }

@@ -41,7 +41,7 @@ Interval bound(const whg1::Lut16& op, NodePass& pass) {
   }
   const auto first = static_cast<std::size_t>(x.lo.small() + whg1::Lut16::zero_entry);
   const auto count = static_cast<std::size_t>(x.hi.small() - x.lo.small() + 1);
-  return Interval::of(summarise(op.table.slice(first, count)).range);
+  return Interval::of(extremes(op.table.slice(first, count)));
 }
 
 Interval bound(const whg1::Fill& op, NodePass& pass) {

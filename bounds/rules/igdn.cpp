@@ -35,7 +35,7 @@ std::optional<NormSums> sum_in_machine_integers(const whg1::IntArray& gamma, con
   const auto near = sum_shifted_products(gamma, square.lo.small(), shift);
   const auto far = sum_shifted_products(gamma, square.hi.small(), shift);
   if (!near || !far) return std::nullopt;
-  record_term(Interval::of(summarise(gamma).range), square, shift, at);
+  record_term(Interval::of(extremes(gamma)), square, shift, at);
   const Interval of_positive{near->positive, far->positive};
   const Interval of_negative{far->negative, near->negative};
   return NormSums{at.sum(with_zero(beta), {far->negative, far->positive}),
@@ -66,7 +66,7 @@ Interval igdn_channel(const whg1::Igdn& op, std::uint32_t channel, const Interva
 
 Interval bound(const whg1::Igdn& op, NodePass& pass) {
   const Interval square = igdn_square(pass.x(), pass.whole_scope());
-  pass.note_weights(summarise(op.gamma).range);
+  pass.note_weights(extremes(op.gamma));
   Hull result;
   for (const std::uint32_t channel : pass.scope().each()) {
     result.add(igdn_channel(op, channel, pass.x(), {&square, 1}, pass.channel(channel)));

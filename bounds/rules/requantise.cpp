@@ -37,14 +37,21 @@ Interval bound(const whg1::Mul& op, NodePass& pass) {
                              pass);
 }
 
-// Rows outside the scalar's range can never be chosen, so they do not count.
+// Rows outside the scalar's range can never be chosen, so they do not count. Of the others, the
+// least and the greatest multiplier give the widest products, and all that follows is monotonic.
 Interval bound(const whg1::Chscale& op, NodePass& pass) {
   const Range rows = pass.graph().scalars[op.scalar];
   Hull result;
   for (const std::uint32_t channel : pass.scope().each()) {
-    const ChannelPass at = pass.channel(channel);
-    for (std::int64_t row = rows.lo; row <= rows.hi; ++row) {
-      result.add(requantise(pass.x(), op.channel(static_cast<std::size_t>(row), channel), at));
+    whg1::Requant::Channel rq = op.channel(static_cast<std::size_t>(rows.lo), channel);
+    Range multipliers{rq.multiplier, rq.multiplier};
+    for (std::int64_t row = rows.lo + 1; row <= rows.hi; ++row) {
+      const std::int64_t multiplier = op.channel(static_cast<std::size_t>(row), channel).multiplier;
+      multipliers = multipliers.joined({multiplier, multiplier});
+    }
+    for (const std::int64_t end : {multipliers.lo, multipliers.hi}) {
+      rq.multiplier = end;
+      result.add(requantise(pass.x(), rq, pass.channel(channel)));
     }
   }
   return result.interval();

@@ -13,7 +13,7 @@ constexpr Int128 i64 = std::numeric_limits<std::int64_t>::max();
 constexpr Int128 i128 = std::numeric_limits<Int128>::max();
 
 Number largest_magnitude(const whg1::IntArray& values) {
-  return bounds::Interval::of(bounds::summarise(values).range).magnitude();
+  return bounds::Interval::of(bounds::extremes(values)).magnitude();
 }
 
 // [-X, min(X, I64)] for the largest X in [0, 2^63] that is safe. Every condition is monotonic in X,

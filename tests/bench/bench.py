@@ -4,18 +4,21 @@ import argparse
 import filecmp
 import multiprocessing
 import os
+import re
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import models
 
 Command = list[str | Path]
 CORES = sorted(os.sched_getaffinity(0))[:2]
+REFERENCE = Path(__file__).resolve().parents[3] / "shared"
 
 
 @dataclass(frozen=True)
@@ -24,8 +27,15 @@ class Cost:
     peak_bytes: int
 
 
-def run(command: Command, output: Path = Path(os.devnull), cores: int = 2) -> Cost:
-    """The cost of one whole process, which must succeed."""
+@dataclass(frozen=True)
+class Work:
+    title: str
+    command: Command
+    hashed: Path
+
+
+def run(command: Command, output: Path = Path(os.devnull), cores: int = 2, worst: int = 0) -> Cost:
+    """The cost of one whole process, whose exit status may be at most `worst`."""
     os.sched_setaffinity(0, CORES[:cores])
     with output.open("wb") as file:
         redirect = [(os.POSIX_SPAWN_DUP2, file.fileno(), 1)]
@@ -33,7 +43,7 @@ def run(command: Command, output: Path = Path(os.devnull), cores: int = 2) -> Co
         child = os.posix_spawnp(command[0], command, os.environ, file_actions=redirect)
         _, status, usage = os.wait4(child, 0)
         seconds = time.perf_counter() - start
-    if status != 0:
+    if not 0 <= os.waitstatus_to_exitcode(status) <= worst:
         sys.exit(f"error: {' '.join(map(str, command))} failed")
     return Cost(seconds, usage.ru_maxrss * 1024)
 
@@ -54,67 +64,108 @@ class Bench:
     folder: Path
     rounds: int
 
-    def model(self, name: str, write: Callable[[Path, int], None], scale: int) -> Path:
+    def model(self, name: str, write: Callable[[Path, float], None], scale: float) -> Path:
         path = self.folder / f"{scale}x-{name}"
         if not path.exists():
             # A child inherits its parent's peak memory, so this process must stay small.
             with multiprocessing.Pool(1) as pool:
                 pool.apply(write, (path.with_suffix(".part"), scale))
             path.with_suffix(".part").rename(path)
-            os.sync()
         return path
 
-    def certify(self, model: Path, *options: str) -> tuple[Command, Path]:
-        """The command, and its certificate, which must not depend on the number of cores."""
-        command: Command = [self.program, model, "--quiet", *options]
-        certificate, alone = model.with_suffix(".cert.json"), self.folder / "one-core"
-        run(command, certificate)
+    def agree(self, command: Command, output: Path) -> None:
+        """Keeps the command's output, which must not depend on the number of cores."""
+        alone = self.folder / "one-core"
+        run(command, output)
         run(command, alone, cores=1)
-        if not filecmp.cmp(certificate, alone, shallow=False):
-            sys.exit(f"error: {model} has another certificate on one core than on two")
+        if not filecmp.cmp(output, alone, shallow=False):
+            sys.exit(f"error: {' '.join(map(str, command))} differs between one core and two")
         alone.unlink()
-        return command, certificate
 
-    def against_hashing(self, title: str, command: Command, file: Path) -> Cost:
-        hashing: Command = ["openssl", "dgst", "-sha256", file]
-        pairs = [(run(command), run(hashing)) for _ in range(self.rounds + 1)][1:]
-        ours, theirs = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
-        cost, size = median(ours), file.stat().st_size
-        print(
-            f"| {title} | {size / 1e6:.0f} MB | {cost.seconds * 1e3:.0f} ms "
-            f"| {ratios(ours, theirs)} | {cost.peak_bytes / size:.2f} |",
-            flush=True,
-        )
-        return cost
-
-    def table(self, scale: int) -> dict[str, Cost]:
-        print("| Work | File hashed | Time | Time / hashing (range) | Peak memory / file |")
-        print("|---|---|---|---|---|")
-        costs = {}
+    def works(self, scale: float) -> list[Work]:
+        works = []
         splat = ["--capability", "wai.splat.int_codec"]
         for title, name, write, options in [
             ("Bare graph, 8-bit conv", "conv.whg1", models.write_conv_graph, []),
             ("WHM1, 16-bit conv_transpose and igdn", "g_s.whm", models.write_whm1, splat),
             ("int_synth JSON", "int_synth.json", models.write_int_synth, []),
+            ("Residual blocks", "blocks.whg1", models.write_residual_blocks, []),
+            ("A chain of relus", "relus.whg1", models.write_relus, []),
         ]:
             model = self.model(name, write, scale)
-            costs[title] = self.against_hashing(title, self.certify(model, *options)[0], model)
-        graph = self.model("nodes.whg1", models.write_small_nodes, scale)
-        command, certificate = self.certify(graph)
-        for verb, work in [("certify", command), ("check", [self.program, "check", certificate])]:
-            title = f"{100_000 * scale:,} small nodes, {verb}"
-            costs[f"Small nodes, {verb}"] = self.against_hashing(title, work, certificate)
-        return costs
+            certificate = model.with_suffix(".cert.json")
+            certify: Command = [self.program, model, "--quiet", *options]
+            self.agree(certify, certificate)
+            if certificate.stat().st_size < model.stat().st_size:
+                works.append(Work(title, certify, model))
+                continue
+            check: Command = [self.program, "check", certificate]
+            self.agree(check, self.folder / "report")
+            works.append(Work(f"{title}, certify", certify, certificate))
+            works.append(Work(f"{title}, check", check, certificate))
+        return works
+
+    def check_of_sets(self, scale: float) -> Command:
+        folder = self.model("sets", models.write_small_sets, scale)
+        run([self.program, "check", folder, "--update"])
+        command: Command = [self.program, "check", folder, "--format", "json"]
+        self.agree(command, self.folder / "report")
+        return [self.program, "check", folder]
+
+    def against_hashing(self, work: Work) -> Cost:
+        hashing: Command = ["openssl", "dgst", "-sha256", work.hashed]
+        pairs = [(run(work.command), run(hashing)) for _ in range(self.rounds + 1)][1:]
+        ours, theirs = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+        cost, size = median(ours), work.hashed.stat().st_size
+        print(
+            f"| {work.title} | {size / 1e6:.0f} MB | {cost.seconds * 1e3:.0f} ms "
+            f"| {ratios(ours, theirs)} | {cost.peak_bytes / size:.2f} |",
+            flush=True,
+        )
+        return cost
+
+    def table(self, scale: float) -> dict[str, Cost]:
+        works = self.works(scale)
+        os.sync()
+        print("| Work | File hashed | Time | Time / hashing (range) | Peak memory / file |")
+        print("|---|---|---|---|---|")
+        return {work.title: self.against_hashing(work) for work in works}
 
     def many_sets(self) -> None:
-        command: Command = [self.program, "check", self.model("sets", models.write_small_sets, 1)]
-        run([*command, "--update"])
+        command = self.check_of_sets(1)
+        os.sync()
         pairs = [(run(command, cores=1), run(command)) for _ in range(self.rounds)]
         one, two = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
         print(
             f"\n`check` of 1,000 small sets takes {median(two).seconds * 1e3:.0f} ms on two cores, "
             f"{ratios(one, two)} times as fast as on one."
         )
+
+    def reference_models(self) -> None:
+        seconds = {}
+        for folder in [REFERENCE / "models", REFERENCE / "corpus/extremes"]:
+            for model in [*folder.glob("*.whg1"), *folder.glob("*/set.json")]:
+                if model.name.startswith("refused-"):
+                    continue
+                costs = [run([self.program, model, "-q"], worst=1) for _ in range(self.rounds)]
+                seconds[model.relative_to(REFERENCE)] = median(costs).seconds
+        if seconds:
+            slowest = max(seconds, key=seconds.__getitem__)
+            print(
+                f"\nThe slowest of {len(seconds)} reference models and extremes, `{slowest}`, "
+                f"takes {seconds[slowest] * 1e3:.0f} ms."
+            )
+
+
+def hardware() -> str:
+    about = Path("/proc/cpuinfo").read_text()
+    name = re.search(r"^model name\s*: (.*)", about, re.M)
+    sha = "with" if re.search(r"\b(sha_ni|sha2)\b", about) else "without"
+    openssl = subprocess.check_output(["openssl", "version"], text=True).split()[1]
+    return (
+        f"{len(CORES)} cores of {name[1] if name else os.uname().machine}, "
+        f"{sha} SHA instructions; OpenSSL {openssl}"
+    )
 
 
 def print_growth(small: dict[str, Cost], large: dict[str, Cost]) -> None:
@@ -125,22 +176,35 @@ def print_growth(small: dict[str, Cost], large: dict[str, Cost]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(prog="ci/bench", description=__doc__)
     parser.add_argument("--program", type=Path, default=Path("build/wai-certify"))
-    parser.add_argument("--rounds", type=int, default=11, help="timed runs of each command")
+    parser.add_argument("--rounds", type=int, default=9, help="timed runs of each command")
     parser.add_argument("--growth", action="store_true", help="also run at ten times each size")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the models for another run")
+    parser.add_argument(
+        "--agreement",
+        action="store_true",
+        help="time nothing; compare one core with two, at a tenth of each size",
+    )
     arguments = parser.parse_args()
     os.environ.pop("CI", None)  # it would forbid `check --update` of the benchmark's own sets
 
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(arguments.program.resolve(), arguments.keep or Path(scratch), arguments.rounds)
-        bench.folder.mkdir(parents=True, exist_ok=True)
+        folder = arguments.keep or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+        bench = Bench(arguments.program.resolve(), folder, arguments.rounds)
+        if arguments.agreement:
+            bench.works(0.1)
+            bench.check_of_sets(0.1)
+            print("Every output is the same on one core and on two.")
+            return
+        print(f"{hardware()}. Medians of {bench.rounds} runs.\n", flush=True)
         costs = bench.table(1)
         bench.many_sets()
+        bench.reference_models()
         if arguments.growth:
             print()
-            print_growth(costs, bench.table(10))
+            print_growth(costs, replace(bench, rounds=min(bench.rounds, 3)).table(10))
 
 
 if __name__ == "__main__":

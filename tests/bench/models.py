@@ -46,9 +46,9 @@ def write_chain(path: Path, channels: int, count: int, nodes: Iterable[Node]) ->
             file.write(struct.pack("<I", len(parameters)) + parameters)
 
 
-def write_conv_graph(path: Path, scale: int) -> None:
+def write_conv_graph(path: Path, scale: float) -> None:
     rng = random.Random(1)
-    layers = 50 * scale
+    layers = round(50 * scale)
 
     def layer() -> list[Node]:
         return [(CONV, (1,), conv(rng, CHANNELS, KERNEL)), (CLAMP, (1,), CLAMP_TO_8_BITS)]
@@ -56,10 +56,10 @@ def write_conv_graph(path: Path, scale: int) -> None:
     write_chain(path, CHANNELS, 2 * layers, (node for _ in range(layers) for node in layer()))
 
 
-def write_small_nodes(path: Path, scale: int) -> None:
-    """Residual blocks of five nodes on four channels."""
+def write_residual_blocks(path: Path, scale: float) -> None:
+    """100,000 nodes, in blocks of five on four channels."""
     rng = random.Random(2)
-    blocks = 20_000 * scale
+    blocks = round(20_000 * scale)
 
     def block() -> list[Node]:
         return [
@@ -73,9 +73,15 @@ def write_small_nodes(path: Path, scale: int) -> None:
     write_chain(path, 4, 5 * blocks, (node for _ in range(blocks) for node in block()))
 
 
-def write_whm1(path: Path, scale: int) -> None:
+def write_relus(path: Path, scale: float) -> None:
+    """100,000 nodes with the shortest certificate, against which fixed costs weigh the most."""
+    count = round(100_000 * scale)
+    write_chain(path, 4, count, [(RELU, (1,), b"")] * count)
+
+
+def write_whm1(path: Path, scale: float) -> None:
     rng = random.Random(3)
-    pairs = 25 * scale
+    pairs = round(25 * scale)
     with path.open("wb") as file:
         file.write(b"WHM1" + struct.pack("<4I", 12, 24, 28, 2 * pairs))
         for _ in range(pairs):
@@ -95,15 +101,15 @@ def synth_layer(rng: random.Random, channels: int, shift: int) -> str:
     return json.dumps(shape | {"shift": shift, "relu": True, "bias": biases, "weight": weights})
 
 
-def write_int_synth(path: Path, scale: int) -> None:
+def write_int_synth(path: Path, scale: float) -> None:
     rng = random.Random(4)
     with path.open("w") as file:
-        for index in range(10 * scale):
+        for index in range(round(10 * scale)):
             file.write((", " if index else '{"layers": [') + synth_layer(rng, CHANNELS, 17))
         file.write("]}")
 
 
-def write_small_sets(folder: Path, scale: int) -> None:
+def write_small_sets(folder: Path, scale: float) -> None:
     """Sets of three 8-channel layers, each in a folder of its own."""
     rng = random.Random(5)
     manifest = {
@@ -111,7 +117,7 @@ def write_small_sets(folder: Path, scale: int) -> None:
         "lowering": "int_synth/1",
         "members": {"int_synth.json": "int_synth.json"},
     }
-    for index in range(1000 * scale):
+    for index in range(round(1000 * scale)):
         home = folder / str(index)
         home.mkdir(parents=True)
         layers = ", ".join(synth_layer(rng, 8, 11) for _ in range(3))

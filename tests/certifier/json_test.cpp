@@ -75,9 +75,8 @@ TEST_CASE("JSON: a number of any size is valid, and only RFC 8259's grammar is")
     CHECK(parse_refusal("["s + valid + "]") == "accepted");
   }
   for (const char* invalid :
-       {"01",    "-01",   "+1",  "-",     "--1",   "1.",  ".5",  "1.e3",      "1e",
-        "1e+",   "1e+-1", "0x1", "1-",    "1/",    "1;",  "NaN", "-Infinity", "tru",
-        "truex", "True",  "nul", "nulll", "falsy", "'a'", "1 2"}) {
+       {"01", "-01", "+1", "-",   "--1",   "1.",   ".5",  "1.e3",  "1e",    "1e+", "1e+-1", "0x1",
+        "1-", "1/",  "1;", "tru", "truex", "True", "nul", "nulll", "falsy", "'a'", "1 2"}) {
     INFO(std::string(invalid));
     CHECK_CONTAINS(parse_refusal("["s + invalid + ", 0]"), "not valid JSON");
     CHECK_CONTAINS(refusal_from([&] { packing(R"({"w":[1, )"s + invalid + ", 0]}"); }),
@@ -99,7 +98,9 @@ TEST_CASE("JSON: a text that is not JSON is refused at its line and column") {
       {R"([{"a":1]})", "not valid JSON"},
       {"[1/* c */]", "line 1, column 3: this is not valid JSON: JSON allows no comment"},
       {"[1] // c", "JSON allows no comment"},
-      {"# c\n[1]", "line 1, column 1: this is not a JSON object: JSON allows no comment"},
+      {"# c\n[1]", "line 1, column 1: this is not valid JSON: JSON allows no comment"},
+      {"[NaN]", "line 1, column 2: JSON has no NaN or Infinity"},
+      {"[-Infinity]", "JSON has no NaN or Infinity"},
       {"[1, 2", "line 1, column 6: the JSON ends too early"},
       {R"({"a":)", "the JSON ends too early"},
       {R"(["a\")", "the JSON ends too early"},

@@ -68,6 +68,16 @@ TEST_CASE("the JSON writer escapes only quotes, backslashes and control characte
   CHECK(text == "\"\\\"\":\"a\\\"\\\\/ é\x7f\\u001f\\u000a\"");
 }
 
+TEST_CASE("the JSON writer takes keys and strings of any length") {
+  for (std::size_t length = 0; length < 130; ++length) {
+    const std::string word(length, 'x');
+    std::string text;
+    report::JsonWriter(text).null().key(word).string(word).string(word);
+    const std::string quoted = '"' + word + '"';
+    CHECK(text == "null," + quoted + ":" + quoted + "," + quoted);
+  }
+}
+
 TEST_CASE("an integer of any size is a string of digits") {
   const std::vector<std::pair<Number, std::string>> cases{
       {0, "0"},
