@@ -1,0 +1,186 @@
+#include "bounds/tight/proof.hpp"
+
+#include <fmt/core.h>
+
+#include "bounds/tight/linear.hpp"
+
+namespace wai::bounds {
+namespace {
+
+// A small file can double a tensor's runs at every node, so they are capped: for one node's inputs,
+// and, of those that no stored array backs, in all.
+constexpr std::size_t most_input_runs = std::size_t{1} << 16U;
+constexpr std::size_t most_paired_runs = std::size_t{1} << 20U;
+constexpr std::size_t most_runs = std::size_t{1} << 19U;
+constexpr std::size_t most_step_channels = std::size_t{1} << 18U;
+
+// The certified intervals hold too, so each channel keeps what both say. A key for which they have
+// nothing in common is one that the channel never computes, such as leaky.p for a positive input.
+void keep_within(const NodeBounds& certified, NodeProof& proof) {
+  for (ChannelProof& run : proof.runs) {
+    Intermediates common;
+    for (const auto& [key, interval] : run.intermediates) {
+      if (const auto both = intersection(interval, certified.intermediates.at(key)))
+        common.record(key, run.channels, *both);
+    }
+    run.intermediates = std::move(common);
+    run.result = intersection(run.result, certified.outputs.front().result).value_or(run.result);
+  }
+}
+
+// A check acts as a clamp: that differs only for a channel that refuses every decode.
+ChannelIntervals after_policy(const NodeProof& proof, const whg1::TensorDecl& tensor) {
+  ChannelIntervals values;
+  for (const ChannelProof& run : proof.runs) {
+    values.append(run.channels.count, tensor.policy == whg1::Policy::derived
+                                          ? run.result
+                                          : clamped(run.result, Interval::of(tensor.range)));
+  }
+  return values;
+}
+
+class Prover {
+ public:
+  Prover(const whg1::LoadedGraph& loaded, const GraphBounds& certified, const LinearPlan& linear,
+         const Effort& effort)
+      : loaded_(loaded),
+        graph_(loaded.graph),
+        certified_(certified),
+        linear_(linear.nodes),
+        linear_work_(linear.most_work),
+        effort_(effort),
+        trusted_(graph_.tensors.size(), true),
+        anywhere_(linear.nodes.empty() ? 0 : graph_.tensors.size()),
+        steps_(anywhere_.size()),
+        linear_prover_(graph_, steps_, effort) {
+    proof_.tensors.resize(graph_.tensors.size());
+  }
+
+  Proof run() && {
+    for (const whg1::Input& input : graph_.inputs) {
+      const TensorId tensor = input.tensor;
+      proof_.tensors[tensor] = {graph_.tensors[tensor].channels, certified_.tensors[tensor]};
+      if (!linear_.empty()) add_step(tensor, nullptr, {proof_.tensors[tensor]}, nullptr);
+    }
+    for (NodeId id; id < graph_.nodes.end_id(); ++id.value) proof_.nodes.add(prove_node(id));
+    return std::move(proof_);
+  }
+
+ private:
+  std::vector<ChannelIntervals> inputs_of(NodeId id,
+                                          const Table<TensorId, ChannelIntervals>& tensors) {
+    const whg1::Node& node = graph_.nodes[id];
+    std::size_t runs = 0;
+    for (const TensorId input : node.inputs) runs += tensors[input].runs().size();
+    const bool paired =
+        std::holds_alternative<whg1::Apply>(node.op) || std::holds_alternative<whg1::Gram>(node.op);
+    // A linear pass repeats one that ended in time, and must not give less.
+    const bool affordable = runs <= most_input_runs && runs_ + runs <= most_runs &&
+                            (!paired || runs * runs <= most_paired_runs) &&
+                            (!effort_.expired() || !linear_.empty());
+    const bool coarsen = runs > node.inputs.size() && !affordable;
+    if (coarsen) proof_.capped.insert(id);
+    if (!coarsen && !Kernel::of(graph_, node)) runs_ += runs - node.inputs.size();
+
+    std::vector<ChannelIntervals> inputs;
+    for (const TensorId input : node.inputs) {
+      const ChannelIntervals& fine = tensors[input];
+      // The certified interval holds beyond the borders too, and takes no time to find.
+      inputs.push_back(coarsen ? ChannelIntervals(fine.channels(), certified_.tensors[input])
+                               : fine);
+    }
+    return inputs;
+  }
+
+  NodeProof prove_node(NodeId id) {
+    const whg1::Node& node = graph_.nodes[id];
+    NodeProof proof = bound_channels(loaded_, node, inputs_of(id, proof_.tensors), Reach::inside);
+    proof.proved =
+        proof.proved && !certified_.nodes[id].saturated &&
+        std::ranges::all_of(node.inputs, [&](TensorId input) { return trusted_[input.value]; });
+
+    const bool feeds_linear = proof.proved && !linear_.empty() && id < *linear_.rbegin();
+    std::optional<NodeProof> anywhere;
+    if (feeds_linear && is_linear(graph_, node)) {
+      // Beyond the borders a convolution still reads only real values and zeros.
+      anywhere = bound_channels(
+          loaded_, node, inputs_of(id, Kernel::of(graph_, node) ? proof_.tensors : anywhere_),
+          Reach::anywhere);
+    }
+    if (proof.proved && linear_.contains(id))
+      tighten(id, proof, anywhere && anywhere->proved ? &*anywhere : nullptr);
+    if (proof.proved) keep_within(certified_.nodes[id], proof);
+
+    for (const TensorId output : node.outputs) {
+      trusted_[output.value] = proof.proved;
+      proof_.tensors[output] =
+          proof.proved
+              ? within_certified(after_policy(proof, graph_.tensors[output]), output)
+              : ChannelIntervals(graph_.tensors[output].channels, certified_.tensors[output]);
+      if (feeds_linear)
+        add_step(output, &node, {proof_.tensors[output], &proof}, anywhere ? &*anywhere : nullptr);
+    }
+    return proof;
+  }
+
+  ChannelIntervals within_certified(const ChannelIntervals& values, TensorId tensor) const {
+    ChannelIntervals within;
+    for (const auto& run : values.runs())
+      within.append(run.channels.count, clamped(run.interval, certified_.tensors[tensor]));
+    return within;
+  }
+
+  void tighten(NodeId id, NodeProof& inside, NodeProof* anywhere) {
+    effort_.progress(fmt::format("proving node {} of {}", id.value, graph_.nodes.size()));
+    const double share =
+        linear_work_ / static_cast<double>(std::max<std::size_t>(linear_.size(), 2));
+    if (effort_.expired() || !linear_prover_.tighten(graph_.nodes[id], inside, anywhere, share))
+      proof_.capped.insert(id);
+  }
+
+  void add_step(TensorId tensor, const whg1::Node* node, const TensorFacts& inside,
+                const NodeProof* anywhere) {
+    anywhere_[tensor] =
+        anywhere != nullptr ? after_policy(*anywhere, graph_.tensors[tensor]) : inside.values;
+    if (step_channels_ > most_step_channels || (anywhere != nullptr && !anywhere->proved)) return;
+    steps_[tensor] = make_step(graph_, steps_, tensor, node, inside, {anywhere_[tensor], anywhere});
+    step_channels_ += steps_[tensor].values.inside.size();
+  }
+
+  const whg1::LoadedGraph& loaded_;
+  const whg1::Graph& graph_;
+  const GraphBounds& certified_;
+  const std::set<NodeId>& linear_;
+  double linear_work_;
+  const Effort& effort_;
+  Proof proof_;
+  std::vector<bool> trusted_;
+  Table<TensorId, ChannelIntervals> anywhere_;
+  Steps steps_;
+  LinearProver linear_prover_;
+  std::size_t runs_ = 0;
+  std::size_t step_channels_ = 0;
+};
+
+}  // namespace
+
+Proof prove(const whg1::LoadedGraph& loaded, const GraphBounds& certified, const LinearPlan& linear,
+            const Effort& effort) {
+  return Prover(loaded, certified, linear, effort).run();
+}
+
+std::set<NodeId> convolutions_behind(const whg1::Graph& graph, const std::set<NodeId>& nodes) {
+  std::set<NodeId> found;
+  std::vector<bool> needed(graph.tensors.size());
+  for (NodeId id = graph.nodes.end_id(); id.value-- > 0;) {
+    const whg1::Node& node = graph.nodes[id];
+    if (!nodes.contains(id) &&
+        std::ranges::none_of(node.outputs, [&](TensorId output) { return needed[output.value]; }))
+      continue;
+    for (const TensorId input : node.inputs) needed[input.value] = true;
+    if (Kernel::of(graph, node)) found.insert(id);
+  }
+  return found;
+}
+
+}  // namespace wai::bounds

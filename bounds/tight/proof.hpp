@@ -1,0 +1,34 @@
+// Intervals tighter than the certificate's. They have their own type and cannot reach one.
+#pragma once
+
+#include <set>
+
+#include "bounds/effort.hpp"
+#include "bounds/pass.hpp"
+#include "bounds/tight/channel_rules.hpp"
+
+namespace wai::bounds {
+
+struct Proof {
+  Table<TensorId, ChannelIntervals> tensors;  // after their policies
+  Table<NodeId, NodeProof> nodes;
+  // Nodes where a cap, or the time limit, made channels share an interval or cut a linear proof
+  // short.
+  std::set<NodeId> capped;
+};
+
+// The convolutions whose sums are to be bounded by substitution too.
+struct LinearPlan {
+  std::set<NodeId> nodes{};
+  double most_work = 0;  // multiplications, for all of them
+};
+
+// One interval for each channel of everything, never wider than the certified one. Each node is
+// visited once.
+Proof prove(const whg1::LoadedGraph& loaded, const GraphBounds& certified,
+            const LinearPlan& linear = {}, const Effort& effort = {});
+
+// The convolutions among these nodes and among all that feed them.
+std::set<NodeId> convolutions_behind(const whg1::Graph& graph, const std::set<NodeId>& nodes);
+
+}  // namespace wai::bounds

@@ -1,0 +1,24 @@
+// The linear proof's step through a convolution's sum.
+#pragma once
+
+#include "bounds/tight/form.hpp"
+#include "bounds/tight/kernel.hpp"
+
+namespace wai::bounds {
+
+// The weights again, in their own width, ordered so that the innermost loop reads them in a row.
+class TapOrder {
+ public:
+  explicit TapOrder(const Kernel& kernel);
+
+  // The form on the input, extended by zeros, that equals `on_sums` on the finished sums.
+  // Throws Outgrown.
+  Form substitute(const Form& on_sums) const;
+
+ private:
+  Kernel kernel_;
+  std::vector<std::uint8_t> weights_;  // [output channel][kh][kw][input channel]
+  UInt128 largest_weight_;
+};
+
+}  // namespace wai::bounds
