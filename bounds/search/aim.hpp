@@ -1,0 +1,47 @@
+// From a goal to a weighted sum of particular elements, which a climb can then raise.
+#pragma once
+
+#include "bounds/search/field.hpp"
+#include "bounds/search/measure.hpp"
+#include "bounds/tight/proof.hpp"
+
+namespace wai::bounds {
+
+// What every part of one search reads.
+struct Terrain {
+  const whg1::Graph& graph;
+  const Proof& proof;
+  const Makers& makers;
+};
+
+// How much of a tensor's own node has been applied to the elements that are aimed at.
+enum class Stage : std::uint8_t { operands, result, stored };
+
+struct Aim {
+  struct Term {
+    Element element;
+    double weight = 0;
+    double potential = 0;  // the most that it can add
+  };
+
+  TensorId tensor;
+  Stage stage = Stage::stored;
+  std::vector<Term> terms{};
+  bool positive_only = false;  // a partial sum leaves out the terms that would lower it
+  double offset = 0;
+  Element output{};  // of the measured node
+
+  Window window() const;
+};
+
+// The tensor that the measure's node computes, or that it measures.
+TensorId output_of(const whg1::Graph& graph, const Measure& measure);
+
+// The first attempt takes the position with the most potential, and later ones vary it.
+Aim aim_at(const Terrain& terrain, const Geometry& geometry, const Goal& goal, std::size_t attempt,
+           Dice& dice);
+
+// Near enough to steer by, and to rank by.
+double approximate(const Number& value);
+
+}  // namespace wai::bounds

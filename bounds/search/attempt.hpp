@@ -1,0 +1,26 @@
+// One try at one goal or mark. Attempts share nothing that changes, so any number can run at once.
+#pragma once
+
+#include "bounds/search/replay.hpp"
+#include "bounds/search/surrogate.hpp"
+
+namespace wai::bounds {
+
+struct Attempt {
+  const Terrain& terrain;
+  const Watch& watch;
+  const Effort& effort;
+  FloatKernels& kernels;
+  Geometry geometry;
+  std::size_t number = 0;  // of earlier attempts at the same thing
+  double work = 0;         // to spend, in about nanoseconds
+  Dice dice;
+};
+
+// Climbs the surrogate, backs away from checks that refuse, and then moves single elements.
+Evidence push(const Goal& goal, Attempt attempt);
+
+// Solves for an input on which rq.t lands exactly on a wanted value.
+Evidence steer(const Mark& mark, Attempt attempt);
+
+}  // namespace wai::bounds

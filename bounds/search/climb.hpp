@@ -1,0 +1,13 @@
+// Raises a surrogate's value by the signs of its gradient.
+#pragma once
+
+#include "bounds/search/surrogate.hpp"
+
+namespace wai::bounds {
+
+// The best values found for the surrogate's variables in about `most_work`. The first start is the
+// corner that the linear bound points to, which is the exact answer where a sum reads an input.
+std::vector<std::int64_t> climb(Surrogate& surrogate, double most_work, Dice& dice,
+                                const Effort& effort);
+
+}  // namespace wai::bounds

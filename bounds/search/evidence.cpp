@@ -1,0 +1,71 @@
+#include "bounds/search/evidence.hpp"
+
+namespace wai::bounds {
+namespace {
+
+void widen(std::optional<Extremes>& known, const Extremes& seen) {
+  if (known) {
+    known->widen(seen);
+  } else {
+    known = seen;
+  }
+}
+
+}  // namespace
+
+void Extremes::widen(const Extremes& other) {
+  if (other.least.value < least.value) least = other.least;
+  if (other.greatest.value > greatest.value) greatest = other.greatest;
+}
+
+void Evidence::add(const Measure& measure, std::uint32_t channel, const Extremes& seen) {
+  auto& channels = extremes_[measure];
+  const std::size_t slot = std::min(channel, most_channels);
+  if (channels.size() <= slot) channels.resize(slot + 1);
+  widen(channels[slot], seen);
+}
+
+void Evidence::add_marked(const Measure& measure, std::uint32_t channel, const Sighting& seen) {
+  auto& known = marked_[{measure, channel}];
+  if (std::ranges::find(known, seen.value, &Sighting::value) == known.end()) known.push_back(seen);
+}
+
+void Evidence::merge(const Evidence& other) {
+  for (const auto& [measure, channels] : other.extremes_) {
+    auto& own = extremes_[measure];
+    own.resize(std::max(own.size(), channels.size()));
+    for (std::size_t channel = 0; channel < channels.size(); ++channel) {
+      if (channels[channel]) widen(own[channel], *channels[channel]);
+    }
+  }
+  for (const auto& [place, sightings] : other.marked_) {
+    for (const Sighting& seen : sightings) add_marked(place.first, place.second, seen);
+  }
+}
+
+std::optional<Extremes> Evidence::of(const Measure& measure, std::uint32_t channel) const {
+  const auto found = extremes_.find(measure);
+  if (found == extremes_.end() || channel >= most_channels || channel >= found->second.size())
+    return std::nullopt;
+  return found->second[channel];
+}
+
+std::optional<Extremes> Evidence::overall(const Measure& measure) const {
+  std::optional<Extremes> all;
+  for (auto entry = extremes_.lower_bound(measure); entry != extremes_.end(); ++entry) {
+    Measure in_any_row = entry->first;
+    in_any_row.row = measure.row;
+    if (in_any_row != measure) break;
+    for (const std::optional<Extremes>& seen : entry->second) {
+      if (seen) widen(all, *seen);
+    }
+  }
+  return all;
+}
+
+std::span<const Sighting> Evidence::marked(const Measure& measure, std::uint32_t channel) const {
+  const auto found = marked_.find({measure, channel});
+  return found == marked_.end() ? std::span<const Sighting>() : found->second;
+}
+
+}  // namespace wai::bounds

@@ -1,0 +1,64 @@
+// The input sizes and crop scalars with which a graph can be run at all.
+#pragma once
+
+#include "bounds/effort.hpp"
+#include "bounds/search/dice.hpp"
+#include "whg1/eval/decoder.hpp"
+
+namespace wai::bounds {
+
+struct Geometry {
+  whg1::Plan plan;
+  whg1::ScalarValues scalars;
+  double work = 0;  // of one decode, in about nanoseconds
+};
+
+// The two axes hardly constrain each other, so each has its own ladder of sides that the plan
+// accepts.
+class Geometries {
+ public:
+  struct Rungs {
+    std::size_t height = 0;
+    std::size_t width = 0;
+  };
+
+  Geometries(const whg1::Graph& graph, const Effort& effort);
+
+  // True if no size was found that the plan accepts and a witness can afford.
+  bool empty() const { return heights_.empty(); }
+  Rungs top() const { return {heights_.size() - 1, widths_.size() - 1}; }
+  // Nothing if the plan refuses it. It may cost more than a witness can afford.
+  std::optional<Geometry> at(Rungs rungs) const;
+  // At those rungs, or as far below as it takes to cost `most_work`, or else at the lowest.
+  Geometry at_most(Rungs rungs, double most_work) const;
+  // Whether a crop reads the scalar, so that changing it may break the plan.
+  bool shapes(ScalarId scalar) const { return uses_[scalar] != Use::value; }
+
+ private:
+  enum class Use : std::uint8_t { value, start, height, width };
+  enum class Lengths : std::uint8_t { side, greatest, least };
+
+  // An input's size is the ladder's times `scale` over `over`, unless it is fixed.
+  struct Follower {
+    whg1::Size scale{1, 1};
+    whg1::Size over{1, 1};
+    std::optional<whg1::Size> fixed{};
+  };
+
+  void choose_layout(std::size_t attempt, Dice& dice);
+  std::optional<whg1::Size> any_size(std::span<const std::uint32_t> sides) const;
+  std::vector<std::uint32_t> ladder(whg1::Size known, std::uint32_t whg1::Size::*axis,
+                                    std::span<const std::uint32_t> sides) const;
+  std::optional<Geometry> planned(whg1::Size size) const;
+
+  const whg1::Graph& graph_;
+  const Effort& effort_;
+  Table<ScalarId, Use> uses_;
+  std::vector<Follower> followers_;
+  Lengths lengths_ = Lengths::side;
+  std::vector<std::uint32_t> heights_;
+  std::vector<std::uint32_t> widths_;
+  Geometry least_;
+};
+
+}  // namespace wai::bounds

@@ -1,0 +1,80 @@
+#include "bounds/search/patterns.hpp"
+
+#include <numeric>
+
+namespace wai::bounds {
+namespace {
+
+constexpr double most_repeats = 4096;
+
+void fill(whg1::Tensor& tensor, Range range, Pattern pattern, Dice& dice) {
+  const std::int64_t zero = nearest(0, range);
+  const std::size_t odd_one = dice.below(tensor.data.size());
+  std::int64_t end = dice.either_end(range);
+  const auto element = [&](std::size_t i) {
+    switch (pattern) {
+      case Pattern::uniform:
+        return dice.within(range);
+      case Pattern::random_ends:
+        return dice.either_end(range);
+      case Pattern::greatest:
+        return range.hi;
+      case Pattern::least:
+        return range.lo;
+      case Pattern::zero:
+        return zero;
+      case Pattern::small:
+        return dice.near(zero, range);
+      case Pattern::middle:
+        return std::midpoint(range.lo, range.hi);
+      case Pattern::ends_by_input:
+        return end;
+      case Pattern::ends_by_channel:
+        return end = i % tensor.plane() == 0 ? dice.either_end(range) : end;
+      case Pattern::alternating:
+        return (i / tensor.plane() + i % tensor.plane() + odd_one) % 2 == 0 ? range.hi : range.lo;
+      case Pattern::one_greatest:
+        return i == odd_one ? range.hi : range.lo;
+      case Pattern::one_least:
+        return i == odd_one ? range.lo : range.hi;
+      case Pattern::one_end:
+        return i == odd_one ? end : zero;
+    }
+    return zero;
+  };
+  for (std::size_t i = 0; i < tensor.data.size(); ++i) tensor.data[i] = element(i);
+}
+
+}  // namespace
+
+std::vector<TensorId> data_inputs(const whg1::Graph& graph) {
+  std::vector<TensorId> tensors;
+  for (const whg1::Input& input : graph.inputs) {
+    if (input.kind == whg1::InputKind::data) tensors.push_back(input.tensor);
+  }
+  return tensors;
+}
+
+whg1::Request request_of(const whg1::Graph& graph, const Geometry& geometry, Pattern pattern,
+                         Dice& dice) {
+  whg1::Request request{.scalars = geometry.scalars};
+  for (const TensorId id : data_inputs(graph)) {
+    whg1::Tensor tensor{graph.tensors[id].channels, geometry.plan[id]};
+    tensor.data.resize(tensor.channels * tensor.plane());
+    fill(tensor, graph.tensors[id].range, pattern, dice);
+    request.inputs.push_back(std::move(tensor));
+  }
+  return request;
+}
+
+Trial repeated(const whg1::Graph& graph, const Geometry& geometry, whg1::Request request,
+               double most_work) {
+  const bool has_state = request.inputs.size() < graph.inputs.size();
+  const auto count = static_cast<std::size_t>(
+      has_state ? std::clamp(most_work / geometry.work, 2.0, most_repeats) : 1);
+  std::vector<whg1::Request> decodes(count - 1, request);
+  decodes.push_back(std::move(request));
+  return std::make_shared<const std::vector<whg1::Request>>(std::move(decodes));
+}
+
+}  // namespace wai::bounds

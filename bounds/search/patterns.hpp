@@ -1,0 +1,38 @@
+// Inputs that need no knowledge of the weights.
+#pragma once
+
+#include "bounds/search/evidence.hpp"
+#include "bounds/search/geometry.hpp"
+
+namespace wai::bounds {
+
+// The likeliest to show something come first.
+enum class Pattern : std::uint8_t {
+  uniform,
+  random_ends,
+  greatest,
+  least,
+  zero,
+  small,
+  middle,
+  ends_by_input,
+  ends_by_channel,
+  alternating,
+  one_greatest,
+  one_least,
+  one_end,
+};
+constexpr std::size_t pattern_count = static_cast<std::size_t>(Pattern::one_end) + 1;
+
+// The tensors of the data inputs, in a request's order.
+std::vector<TensorId> data_inputs(const whg1::Graph& graph);
+
+// It has the geometry's scalars.
+whg1::Request request_of(const whg1::Graph& graph, const Geometry& geometry, Pattern pattern,
+                         Dice& dice);
+
+// The request once, or for a graph with a state as often as `most_work` allows, to let it build up.
+Trial repeated(const whg1::Graph& graph, const Geometry& geometry, whg1::Request request,
+               double most_work);
+
+}  // namespace wai::bounds

@@ -1,0 +1,160 @@
+#include <numeric>
+
+#include "bounds/search/attempt.hpp"
+#include "bounds/search/climb.hpp"
+#include "bounds/search/patterns.hpp"
+
+namespace wai::bounds {
+namespace {
+
+constexpr double most_local_moves = 400;
+constexpr double least_local_moves = 20;
+// A state gets this share of an attempt's work to build up in.
+constexpr double state_share = 0.1;
+
+class Pusher {
+ public:
+  Pusher(const Goal& goal, Attempt& attempt)
+      : goal_(goal),
+        attempt_(attempt),
+        graph_(attempt.terrain.graph),
+        watch_{.only = goal.measure} {
+    if (goal.measure.kind == Measure::Kind::terms) watch_.terms.insert(goal.measure);
+  }
+
+  Evidence run() {
+    Surrogate surrogate(
+        attempt_.terrain, attempt_.geometry,
+        aim_at(attempt_.terrain, attempt_.geometry, goal_, attempt_.number, attempt_.dice),
+        attempt_.kernels);
+    whg1::Request request = filled(Pattern::zero);
+    const std::vector<std::int64_t> values =
+        climb(surrogate, attempt_.work, attempt_.dice, attempt_.effort);
+    for (std::size_t i = 0; i < values.size(); ++i)
+      element(request, surrogate.variables()[i]) = values[i];
+
+    Replayed replayed = replay_all(request);
+    Evidence evidence = std::move(replayed.evidence);
+    if (replayed.refused && !score(evidence)) {
+      if (!retreat(request, surrogate.variables(), values)) return evidence;
+      evidence.merge(replay_all(request).evidence);
+    }
+    if (!at_bound(score(evidence)) && move_locally(request, surrogate.variables()))
+      evidence.merge(replay_all(request).evidence);
+    return evidence;
+  }
+
+ private:
+  static std::int64_t& element(whg1::Request& request, const Variable& variable) {
+    return request.inputs[variable.input].data[variable.index];
+  }
+
+  whg1::Request filled(Pattern pattern) {
+    return request_of(graph_, attempt_.geometry, pattern, attempt_.dice);
+  }
+
+  Replayed replay_all(const whg1::Request& request) const {
+    return replay(graph_, repeated(graph_, attempt_.geometry, request, attempt_.work * state_share),
+                  attempt_.watch, attempt_.effort);
+  }
+
+  Replayed replay_briefly(const whg1::Request& request) const {
+    return replay(graph_, repeated(graph_, attempt_.geometry, request, 3 * attempt_.geometry.work),
+                  watch_, attempt_.effort);
+  }
+
+  // Greater is better.
+  std::optional<Number> score(const Evidence& evidence) const {
+    const auto seen = evidence.of(goal_.measure, goal_.channel);
+    if (!seen) return std::nullopt;
+    return toward_goal(seen->toward(goal_.direction).value);
+  }
+
+  Number toward_goal(const Number& value) const {
+    return goal_.direction == Direction::up ? value : -value;
+  }
+  bool at_bound(const std::optional<Number>& reached) const {
+    return reached && *reached >= toward_goal(goal_.bound);
+  }
+
+  // Goes as far from an input that passes every check toward `values` as the checks allow.
+  bool retreat(whg1::Request& request, std::span<const Variable> variables,
+               std::span<const std::int64_t> values) {
+    for (const Pattern pattern :
+         {Pattern::zero, Pattern::middle, Pattern::least, Pattern::greatest, Pattern::small}) {
+      request = filled(pattern);
+      if (replay_briefly(request).refused) continue;
+      std::vector<std::int64_t> refused(values.begin(), values.end());
+      const auto halvings =
+          static_cast<std::size_t>(std::clamp(attempt_.work / attempt_.geometry.work, 6.0, 64.0));
+      for (std::size_t halving = 0; halving < halvings; ++halving) {
+        whg1::Request halfway = request;
+        for (std::size_t i = 0; i < refused.size(); ++i) {
+          std::int64_t& value = element(halfway, variables[i]);
+          value = std::midpoint(value, refused[i]);
+        }
+        if (halfway.inputs == request.inputs) break;
+        if (!replay_briefly(halfway).refused) {
+          request = std::move(halfway);
+          continue;
+        }
+        for (std::size_t i = 0; i < refused.size(); ++i)
+          refused[i] = element(halfway, variables[i]);
+      }
+      return true;
+    }
+    return false;
+  }
+
+  // Mostly within the field; but a state, or an operator that mixes positions, reads beyond it.
+  void change_one(whg1::Request& request, std::span<const Variable> variables) {
+    Dice& dice = attempt_.dice;
+    const auto change = [&](std::int64_t& value, Range range) {
+      value = dice.one_in(2) ? dice.either_end(range) : dice.near(value, range);
+    };
+    if (!request.scalars.empty() && dice.one_in(8)) {
+      const ScalarId id{static_cast<std::uint32_t>(dice.below(request.scalars.size()))};
+      change(request.scalars[id], graph_.scalars[id]);
+    } else if (!variables.empty() && !dice.one_in(3)) {
+      const Variable& variable = variables[dice.below(variables.size())];
+      change(element(request, variable), variable.range);
+    } else {
+      const std::size_t input = dice.below(request.inputs.size());
+      std::vector<std::int64_t>& data = request.inputs[input].data;
+      std::int64_t& value = data[dice.below(data.size())];
+      change(value, graph_.tensors[data_inputs(graph_)[input]].range);
+      if (dice.one_in(8)) std::ranges::fill(data, std::int64_t{value});
+    }
+  }
+
+  // Judged by the evaluator itself, so only where decodes are cheap. True if it gained.
+  bool move_locally(whg1::Request& request, std::span<const Variable> variables) {
+    const double moves = std::min(attempt_.work / attempt_.geometry.work, most_local_moves);
+    if (moves < least_local_moves) return false;
+    const std::optional<Number> first = score(replay_briefly(request).evidence);
+    std::optional<Number> best = first;
+    for (std::size_t move = 0;
+         move < static_cast<std::size_t>(moves) && !at_bound(best) && !attempt_.effort.expired();
+         ++move) {
+      whg1::Request changed = request;
+      change_one(changed, variables);
+      if (const std::optional<Number> reached = score(replay_briefly(changed).evidence);
+          reached >= best) {
+        best = reached;
+        request = std::move(changed);
+      }
+    }
+    return best > first;
+  }
+
+  const Goal& goal_;
+  Attempt& attempt_;
+  const whg1::Graph& graph_;
+  Watch watch_;
+};
+
+}  // namespace
+
+Evidence push(const Goal& goal, Attempt attempt) { return Pusher(goal, attempt).run(); }
+
+}  // namespace wai::bounds

@@ -1,0 +1,57 @@
+// Looks for inputs that drive a graph's values far out. Only what the evaluator replays is kept, so
+// nothing here has to be trusted. Work is counted and not timed, so a seed gives one result.
+#pragma once
+
+#include "bounds/search/attempt.hpp"
+
+namespace wai::bounds {
+
+// What it would take to settle something about one channel of one node.
+struct Quest {
+  NodeId node{};
+  double promise = 0;  // among a node's quests, the greatest go first
+  std::vector<Goal> goals{};
+  std::vector<Mark> marks{};
+};
+
+class Search {
+ public:
+  // The graph must meet acc64.
+  Search(const whg1::Graph& graph, std::uint64_t seed, const Effort& effort);
+
+  // False if no decode was found that is valid and small enough.
+  bool can_run() const { return !geometries_.empty(); }
+  const Evidence& evidence() const { return evidence_; }
+
+  // Each spends about `work` nanoseconds of processor time at most, and watches for all the quests.
+
+  // Random and extreme inputs: at least a few, and at most `count`.
+  void probe(std::span<const Quest> quests, std::size_t count, double work);
+  // Takes up to `breadth` of each node's quests, those tried least often first.
+  void pursue(const Proof& proof, std::span<const Quest> quests, std::size_t breadth, double work);
+  // Pushes these intermediates as far as it can, in whichever channel.
+  void stretch(const Proof& proof, std::span<const Measure> measures, double work);
+
+ private:
+  using Job = std::function<Evidence()>;
+  using Subject = std::tuple<Measure, std::uint32_t, int>;
+
+  void run(std::span<const Job> jobs, std::string_view activity);
+  std::vector<const Quest*> chosen(std::span<const Quest> quests, std::size_t breadth) const;
+  Geometries::Rungs covering(TensorId tensor);
+  Geometry geometry_for(const Goal& goal, std::size_t attempt, double work, Dice& dice);
+  void vary_scalars(whg1::ScalarValues& scalars, Dice& dice, bool shapes_too) const;
+
+  const whg1::Graph& graph_;
+  const Effort& effort_;
+  Makers makers_;
+  Geometries geometries_;
+  FloatKernels kernels_;
+  Dice dice_;
+  Evidence evidence_;
+  std::size_t probes_ = 0;
+  std::map<Subject, std::size_t> attempts_;
+  std::map<TensorId, Geometries::Rungs> covers_;
+};
+
+}  // namespace wai::bounds
