@@ -58,7 +58,9 @@ target_link_libraries(wai_certify PRIVATE $<BUILD_INTERFACE:Boost::headers> fmt:
                                           OpenSSL::Crypto simdjson::simdjson Threads::Threads)
 wai_strict_warnings(wai_certify)
 wai_precompile(wai_certify)
-set_source_files_properties(bounds/weights.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+include(certifier/audit/targets.cmake)
+set_source_files_properties(bounds/weights.cpp bounds/search/float_kernel.cpp
+                            PROPERTIES SKIP_PRECOMPILE_HEADERS ON
                             COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
 set_source_files_properties(certifier/library.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
                             COMPILE_DEFINITIONS WAI_CERTIFY_VERSION="${PROJECT_VERSION}")

@@ -15,7 +15,7 @@ int exit_status(Outcome outcome) {
 }
 
 Outcome Report::outcome() const {
-  if (findings.empty()) return Outcome::error;
+  if (findings.empty()) return judges ? Outcome::error : Outcome::holds;
   return std::ranges::max_element(findings, {}, &Finding::outcome)->outcome;
 }
 

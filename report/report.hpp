@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "whg1/types.hpp"
+#include "report/chart.hpp"
 
 namespace wai::report {
 
@@ -59,6 +59,8 @@ struct Section {
   std::vector<std::string> lines{};
   std::vector<Column> columns{};
   std::vector<std::vector<std::string>> rows{};
+  // Its table repeats the charts, so a format that draws those leaves it out.
+  bool charted = false;
 };
 
 struct Report {
@@ -67,6 +69,9 @@ struct Report {
   std::vector<Fact> facts{};
   std::vector<Finding> findings{};
   std::vector<Section> sections{};
+  std::vector<Chart> charts{};
+  // False for a report that only informs, and so has no findings and always holds.
+  bool judges = true;
 
   // The worst outcome of any finding. With no finding nothing was verified, which is an error.
   Outcome outcome() const;

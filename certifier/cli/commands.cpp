@@ -4,14 +4,16 @@ namespace wai::cli {
 
 // Each is defined in the file of its name.
 Command certify_command();
+Command explain_command();
+Command audit_command();
+Command targets_command();
 Command conformance_command();
 Command run_command();
 
 const std::vector<Command>& commands() {
   static const std::vector<Command> all{
-      certify_command(),
-      run_command(),
-      conformance_command(),
+      certify_command(), explain_command(), audit_command(),
+      targets_command(), run_command(),     conformance_command(),
   };
   return all;
 }

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
 #include "report/render/excerpt.hpp"
+#include "report/render/html_chart.hpp"
+#include "report/render/html_style.hpp"
 #include "report/render/render.hpp"
 
 namespace wai::report {
@@ -28,15 +30,22 @@ std::string subject_html(const Subject& subject) {
 }
 
 std::string table_html(const Section& section) {
-  std::string out = "<table>\n<thead><tr>\n";
-  for (const Column& column : section.columns) out += element("th", column.title);
+  const auto cell = [&](std::string_view tag, std::size_t column, std::string_view text) {
+    const bool is_number =
+        column < section.columns.size() && section.columns[column].kind == Column::Kind::number;
+    return fmt::format("<{0}{1}>{2}</{0}>", tag, is_number ? " class=\"number\"" : "",
+                       markup_text(text));
+  };
+  std::string out = "<div class=\"wide\"><table>\n<thead><tr>";
+  for (std::size_t i = 0; i < section.columns.size(); ++i)
+    out += cell("th", i, section.columns[i].title);
   out += "</tr></thead>\n<tbody>\n";
   for (const auto& row : section.rows) {
-    out += "<tr>\n";
-    for (const std::string& cell : row) out += element("td", cell);
+    out += "<tr>";
+    for (std::size_t i = 0; i < row.size(); ++i) out += cell("td", i, row[i]);
     out += "</tr>\n";
   }
-  return out + "</tbody>\n</table>\n";
+  return out + "</tbody>\n</table></div>\n";
 }
 
 std::string section_html(const Section& section) {
@@ -45,16 +54,41 @@ std::string section_html(const Section& section) {
   return section.columns.empty() ? out : out + table_html(section);
 }
 
+// The policy makes a browser refuse any script or fetch, should one ever slip through.
+std::string head_html(const Report& report) {
+  return fmt::format(R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+{}<style>{}</style>
+</head>
+)",
+                     element("title", "wai-certify " + report.command), html_style);
+}
+
+std::string anchor_of(std::size_t chart) { return fmt::format("g{}", chart); }
+
 }  // namespace
 
 std::string render_html(const Report& report) {
-  std::string out = "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n";
-  out += element("title", "wai-certify " + report.command) + "</head>\n<body>\n";
+  std::string out = head_html(report) + "<body>\n";
+  if (report.judges)
+    out += fmt::format("<p class=\"outcome {0}\">{0}</p>\n", name_of(report.outcome()));
   out += element("h1", report.headline);
+  for (std::size_t i = 0; i < report.charts.size(); ++i)
+    out += chart_html(report.charts[i], anchor_of(i));
   const Excerpt excerpt = excerpt_of(report);
   for (const Subject& subject : excerpt.subjects) out += subject_html(subject);
   for (const std::string& sentence : excerpt.rest) out += element("p", sentence);
-  for (const Section& section : report.sections) out += section_html(section);
+  for (const Section& section : report.sections) {
+    if (!section.charted) out += section_html(section);
+  }
+  for (std::size_t i = 0; i < report.charts.size(); ++i) {
+    out += element("h2", "Nodes of graph " + report.charts[i].graph) +
+           nodes_html(report.charts[i], anchor_of(i), report.findings);
+  }
   out += "<dl>\n";
   for (const Fact& fact : report.facts)
     out += element("dt", fact.label) + element("dd", fact.value);

@@ -66,7 +66,9 @@ std::string render_json(const Report& report) {
     write_member(json, "value", fact.value);
     json.end_object();
   }
-  json.end_array().end_object();
+  json.end_array();
+  if (!report.charts.empty()) write_charts(json.key("graphs"), report.charts);
+  json.end_object();
   out += '\n';
   return out;
 }

@@ -1,0 +1,12 @@
+# Turns each target file into one {name, text} entry for built_in.cpp to include.
+file(GLOB target_files CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/targets/*.json)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${target_files})
+list(TRANSFORM target_files REPLACE ".*/(.*)\\.json$" "\\1" OUTPUT_VARIABLE target_names)
+list(SORT target_names)
+set(target_entries "")
+foreach(name IN LISTS target_names)
+  file(READ ${CMAKE_CURRENT_LIST_DIR}/targets/${name}.json text)
+  string(APPEND target_entries "{\"${name}\", R\"json(${text})json\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/built_in_targets.inc CONTENT "@target_entries@" @ONLY)
+target_include_directories(wai_certify PRIVATE ${PROJECT_BINARY_DIR}/generated)

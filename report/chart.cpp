@@ -1,0 +1,64 @@
+#include "report/chart.hpp"
+
+#include "report/json_writer.hpp"
+#include "report/printable.hpp"
+#include "whg1/keys.hpp"
+
+namespace wai::report {
+namespace {
+
+void write_figure(JsonWriter& json, const Figure& figure) {
+  json.key(figure.key).begin_object();
+  if (figure.certified) json.key("certified").interval(*figure.certified);
+  if (figure.proved) json.key("proved").interval(*figure.proved);
+  if (figure.attained) json.key("attained").interval(*figure.attained);
+  json.end_object();
+}
+
+void write_node(JsonWriter& json, const NodeFigures& node) {
+  json.begin_object().key("index").number(node.id.value).key("op").string(node.op);
+  if (!node.outcome.empty()) json.key("outcome").string(node.outcome);
+  json.key("intermediates").begin_object();
+  for (const Figure& figure : node.figures) {
+    if (whg1::key_named(figure.key)) write_figure(json, figure);
+  }
+  json.end_object();
+  for (const Figure& figure : node.figures) {
+    if (!whg1::key_named(figure.key)) write_figure(json, figure);
+  }
+  json.end_object();
+}
+
+}  // namespace
+
+std::int64_t Figure::headroom() const {
+  const std::int64_t spare = std::int64_t{limit.value().value} - tightest().value;
+  return fits ? std::max<std::int64_t>(spare, 0) : std::min<std::int64_t>(spare, -1);
+}
+
+// A sum is the cause of what follows it, and a product's limit is on another scale.
+const Figure& NodeFigures::lead() const {
+  return *std::ranges::min_element(figures, {}, [](const Figure& figure) {
+    const std::optional<whg1::Key> key = whg1::key_named(figure.key);
+    const bool is_sum = figure.key.ends_with(".acc") || figure.key == "accumulator";
+    const bool is_product = key && info_of(*key).width_class == whg1::WidthClass::product;
+    return std::tuple(figure.fits, !figure.limit, is_product, !is_sum,
+                      figure.limit ? figure.headroom() : -std::int64_t{figure.tightest().value});
+  });
+}
+
+std::string bits_text(const std::optional<bounds::Interval>& interval) {
+  return interval ? std::to_string(interval->bits().value) : "-";
+}
+
+void write_charts(JsonWriter& json, const std::vector<Chart>& charts) {
+  json.begin_array();
+  for (const Chart& chart : charts) {
+    json.begin_object().key("name").string(valid_utf8(chart.graph)).key("nodes").begin_array();
+    for (const NodeFigures& node : chart.nodes) write_node(json, node);
+    json.end_array().end_object();
+  }
+  json.end_array();
+}
+
+}  // namespace wai::report
