@@ -4,6 +4,8 @@
 
 #include <set>
 
+#include "certifier/check/rules.hpp"
+#include "certifier/graph_difference.hpp"
 #include "certifier/limits.hpp"
 #include "certifier/spelling.hpp"
 #include "report/printable.hpp"
@@ -14,13 +16,12 @@ namespace {
 using report::Finding;
 using report::Outcome;
 
-constexpr report::Rule digest_rule{"set-digest",
-                                   "The claimed set_sha256 is the digest of the set's members."};
-constexpr report::Rule role_rule{"role-graph",
-                                 "Each committed role graph is that role of the set, as lowered."};
+// Of one set, so that thousands of roles cannot each have a large graph read.
+constexpr std::size_t most_graphs_explained = 16;
 
-Finding judge_digest(const Model& model, const Certified& certified, const std::string& claimed) {
-  Finding finding{.rule = digest_rule, .file = model.set.file, .pointer = "/set_sha256"};
+Finding judge_digest(const Model& model, const Certified& certified, const std::string& claimed,
+                     LineEndHints& hints) {
+  Finding finding{.rule = rules::set_digest, .file = model.set.file, .pointer = "/set_sha256"};
   if (lower_case(claimed) == certified.set_digest) {
     finding.message =
         model.set.members.size() == 1
@@ -29,20 +30,12 @@ Finding judge_digest(const Model& model, const Certified& certified, const std::
     return finding;
   }
   finding.outcome = Outcome::fails;
-  finding.message = fmt::format("set_sha256 claims {}, but the members' digest is {}",
-                                report::shortened(claimed, 64), certified.set_digest);
+  finding.message = fmt::format("set_sha256 claims {}, but the members' digest is {}{}",
+                                report::shortened(claimed, 64), certified.set_digest,
+                                hints.for_digest(model.set, claimed));
   finding.expected = certified.set_digest;
   finding.actual = claimed;
   return finding;
-}
-
-bool ends_in_role(std::string_view path, std::string_view digest, std::string_view role) {
-  const std::string ending = role_graph_path(digest, role);
-  if (path.size() < ending.size()) return false;
-  const std::size_t start = path.size() - ending.size();
-  return (start == 0 || path[start - 1] == '/') &&
-         lower_case(path.substr(start, digest.size())) == digest &&
-         path.ends_with(std::string_view(ending).substr(digest.size()));
 }
 
 // Compares committed graphs with roles. Links can give many roles one file, which is read once.
@@ -83,10 +76,32 @@ std::optional<std::string> role_fault(const Model& model, std::span<const std::s
   return std::nullopt;
 }
 
+// Under a stale digest stands the old graph, which shows what changed. A claim can name any file,
+// so only one that is a graph is described.
+void add_first_difference(const Role& role, const Path& path, Finding& finding) {
+  if (std::error_code error; path.extension() != ".whg1" || !is_regular_file(path, error)) return;
+  try {
+    const SharedBlob file = read_regular_file(path);
+    refuse_foreign_file(file->bytes());
+    const whg1::Pieces committed(file->bytes());
+    const auto found = first_difference(whg1::read_graph(role.bytes), whg1::read_graph(committed));
+    if (!found) return;
+    finding.message +=
+        fmt::format("; at {}, {} is {} in the committed graph, but the model gives {}",
+                    found->place, found->field, found->actual, found->expected);
+    finding.node = found->node;
+    finding.key = found->field;
+    finding.expected = found->expected;
+    finding.actual = found->actual;
+  } catch (const Refusal& refusal) {
+    finding.message += "; the committed file is no graph: " + refusal.detail();
+  }
+}
+
 void judge_roles(const Model& model, const Certified& certified,
                  const std::vector<std::string>& claimed, std::vector<Finding>& findings) {
   if (claimed.size() != certified.roles.size()) {
-    findings.push_back({.rule = role_rule,
+    findings.push_back({.rule = rules::role_graph,
                         .outcome = Outcome::fails,
                         .file = model.set.file,
                         .message = fmt::format("roles lists {} graph(s), but the set lowers to {}",
@@ -100,18 +115,22 @@ void judge_roles(const Model& model, const Certified& certified,
     for (const Listing listing : listings) digests.push_back(set_digest(model.set, listing));
   }
   CommittedGraphs committed;
+  std::size_t faults = 0;
   for (std::size_t i = 0; i < claimed.size(); ++i) {
     const Role& role = certified.roles[i];
     const std::optional<std::string> fault =
         role_fault(model, digests, role, claimed[i], committed);
     findings.push_back(
-        {.rule = role_rule,
+        {.rule = rules::role_graph,
          .outcome = fault ? Outcome::fails : Outcome::holds,
          .file = model.set.file,
          .message = fmt::format("role {}: {}", role.name,
                                 fault.value_or("the committed graph is the lowered one")),
          .graph = role.name,
          .pointer = fmt::format("/roles/{}", i)});
+    if (fault && ++faults <= most_graphs_explained) {
+      add_first_difference(role, model.folder / claimed[i], findings.back());
+    }
   }
 }
 
@@ -134,10 +153,29 @@ void check_repeats_to_write(std::span<const Role> roles) {
       .in_file(roles.front().file);
 }
 
+bool ends_in_role(std::string_view path, std::string_view digest, std::string_view role) {
+  const std::string ending = role_graph_path(digest, role);
+  if (path.size() < ending.size()) return false;
+  const std::size_t start = path.size() - ending.size();
+  return (start == 0 || path[start - 1] == '/') &&
+         lower_case(path.substr(start, digest.size())) == digest &&
+         path.ends_with(std::string_view(ending).substr(digest.size()));
+}
+
+bool is_digest(std::string_view text) {
+  return text.size() == 64 && text.find_first_not_of("0123456789abcdefABCDEF") == text.npos;
+}
+
 std::vector<Finding> judge_claims(const Model& model, const Certified& certified) {
+  LineEndHints hints;
+  return judge_claims(model, certified, hints);
+}
+
+std::vector<Finding> judge_claims(const Model& model, const Certified& certified,
+                                  LineEndHints& hints) {
   std::vector<Finding> findings;
   if (const auto& digest = model.manifest.claimed_digest)
-    findings.push_back(judge_digest(model, certified, *digest));
+    findings.push_back(judge_digest(model, certified, *digest, hints));
   if (const auto& roles = model.manifest.claimed_roles)
     judge_roles(model, certified, *roles, findings);
   return findings;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "certifier/certify.hpp"
+#include "certifier/line_ends.hpp"
 #include "certifier/model.hpp"
 #include "report/report.hpp"
 
@@ -13,8 +14,17 @@ std::string role_graph_path(std::string_view set_digest, std::string_view role);
 // Refuses to write the graphs of a set whose roles repeat one file often enough to fill a disk.
 void check_repeats_to_write(std::span<const Role> roles);
 
+// Whether a claimed path ends so, with the digest in either case.
+bool ends_in_role(std::string_view path, std::string_view digest, std::string_view role);
+
+// 64 hex digits, in either case.
+bool is_digest(std::string_view text);
+
 // One finding for a claimed digest, and one for each claimed role graph. Pointers start from the
 // manifest. Throws a Refusal for a role graph that exists and cannot be read.
 std::vector<report::Finding> judge_claims(const Model& model, const Certified& certified);
+// The same for one of many sets that may share members.
+std::vector<report::Finding> judge_claims(const Model& model, const Certified& certified,
+                                          LineEndHints& hints);
 
 }  // namespace wai::certifier

@@ -89,7 +89,8 @@ std::optional<CertificateLabel> label_if_canonical(std::string_view text) try {
   constexpr std::size_t end_length = 4096;
   const std::string opening =
       fmt::format(R"(,"certificate":"{}","graphs":[)", report::certificate_kind);
-  if (!text.starts_with(R"({"capability":")")) return std::nullopt;
+  const bool is_one_line = without_final_newline(text).find('\n') == std::string_view::npos;
+  if (!text.starts_with(R"({"capability":")") || !is_one_line) return std::nullopt;
   const std::string_view head = text.substr(0, end_length);
   const std::string_view tail = text.substr(text.size() - head.size());
   const std::size_t open = head.find(opening);

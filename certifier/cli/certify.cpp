@@ -16,12 +16,6 @@ using report::Outcome;
 
 const Option emit_option{"--emit-graphs", "", "DIR",
                          "Also write each lowered graph, as DIR/<set_sha256>/<role>.whg1"};
-const Option listing_option{"--listing",
-                            "",
-                            "STYLE",
-                            "The listing behind the digest of a set with several members, unless "
-                            "it claims one (default: space)",
-                            {"space", "sha256sum"}};
 const Option quiet_option{"--quiet", "-q", "", "Print no summary"};
 
 void emit_graphs(const certifier::Path& folder, const Certified& certified,
@@ -94,10 +88,8 @@ Outcome run(const Arguments& arguments) {
   const auto capability = arguments.value(capability_option);
   const certifier::Model model =
       open_model(read_named_file(arguments.operands.front(), files), capability, files);
-  const auto listing = arguments.value(listing_option) == "sha256sum"
-                           ? certifier::Listing::sha256sum
-                           : certifier::Listing::space;
-  const Certified certified = certify(model.set, listing, model.manifest.claimed_digest);
+  const Certified certified =
+      certify(model.set, chosen_listing(arguments), model.manifest.claimed_digest);
   const std::vector<report::Finding> claims = judge_claims(model, certified);
 
   if (const auto folder = arguments.value(emit_option)) emit_graphs(*folder, certified, files);

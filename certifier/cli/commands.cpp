@@ -4,6 +4,7 @@ namespace wai::cli {
 
 // Each is defined in the file of its name.
 Command certify_command();
+Command check_command();
 Command explain_command();
 Command audit_command();
 Command targets_command();
@@ -12,8 +13,8 @@ Command run_command();
 
 const std::vector<Command>& commands() {
   static const std::vector<Command> all{
-      certify_command(), explain_command(), audit_command(),
-      targets_command(), run_command(),     conformance_command(),
+      certify_command(), check_command(), explain_command(),     audit_command(),
+      targets_command(), run_command(),   conformance_command(),
   };
   return all;
 }

@@ -12,6 +12,11 @@ bounds::Profile required_profile(const Arguments& arguments) {
                                                     : bounds::Profile::acc64;
 }
 
+certifier::Listing chosen_listing(const Arguments& arguments) {
+  return arguments.value(listing_option) == "sha256sum" ? certifier::Listing::sha256sum
+                                                        : certifier::Listing::space;
+}
+
 std::string model_words(const Arguments& arguments) {
   const auto capability = arguments.value(capability_option);
   return report::shell_word(arguments.operands.front()) +

@@ -4,6 +4,7 @@
 #include "bounds/profile.hpp"
 #include "certifier/cli/command.hpp"
 #include "certifier/files/read.hpp"
+#include "certifier/set.hpp"
 
 namespace wai::cli {
 
@@ -16,11 +17,19 @@ inline const Option require_option{"--require",
                                    {"acc32", "acc64"}};
 inline const Option capability_option{
     "--capability", "", "NAME", "The capability of a lone .whm, .wam, .wmb or int_synth.json"};
+inline const Option listing_option{
+    "--listing",
+    "",
+    "STYLE",
+    "The listing behind the digest of a set with several members, unless "
+    "it claims one (default: space)",
+    {"space", "sha256sum"}};
 
 constexpr std::string_view model_help =
     "A set.json, a folder that holds one, a WHG1 file, or - for standard input";
 
 bounds::Profile required_profile(const Arguments& arguments);
+certifier::Listing chosen_listing(const Arguments& arguments);
 
 // The first operand, and its --capability, as they would stand in a command to run next.
 std::string model_words(const Arguments& arguments);

@@ -1,0 +1,127 @@
+#include "certifier/check/check.hpp"
+
+#include <fmt/core.h>
+
+#include "certifier/check/judge.hpp"
+#include "certifier/check/parallel.hpp"
+#include "certifier/check/rules.hpp"
+#include "certifier/check/update.hpp"
+#include "report/printable.hpp"
+
+namespace wai::certifier {
+namespace {
+
+using report::counted;
+using report::Finding;
+using report::Outcome;
+
+std::vector<Finding> findings_of_search(const Inventory& inventory) {
+  std::vector<Finding> findings;
+  for (const Refusal& refusal : inventory.unreadable)
+    findings.push_back(finding_of(refusal, rules::unreadable));
+  for (const Path& path : inventory.fruitless) {
+    findings.push_back(
+        {.rule = rules::nothing_to_check,
+         .outcome = Outcome::error,
+         .file = argument_name(path),
+         .message = "it holds no model and no certificate, so nothing was verified",
+         .remedy = "name the folder that holds them; dot folders and --exclude are left out"});
+  }
+  for (const Location& stray : inventory.strays) {
+    findings.push_back(
+        {.rule = rules::missing_certificate,
+         .outcome = Outcome::undetermined,
+         .file = stray.path.string(),
+         .message = "it is a network that no set.json names, so nothing was verified of it",
+         .remedy = "name it in a set.json, give --capability, or leave it out: --exclude " +
+                   report::shell_word(stray.name)});
+  }
+  return findings;
+}
+
+std::string what_holds(const std::vector<Pair>& pairs) {
+  std::size_t sets = 0;
+  std::size_t graphs = 0;
+  for (const Pair& pair : pairs) {
+    if (!pair.model) continue;
+    ++sets;
+    graphs += pair.model->recomputed->graphs;
+  }
+  const std::size_t alone = pairs.size() - sets;
+  std::string text = sets == 0 ? ""
+                               : fmt::format("{} and {} recomputed and verified",
+                                             counted(sets, "set"), counted(graphs, "graph"));
+  if (alone == 0) return text;
+  return fmt::format("{}{}{} consistent; {} bounds were not recomputed", text,
+                     text.empty() ? "" : "; ", counted(alone, "certificate"),
+                     alone == 1 ? "its" : "their");
+}
+
+std::string tally(const std::vector<Finding>& findings) {
+  std::map<std::string_view, Outcome> subjects;
+  for (const Finding& finding : findings) {
+    Outcome& worst = subjects[finding.subject.empty() ? finding.file : finding.subject];
+    worst = std::max(worst, finding.outcome);
+  }
+  constexpr std::array<std::string_view, 4> words{"holding", "undetermined", "failing", "in error"};
+  std::string text = counted(subjects.size(), "subject");
+  for (const Outcome outcome :
+       {Outcome::error, Outcome::fails, Outcome::undetermined, Outcome::holds}) {
+    const auto count =
+        std::ranges::count_if(subjects, [&](const auto& one) { return one.second == outcome; });
+    if (count != 0)
+      text += fmt::format(", {} {}", count, words.at(static_cast<std::size_t>(outcome)));
+  }
+  return text;
+}
+
+Updates update_all(const CheckOptions& options, ModelFiles& files) {
+  Inventory inventory = take_inventory(options);
+  Examiner examiner(options, files);
+  return update(inventory, pair_up(inventory, examiner), options, examiner);
+}
+
+void add_updates(const Updates& updates, report::Report& report) {
+  report::Section section{"Updated", updates.worse};
+  section.lines.insert(section.lines.end(), updates.changes.begin(), updates.changes.end());
+  if (section.lines.empty()) section.lines.emplace_back("no file was changed");
+  report.sections.push_back(std::move(section));
+  report.headline =
+      fmt::format("{} updated; {}", counted(updates.changes.size(), "file"), report.headline);
+  if (updates.worse.empty()) return;
+  report.headline = fmt::format(
+      "{}{}; {}", updates.worse.front(),
+      updates.worse.size() == 1 ? "" : fmt::format(" (and {} more)", updates.worse.size() - 1),
+      report.headline);
+}
+
+}  // namespace
+
+report::Report check(const CheckOptions& options, ModelFiles& files) {
+  const Updates updates = options.update ? update_all(options, files) : Updates{};
+  // What an update wrote is found, paired and judged like anything else.
+  Inventory inventory = take_inventory(options);
+  Examiner examiner(options, files);
+  const std::vector<Pair> pairs = pair_up(inventory, examiner);
+  std::vector<std::vector<Finding>> judged(pairs.size());
+  for_each_in_parallel(pairs.size(), [&](std::size_t i) {
+    judged[i] = judge(pairs[i], options, examiner);
+    if (pairs[i].model) files.note(pairs[i].model->where.path);
+    if (pairs[i].certificate) files.note(pairs[i].certificate->where.path);
+  });
+  judged.insert(judged.begin(), {updates.refused, findings_of_search(inventory)});
+
+  report::Report report{.command = "check"};
+  std::size_t count = 0;
+  for (const auto& findings : judged) count += findings.size();
+  report.findings.reserve(count);
+  for (auto& findings : judged) std::ranges::move(findings, std::back_inserter(report.findings));
+  const Outcome outcome = report.outcome();
+  report.headline =
+      fmt::format("{}: {}", name_of(outcome),
+                  outcome == Outcome::holds ? what_holds(pairs) : tally(report.findings));
+  if (options.update) add_updates(updates, report);
+  return report;
+}
+
+}  // namespace wai::certifier
