@@ -51,8 +51,11 @@ UInt128 peak_elements(const Graph& graph, const Plan& plan, UInt128 handed_over)
   for (const Input& input : graph.inputs) alive += elements_of(graph, plan, input.tensor);
   UInt128 peak = 0;
   for (NodeId id; id < graph.nodes.end_id(); ++id.value) {
-    for (const TensorId output : graph.nodes[id].outputs) alive += elements_of(graph, plan, output);
-    peak = std::max(peak, alive);
+    const Node& node = graph.nodes[id];
+    for (const TensorId output : node.outputs) alive += elements_of(graph, plan, output);
+    const bool copies_input =
+        holds_alternative<Conv>(node.op) || holds_alternative<ConvTranspose>(node.op);
+    peak = std::max(peak, alive + (copies_input ? elements_of(graph, plan, node.inputs[0]) : 0));
     alive -= freed[id];
   }
   return std::max(peak, alive + handed_over);
@@ -94,6 +97,7 @@ Cost cost_of(const Graph& graph, const Plan& plan) {
   }
   for (const Node& node : graph.nodes) {
     const UInt128 terms = std::visit(Terms{graph.channels_in(node), plan[node.inputs[0]]}, node.op);
+    for (const TensorId input : node.inputs) cost.operations += elements_of(graph, plan, input);
     for (const TensorId output : node.outputs) {
       cost.operations += elements_of(graph, plan, output) * (terms + operations_per_element);
     }

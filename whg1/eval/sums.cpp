@@ -40,26 +40,40 @@ bool sums_fit_words(const IntArray& weights, std::uint32_t out_channels, const T
   return most_term <= std::numeric_limits<std::int64_t>::max() / (weights.size() / out_channels);
 }
 
+// So that the elements of one sum lie together; planes a power of two apart defeat the cache.
+std::vector<std::int64_t> channels_last(const Tensor& input) {
+  std::vector<std::int64_t> elements;
+  elements.reserve(input.data.size());
+  for (std::size_t place = 0; place < input.plane(); ++place) {
+    for (std::size_t c = 0; c < input.channels; ++c) {
+      elements.push_back(input.data[c * input.plane() + place]);
+    }
+  }
+  return elements;
+}
+
 Tensor convolve(const Convolution auto& op, SumKeys keys, const NodeRun& run) {
   const Tensor& input = run.x();
+  const std::vector<std::int64_t> elements = channels_last(input);
   const bool fits_words = sums_fit_words(op.weights, op.out_channels, input);
-  const std::uint8_t* weights = op.weights.bytes().data();
   return run.generate([&](std::uint32_t channel, std::uint32_t y, std::uint32_t x) {
     const auto each_tap = [&](const auto& visit) {
-      for_each_tap(op, input.channels, input.size, channel, y, x, visit);
+      for_each_tap(op, input.channels, input.size, channel, y, x, visit, Order::channels_last);
     };
     Sum sum;
     if (fits_words) {
-      sum = with_type(op.weights.width(), [&]<class Weight>(Weight) {
-        WordSum words;
-        each_tap([&](std::size_t weight, std::size_t element) {
-          words.add(load_element<Weight>(weights, weight) * input.data[element]);
-        });
-        return words.widened();
-      });
+      sum = with_type(
+          op.weights.width(), [&]<class Weight>(Weight) __attribute__((flatten)) {
+            const std::uint8_t* weights = op.weights.bytes().data();
+            WordSum words;
+            each_tap([&](std::size_t weight, std::size_t element) {
+              words.add(load_element<Weight>(weights, weight) * elements[element]);
+            });
+            return words.widened();
+          });
     } else {
       each_tap([&](std::size_t weight, std::size_t element) {
-        sum.add(Exact(op.weights[weight]) * input.data[element]);
+        sum.add(Exact(op.weights[weight]) * elements[element]);
       });
     }
     return requantised_sum(sum, keys, op.requant, channel, run);
