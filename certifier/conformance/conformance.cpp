@@ -120,17 +120,16 @@ class Judge {
     const bool needs_index = LoweringRule::applies_to(path) && is_there(index);
     JudgedFile judged =
         judge_vector_file(path, file, needs_index ? &index_at(index) : nullptr, options_.limit);
+    if (judged.findings.empty() && judged.counts.passed != 0) {
+      judged.findings.push_back({.rule = vectors_rule,
+                                 .file = argument_name(path),
+                                 .message = counted(judged.counts.passed, "vector") + " passed"});
+    }
     std::ranges::move(judged.findings, std::back_inserter(findings_));
     add_counts(argument_name(path), judged.counts);
   }
 
   void add_counts(const std::string& name, const Counts& counts) {
-    if (counts.passed != 0) {
-      findings_.push_back({.rule = vectors_rule,
-                           .file = name,
-                           .message = fmt::format("{} of {} passed", counts.passed,
-                                                  counted(counts.total(), "vector"))});
-    }
     if (counts.skipped != 0 && !options_.skip_stage) {
       findings_.push_back(
           {.rule = stage_rule,

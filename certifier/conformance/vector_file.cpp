@@ -112,6 +112,7 @@ class FileJudge {
     count(findings);
     for (Finding& finding : findings) {
       finding.message = fmt::format("{}: {}", report::shortened(id, 200), finding.message);
+      finding.subject = fmt::format("{}:{}", name_, number);
       add(std::move(finding), number);
     }
   }
