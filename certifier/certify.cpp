@@ -49,6 +49,11 @@ Certified certify(const Set& set, Listing listing,
   std::vector<PendingDigest> pending;
   pending.reserve(roles.size());
   for (const Role& role : roles) pending.push_back(start_digest(role));
+  // A lowered graph's digest starts late and ends last. Until the members' digests are done, the
+  // analysis could only take a core from it.
+  if (!roles.front().verbatim) {
+    for (const auto& member : set.members) member.second.blob->sha256();
+  }
 
   report::CertificateWriter writer(set.capability);
   add_graphs(set, roles, writer);

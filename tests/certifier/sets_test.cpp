@@ -90,9 +90,15 @@ TEST_CASE("each lowering says which members it reads") {
   CHECK_CONTAINS((OwnedSet{"whm1/2", {}}.refusal()), "\"whm1/2\" is unknown; the known ones are");
 }
 
-TEST_CASE("the library gives the certificate, the verdict and the first failure") {
+TEST_CASE("the library gives the certificate of every lowering") {
+  for (const Path& folder : entries_of(fixture("corpus/sets"))) {
+    CHECK(OwnedSet::from_corpus(folder.filename()).certified().certificate ==
+          read(folder / "expected.cert.json"));
+  }
+}
+
+TEST_CASE("the library gives the verdict and the first failure") {
   const Certification narrow = OwnedSet::from_corpus("int_synth_acc32").certified();
-  CHECK(narrow.certificate == read(fixture("corpus/sets/int_synth_acc32/expected.cert.json")));
   CHECK((narrow.acc32 && narrow.acc64 && narrow.first_failure.empty()));
 
   const Certification wide = certify_graph(read(fixture("audit-cases/int16-517-terms.whg1")));

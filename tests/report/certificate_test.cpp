@@ -113,6 +113,21 @@ TEST_CASE("a whole certificate") {
             R"("npu_flags":[],"npu_reasons":[]}})");
 }
 
+TEST_CASE("a repeated graph has the text of one that is bounded again") {
+  const GraphBuilder first = chain(byte_values, {whg1::Relu{}});
+  const GraphBuilder second = chain(past_32_bits, {whg1::Abs{}, whg1::Sigmoid{}});
+  const report::Certificate bounded = certificate_of({first, second, second});
+
+  report::CertificateWriter writer("cap");
+  writer.add_graph("a", whg1::load_graph(GraphBuilder(first).finish()));
+  writer.add_graph("b", whg1::load_graph(GraphBuilder(second).finish()));
+  writer.repeat_graph("c", 1);
+  const std::vector digests{std::string(64, 'a'), std::string(64, 'b'), std::string(64, 'c')};
+  const report::Certificate repeated = std::move(writer).finish("low/1", "digest", digests);
+  CHECK(repeated.text == bounded.text);
+  CHECK(repeated.verdict.nodes() == 5);
+}
+
 TEST_CASE("k_c and mac") {
   CHECK_CONTAINS(certificate_of({one_weight(byte_values, -4)}).text,
                  R"("k_c":"4194303","mac":{"a_bits":["8"],"w_bits":"3"})");
