@@ -64,15 +64,27 @@ std::string tally(const std::vector<Finding>& findings) {
     worst = std::max(worst, finding.outcome);
   }
   constexpr std::array<std::string_view, 4> words{"holding", "undetermined", "failing", "in error"};
-  std::string text = counted(subjects.size(), "subject");
+  std::string text;
   for (const Outcome outcome :
        {Outcome::error, Outcome::fails, Outcome::undetermined, Outcome::holds}) {
     const auto count =
         std::ranges::count_if(subjects, [&](const auto& one) { return one.second == outcome; });
     if (count != 0)
-      text += fmt::format(", {} {}", count, words.at(static_cast<std::size_t>(outcome)));
+      text += fmt::format("{}{} {}", text.empty() ? "" : ", ", count,
+                          words.at(static_cast<std::size_t>(outcome)));
   }
   return text;
+}
+
+// An update reads everything twice.
+void refuse_pipes(const CheckOptions& options) {
+  std::vector<Path> paths = options.paths;
+  if (options.model) paths.push_back(*options.model);
+  for (const Path& path : paths) {
+    if (std::error_code error; path == "-" || is_fifo(path, error)) {
+      throw Refusal("--update needs files, and this is a pipe").in_file(argument_name(path));
+    }
+  }
 }
 
 Updates update_all(const CheckOptions& options, ModelFiles& files) {
@@ -98,6 +110,7 @@ void add_updates(const Updates& updates, report::Report& report) {
 }  // namespace
 
 report::Report check(const CheckOptions& options, ModelFiles& files) {
+  if (options.update) refuse_pipes(options);
   const Updates updates = options.update ? update_all(options, files) : Updates{};
   // What an update wrote is found, paired and judged like anything else.
   Inventory inventory = take_inventory(options);

@@ -65,10 +65,10 @@ void Examiner::examine(std::vector<FoundModel*> models,
   std::erase_if(certificates,
                 [](const FoundCertificate* one) { return one->damage || one->label; });
   const std::vector<std::vector<FoundModel*>> groups = groups_of_alike(models);
-  for_each_in_parallel(groups.size() + certificates.size(), [&](std::size_t i) {
-    if (i < groups.size()) return recompute(groups[i]);
-    read_certificate_file(*certificates[i - groups.size()]);
-  });
+  for_each_in_parallel(groups.size(), [&](std::size_t i) { recompute(groups[i]); });
+  // Afterwards, so that a large certificate and its loaded graph are not in memory together.
+  for_each_in_parallel(certificates.size(),
+                       [&](std::size_t i) { read_certificate_file(*certificates[i]); });
 }
 
 Model Examiner::open(const FoundModel& model) {

@@ -120,6 +120,11 @@ Identified identify_manifest(const Location& file) {
   return {Content::set, {}, blob, document};
 }
 
+Identified identify_index(const Location& file) {
+  const SharedBlob blob = read_regular_file(file.path);
+  return {Content::index, {}, blob, read_json(blob, file.path.string())};
+}
+
 Identified identify_by_content(const Location& file) {
   const std::string head = head_of(file.path);
   if (file_kind(bytes_of(head)) != FileKind::json &&
@@ -152,13 +157,16 @@ Identified identify(const Location& file) {
       file.scope != Scope::named) {
     return {};
   }
-  const Content by_name = content_by_name(file.name);
+  const bool is_standard_index =
+      file.name == "index.json" && file.folder.ends_with("/ops-conformance/certificates");
+  const Content by_name = is_standard_index ? Content::index : content_by_name(file.name);
   try {
+    if (by_name == Content::index) return identify_index(file);
     if (by_name == Content::set) return identify_manifest(file);
     if (by_name != Content::foreign) return {by_name};
     return file.scope == Scope::named ? identify_named(file) : identify_by_content(file);
   } catch (const Refusal& refusal) {
-    return {by_name == Content::set ? Content::set : Content::graph,
+    return {by_name == Content::foreign ? Content::unknown : by_name,
             refusal.in_file(argument_name(file.path))};
   }
 }

@@ -6,7 +6,20 @@
 
 namespace wai::certifier {
 
-enum class Content : std::uint8_t { foreign, certificate, graph, int_synth, network, set, index };
+enum class Content : std::uint8_t {
+  foreign,
+  unknown,  // named by the user, and not recognised
+  certificate,
+  graph,
+  int_synth,
+  network,  // a WHM1, WAM1 or WMB1 file
+  set,
+  index,
+};
+
+inline bool describes_sets(Content content) {
+  return content == Content::set || content == Content::index;
+}
 
 struct Identified {
   Content content = Content::foreign;

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "certifier/check/parallel.hpp"
+#include "certifier/claims.hpp"
 #include "certifier/lower/lower.hpp"
 #include "certifier/model.hpp"
 #include "report/printable.hpp"
@@ -183,8 +184,14 @@ class Survey {
       const Location file = files_[i].where;
       if (file.scope != Scope::named || file.name.empty()) continue;
       const Scope scope = files_[i].what.content == Content::index ? Scope::below : Scope::beside;
-      if (listed.emplace(file.folder, scope).second)
-        add_folder(file.path.parent_path(), file.argument, scope);
+      if (!listed.emplace(file.folder, scope).second) continue;
+      add_folder(file.path.parent_path(), file.argument, scope);
+      // A role graph lies one folder below the file that claims it.
+      const Path folder = file.folder;
+      if (is_digest(folder.filename().string()) &&
+          listed.emplace(folder.parent_path(), Scope::beside).second) {
+        add_folder(folder.parent_path(), file.argument, Scope::beside);
+      }
     }
   }
 
@@ -203,8 +210,8 @@ class Survey {
       unread_members_.insert(files_[i].unread_members.begin(), files_[i].unread_members.end());
       const auto is_damaged = [](const FoundModel& set) { return set.damage.has_value(); };
       if (std::ranges::any_of(files_[i].sets, is_damaged) ||
-          (files_[i].what.damage && files_[i].what.content >= Content::set)) {
-        folders_of_damaged_sets_.insert(files_[i].where.folder);
+          (files_[i].what.damage && describes_sets(files_[i].what.content))) {
+        folders_of_damaged_sets_[files_[i].where.folder] |= files_[i].where.is_judged();
       }
     }
   }
@@ -212,7 +219,7 @@ class Survey {
   // A role graph, or a member that a lowering reads, is no model of its own.
   bool is_part(const Sighting& file) const {
     const Content content = file.is_examined ? file.what.content : content_by_name(file.where.name);
-    return content != Content::certificate && content < Content::set && !file.is_given &&
+    return content != Content::certificate && !describes_sets(content) && !file.is_given &&
            file.identity && owners_.contains(*file.identity);
   }
 
@@ -232,18 +239,30 @@ class Survey {
     if (own != positions_.end()) judge(files_[own->second].where);
   }
 
+  // The damage is reported, and a finding for each of the set's parts would only bury it.
+  bool may_belong_to_damaged_set(const Sighting& file) const {
+    const Content content = file.what.content;
+    const Path folder = file.where.folder;
+    const bool is_role_graph = content == Content::graph && is_digest(folder.filename().string());
+    if (!is_role_graph && content != Content::int_synth && content != Content::network)
+      return false;
+    const auto damaged =
+        folders_of_damaged_sets_.find(is_role_graph ? folder.parent_path() : folder);
+    return damaged != folders_of_damaged_sets_.end() &&
+           (damaged->second || !file.where.is_judged());
+  }
+
   // Gives whether the file is anything to the check.
   bool list(Sighting& file) {
     const Content content = file.what.content;
     if (content == Content::foreign || is_part(file)) return false;
     const bool is_named = file.where.scope == Scope::named;
-    if (content == Content::certificate) {
-      inventory_.certificates.push_back({file.where, {}, std::move(file.what.blob)});
-    } else if (content >= Content::set && !file.what.damage) {
+    if (content == Content::certificate || (content == Content::unknown && !file.is_given)) {
+      inventory_.certificates.push_back({file.where, file.what.damage, std::move(file.what.blob)});
+    } else if (describes_sets(content) && !file.what.damage) {
       std::ranges::move(file.sets, std::back_inserter(inventory_.models));
       return !file.sets.empty();
-    } else if (!is_named && (content == Content::int_synth || content == Content::network) &&
-               folders_of_damaged_sets_.contains(file.where.folder)) {
+    } else if (!is_named && may_belong_to_damaged_set(file)) {
       return false;
     } else if (!is_named && content == Content::network && !options_.capability) {
       const bool is_in_a_digest = file.identity && unread_members_.contains(*file.identity);
@@ -282,8 +301,8 @@ class Survey {
   std::vector<std::pair<std::size_t, std::size_t>> repeats_;
   std::multimap<FileIdentity, Owner> owners_;
   std::set<FileIdentity> unread_members_;
-  std::set<std::string> folders_of_damaged_sets_;
-  std::vector<bool> fruitful_;  // by argument
+  std::map<std::string, bool> folders_of_damaged_sets_;  // and whether such a set is judged
+  std::vector<bool> fruitful_;                           // by argument
   Inventory inventory_;
 };
 

@@ -47,6 +47,9 @@ class Judge {
 
   // The PATHs that led here, with every option that bears on what is found and paired.
   std::string update_command() const {
+    if (model_->where.name.empty() || (certificate_ && certificate_->where.name.empty())) {
+      return "wai-certify MODEL -o CERTIFICATE";  // a pipe cannot be updated
+    }
     std::string command = "wai-certify check";
     for (std::size_t i = 0; i < options_.paths.size(); ++i) {
       const bool led_here = (model_ && model_->where.argument == i) ||
@@ -200,12 +203,13 @@ class Judge {
     const bool is_consistent = contradictions.empty();
     add(std::move(contradictions), "to write it anew from its model: wai-certify MODEL -o " + word);
 
-    const bool is_accepted = options_.no_model && certificate_->where.scope == Scope::named;
+    const bool is_accepted =
+        is_consistent && options_.no_model && certificate_->where.scope == Scope::named;
     Finding finding{
         .rule = is_accepted ? rules::certificate_consistency : rules::missing_model,
         .outcome = is_accepted ? Outcome::holds : Outcome::undetermined,
         .file = certificate_name_,
-        .message = fmt::format("{}its bounds were not recomputed, since no model was found for it",
+        .message = fmt::format("{}its bounds were not recomputed, for no model was found",
                                is_consistent ? "it is consistent with itself, but " : "")};
     if (!is_accepted && is_consistent) {
       finding.remedy = fmt::format(
@@ -213,7 +217,7 @@ class Judge {
           "without: wai-certify check {0} --no-model",
           word);
     }
-    if (is_consistent || !is_accepted) findings_.push_back(std::move(finding));
+    findings_.push_back(std::move(finding));
     if (std::ranges::count(findings_, Outcome::fails, &Finding::outcome) != 0) return;
     const StatedCertificate stated =
         read_certificate(read_json(certificate_->blob, certificate_name_));

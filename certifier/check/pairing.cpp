@@ -80,6 +80,7 @@ class Pairing {
              !(pair.certificate && is_judged(pair.certificate));
     });
     examine_pairs(examiner);
+    drop_emitted_graphs();
     std::ranges::stable_sort(pairs_, {}, [](const Pair& pair) {
       const Location& where = pair.model ? pair.model->where : pair.certificate->where;
       return std::tie(where.path.native(), pair.model);
@@ -107,6 +108,27 @@ class Pairing {
       if (pair.certificate) certificates.push_back(pair.certificate);
     }
     examiner.examine({models.begin(), models.end()}, std::move(certificates));
+  }
+
+  // What --emit-graphs wrote is a role graph though no set claims it, if a set that is judged has
+  // its folder's digest and lowers to its bytes.
+  void drop_emitted_graphs() {
+    std::multimap<std::string_view, const Recomputed*> sets;
+    for (const Pair& pair : pairs_) {
+      if (!pair.model || !pair.model->recomputed || (!pair.certificate && !pair.model->entry))
+        continue;
+      for (const std::string& digest : pair.model->recomputed->digests)
+        sets.emplace(digest, &*pair.model->recomputed);
+    }
+    std::erase_if(pairs_, [&](const Pair& pair) {
+      const FoundModel* graph = pair.model;
+      if (pair.certificate || graph->content != Content::graph || !graph->recomputed) return false;
+      const std::string role = fmt::format(R"("graph_sha256":"{}")", graph->recomputed->digests[0]);
+      const auto [first, last] = sets.equal_range(Path(graph->where.folder).filename().string());
+      return std::any_of(first, last, [&](const auto& set) {
+        return set.second->certificate->text.find(role) != std::string::npos;
+      });
+    });
   }
 
   void by_option() {

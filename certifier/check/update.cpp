@@ -24,8 +24,8 @@ Path real_folder(const Path& folder) {
 // The links on the way to a file are followed, and one that is the file itself is not.
 Path real_place(const Path& file) { return real_folder(file.parent_path()) / file.filename(); }
 
-// The file that was read under this name.
-Path real_file(const Path& file) { return real_folder(file); }
+// The file that was read from here.
+Path real_file(const Location& where) { return real_folder(where.path); }
 
 bool is_there(const Path& path) {
   std::error_code error;
@@ -79,7 +79,7 @@ class Updater {
       if (!model.entry) members_.note(model.where.path);
       for (const auto& member : model.manifest.member_paths)
         members_.note(model.base / member.second);
-      if (model.content >= Content::set && !model.entry) unread_set_ = &model;
+      if (describes_sets(model.content) && !model.entry) unread_set_ = &model;
       if (model.entry && model.manifest.lowering.empty()) unread_set_ = &model;
     }
   }
@@ -143,7 +143,7 @@ class Updater {
     refuse_other_version(document->root());
     whg1::Pieces content(bytes_of(now.text));
     if (old.blob->text().ends_with("}\n")) content.borrow(bytes_of("\n"));
-    write(real_file(old.where.path), old.where.path, content);
+    write(real_file(old.where), old.where.path, content);
     note_worse_verdict(model, document->root(), now.verdict);
   }
 
@@ -206,7 +206,7 @@ class Updater {
       return claim.outcome == report::Outcome::holds;
     };
     if (std::ranges::all_of(model.recomputed->claims, holds)) return;
-    folders_.at(real_file(model.where.path), model.where.path);
+    folders_.at(real_file(model.where), model.where.path);
     const std::string& digest = model.recomputed->digests.at(static_cast<std::size_t>(listing));
     std::vector<std::string> paths;
     if (model.manifest.claimed_roles) paths = write_role_graphs(model, digest);
@@ -224,7 +224,7 @@ class Updater {
       throw Refusal("it changed while it was checked; run the command again");
     }
     const std::string content = edited(*file.document, edits_.at(file.document.get()));
-    write(real_file(path), path, whg1::Pieces(bytes_of(content)));
+    write(real_file(file.where), path, whg1::Pieces(bytes_of(content)));
     rewritten_.insert(file.document.get());
   }
 

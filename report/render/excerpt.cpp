@@ -45,7 +45,9 @@ std::vector<Subject> subjects_of(const Report& report) {
 Excerpt excerpt_of(const Report& report) {
   Excerpt excerpt;
   std::map<Outcome, std::size_t> counts;
-  for (Subject& subject : subjects_of(report)) {
+  std::vector<Subject> subjects = subjects_of(report);
+  std::ranges::stable_sort(subjects, std::greater(), &Subject::outcome);
+  for (Subject& subject : subjects) {
     if (++counts[subject.outcome] <= subjects_shown_per_outcome) {
       excerpt.subjects.push_back(std::move(subject));
     }
@@ -72,9 +74,16 @@ std::string details_of(const Finding& finding) {
   const auto is_news = [&](const std::optional<std::string>& value) {
     return value && finding.message.find(*value) == std::string::npos;
   };
-  const bool has_place = finding.pointer && !finding.pointer->empty();
+  const bool has_place =
+      finding.outcome != Outcome::holds && finding.pointer && !finding.pointer->empty();
   if (has_place) add("at", shortened(*finding.pointer, longest_value_shown));
-  if (has_place || is_news(finding.expected) || is_news(finding.actual)) {
+  const auto is_quoted = [&](const std::optional<std::string>& value) {
+    return value && (finding.message.find(' ' + *value + ' ') != std::string::npos ||
+                     finding.message.find(' ' + *value + ';') != std::string::npos ||
+                     finding.message.ends_with(' ' + *value));
+  };
+  const bool says_both = is_quoted(finding.expected) && is_quoted(finding.actual);
+  if ((has_place && !says_both) || is_news(finding.expected) || is_news(finding.actual)) {
     if (finding.expected) add("expected", shortened(*finding.expected, longest_value_shown));
     if (finding.actual) add("found", shortened(*finding.actual, longest_value_shown));
   }

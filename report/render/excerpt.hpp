@@ -23,7 +23,7 @@ struct Subject {
 std::vector<Subject> subjects_of(const Report& report);
 
 struct Excerpt {
-  std::vector<Subject> subjects;
+  std::vector<Subject> subjects;  // the worst first
   // Sentences that count the subjects left out.
   std::vector<std::string> rest;
 };

@@ -32,6 +32,8 @@ std::string message_of(const Finding& finding) {
   for (const std::string& line : lines_of(finding)) {
     text += (text.empty() ? "" : "\n") + printable(line);
   }
+  // Else a name's own backslash would undo the one that is put before its bracket.
+  if (text.find("](") != std::string::npos) text = replaced(text, "\\", "\\\\");
   return replaced(replaced(replaced(text, "{", "{{"), "}", "}}"), "](", "\\](");
 }
 

@@ -13,6 +13,7 @@ namespace {
 using Row = std::vector<std::string>;
 
 constexpr std::string_view bold = "1";
+constexpr std::ptrdiff_t most_passes_beside_a_failure = 3;
 
 std::string_view style_of(Outcome outcome) {
   constexpr std::array<std::string_view, 4> styles{"1;32", "1;33", "1;31", "1;35"};
@@ -85,7 +86,14 @@ std::string render_text(const Report& report, Colour colour) {
   std::string out = styled(report.headline, style, colour) + '\n';
   const Excerpt excerpt = excerpt_of(report);
   if (!excerpt.subjects.empty()) out += '\n';
-  for (const Subject& subject : excerpt.subjects) out += subject_text(subject, colour);
+  // Many passes in full would scroll a failure out of sight.
+  const bool is_brief = report.outcome() != Outcome::holds &&
+                        std::ranges::count(excerpt.subjects, Outcome::holds, &Subject::outcome) >
+                            most_passes_beside_a_failure;
+  for (const Subject& subject : excerpt.subjects) {
+    const bool by_name = is_brief && subject.outcome == Outcome::holds;
+    out += subject_text(by_name ? Subject{subject.name} : subject, colour);
+  }
   for (const std::string& sentence : excerpt.rest) out += sentence + '\n';
   for (const Section& section : report.sections) out += '\n' + section_text(section, colour);
   if (!report.facts.empty()) out += '\n';

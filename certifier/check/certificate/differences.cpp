@@ -50,8 +50,10 @@ class Differ {
   Differences run(const Value& expected, const Value& actual) && {
     compare(expected, actual);
     compare_named_bits(expected, actual);
-    // The graphs are long, and what stands beside them says more.
-    std::ranges::stable_partition(found_.findings, [](const Finding& one) { return !one.graph; });
+    // A person sees only the first few: the intermediates, then what stands beside the long graphs.
+    std::ranges::stable_sort(found_.findings, {}, [](const Finding& one) {
+      return std::pair(!one.key, one.graph.has_value());
+    });
     if (left_out_ != 0) {
       found_.findings.push_back(
           {.rule = rule_for(left_out_outcome_),

@@ -28,5 +28,6 @@ int main(int argc, char** argv) {
                               .lowering = "int_synth/1",
                               .members = {{"int_synth.json", weights}}};
   std::cout << wai::certify(set).certificate;
-  return refuses_what_is_no_graph() ? 0 : 1;
+  const bool holds = wai::check(read(argv[2]), set).outcome == wai::CheckResult::Outcome::holds;
+  return holds && refuses_what_is_no_graph() ? 0 : 1;
 }

@@ -1,0 +1,65 @@
+"""What the tests of `check` share."""
+
+import json
+import shutil
+from typing import Any
+
+from harness import FIXTURES, SETS, Case, relu_chain
+
+CORPUS = FIXTURES / "corpus"
+CERTIFICATES = "ops-conformance/certificates"
+INDEX = f"{CERTIFICATES}/index.json"
+STATUS = {"holds": 0, "fails": 1, "error": 2, "undetermined": 3}
+
+
+class GateCase(Case):
+    def report(self, outcome: str, arguments: str) -> dict[str, Any]:
+        report = json.loads(self.expect(STATUS[outcome], f"wai-certify check {arguments} --format json").out)
+        self.assertEqual(report["outcome"], outcome)
+        return report
+
+    def faults(self, outcome: str, arguments: str) -> list[dict[str, Any]]:
+        return [one for one in self.report(outcome, arguments)["findings"] if one["outcome"] != "holds"]
+
+    def add_chain(self, name: str, nodes: int, certificate: str | None = "") -> None:
+        """A graph, with its certificate beside it by name, in the place given, or nowhere."""
+        self.write(f"{name}.whg1", relu_chain(nodes))
+        if certificate is not None:
+            self.write(certificate or f"{name}.cert.json", self.expect(0, f"wai-certify '{name}.whg1'").out)
+
+    def add_set(self, folder: str, source: str, certificate: str = "cert.json") -> None:
+        self.copy(SETS / source, folder)
+        self.move(f"{folder}/expected.cert.json", f"{folder}/{certificate}")
+
+    def add_index(self) -> None:
+        self.copy(CORPUS / CERTIFICATES, CERTIFICATES)
+        for entry in self.load(INDEX)["sets"]:
+            for path in entry["members"].values():
+                self.write(path, (CORPUS / path).read_bytes())
+
+    def move(self, old: str, new: str) -> None:
+        (self.folder / new).parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(self.folder / old, self.folder / new)
+
+    def swap(self, one: str, other: str) -> None:
+        self.move(one, "swapping")
+        self.move(other, one)
+        self.move("swapping", other)
+
+    def read(self, name: str) -> bytes:
+        return (self.folder / name).read_bytes()
+
+    def flip(self, name: str, offset: int) -> None:
+        content = bytearray(self.read(name))
+        content[offset] ^= 1
+        self.write(name, bytes(content))
+
+    def replace(self, name: str, old: str, new: str) -> None:
+        self.assertIn(old.encode(), self.read(name))
+        self.write(name, self.read(name).replace(old.encode(), new.encode(), 1))
+
+    def change_weight(self, name: str, to: int | None = None) -> None:
+        model = self.load(name)
+        weights = model["layers"][0]["weight"]
+        weights[0] = weights[0] + 1 if to is None else to
+        self.write(name, model)
