@@ -30,6 +30,7 @@ constexpr auto targets = std::to_array<Target>({
     {"set", fuzz_set, Numbers::decimal},
     {"json", fuzz_json, Numbers::decimal},
     {"certificate", fuzz_certificate, Numbers::decimal},
+    {"target", fuzz_target, Numbers::decimal},
     {"vectors", fuzz_vectors, Numbers::decimal},
     {"tensors", fuzz_tensors, Numbers::decimal},
 });

@@ -39,6 +39,7 @@ void fuzz_jpegai(std::string_view input);
 void fuzz_set(std::string_view input);
 void fuzz_json(std::string_view input);
 void fuzz_certificate(std::string_view input);
+void fuzz_target(std::string_view input);
 void fuzz_vectors(std::string_view input);
 void fuzz_tensors(std::string_view input);
 

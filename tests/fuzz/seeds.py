@@ -5,6 +5,7 @@ Sorts the models, certificates, vectors and other files below each FOLDER into O
 """
 
 import hashlib
+import itertools
 import json
 import sys
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ Seed = tuple[str, bytes]
 FILE_SEPARATOR = b"\n--next-file--\n"
 LARGEST = {"jpegai": 100_000, "certificate": 16_000, "vectors": 16_000}
 LARGEST_OTHERWISE = 4096
+LARGEST_AUDITED = 1024
 
 
 def seeds_of_set(file: Path, manifest: dict[str, Any]) -> Iterator[Seed]:
@@ -41,7 +43,7 @@ def seeds_of_json(file: Path) -> Iterator[Seed]:
         graph = file.with_name(file.name.removesuffix(".cert.json") + ".whg1")
         yield "certificate", content + FILE_SEPARATOR + graph.read_bytes()
     elif file.parent.name == "targets":
-        yield "target", content
+        yield "target file", json.dumps(document | {"source": ""}).encode()
 
 
 def seeds_of_decodes(decodes: list[dict[str, Any]], graph: bytes) -> Iterator[Seed]:
@@ -90,12 +92,20 @@ def seeds_of(file: Path) -> Iterator[Seed]:
         return  # many fixtures are broken on purpose
 
 
+def seeds_of_audits(seeds: set[Seed]) -> Iterator[Seed]:
+    """Each small graph with one of the target files, in turn."""
+    targets = sorted(seed for kind, seed in seeds if kind == "target file")
+    graphs = sorted(seed for kind, seed in seeds if kind == "whg1" and len(seed) < LARGEST_AUDITED)
+    for target, graph in zip(itertools.cycle(targets), graphs):
+        yield "target", target + FILE_SEPARATOR + graph
+
+
 def main(out: Path, folders: list[Path]) -> None:
-    for file in (file for folder in folders for file in folder.rglob("*")):
-        for target, seed in seeds_of(file):
-            if len(seed) <= LARGEST.get(target, LARGEST_OTHERWISE):
-                (out / target).mkdir(parents=True, exist_ok=True)
-                (out / target / hashlib.sha256(seed).hexdigest()[:16]).write_bytes(seed)
+    seeds = {seed for folder in folders for file in folder.rglob("*") for seed in seeds_of(file)}
+    for target, seed in seeds | set(seeds_of_audits(seeds)):
+        if len(seed) <= LARGEST.get(target, LARGEST_OTHERWISE):
+            (out / target).mkdir(parents=True, exist_ok=True)
+            (out / target / hashlib.sha256(seed).hexdigest()[:16]).write_bytes(seed)
 
 
 if __name__ == "__main__":
