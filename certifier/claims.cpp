@@ -16,9 +16,6 @@ namespace {
 using report::Finding;
 using report::Outcome;
 
-// Of one set, so that thousands of roles cannot each have a large graph read.
-constexpr std::size_t most_graphs_explained = 16;
-
 Finding judge_digest(const Model& model, const Certified& certified, const std::string& claimed,
                      LineEndHints& hints) {
   Finding finding{.rule = rules::set_digest, .file = model.set.file, .pointer = "/set_sha256"};
@@ -37,24 +34,6 @@ Finding judge_digest(const Model& model, const Certified& certified, const std::
   finding.actual = claimed;
   return finding;
 }
-
-// Compares committed graphs with roles. Links can give many roles one file, which is read once.
-class CommittedGraphs {
- public:
-  bool same(const Role& role, const Path& path) {
-    struct stat status {};
-    const bool regular = stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
-    if (regular && std::cmp_not_equal(status.st_size, role.bytes.size())) return false;
-    const auto compare = [&] { return role.bytes.equals(read_regular_file(path)->bytes()); };
-    if (!regular || !role.verbatim) return compare();
-    const auto [known, is_new] = same_.try_emplace({role.verbatim, FileIdentity::of(status)});
-    if (is_new) known->second = compare();
-    return known->second;
-  }
-
- private:
-  std::map<std::pair<SharedBlob, FileIdentity>, bool> same_;
-};
 
 // Says what is wrong with one claimed path, if anything is.
 std::optional<std::string> role_fault(const Model& model, std::span<const std::string> digests,
@@ -99,7 +78,8 @@ void add_first_difference(const Role& role, const Path& path, Finding& finding) 
 }
 
 void judge_roles(const Model& model, const Certified& certified,
-                 const std::vector<std::string>& claimed, std::vector<Finding>& findings) {
+                 const std::vector<std::string>& claimed, CommittedGraphs& committed,
+                 std::vector<Finding>& findings) {
   if (claimed.size() != certified.roles.size()) {
     findings.push_back({.rule = rules::role_graph,
                         .outcome = Outcome::fails,
@@ -114,8 +94,6 @@ void judge_roles(const Model& model, const Certified& certified,
   if (!model.manifest.claimed_digest) {
     for (const Listing listing : listings) digests.push_back(set_digest(model.set, listing));
   }
-  CommittedGraphs committed;
-  std::size_t faults = 0;
   for (std::size_t i = 0; i < claimed.size(); ++i) {
     const Role& role = certified.roles[i];
     const std::optional<std::string> fault =
@@ -128,13 +106,24 @@ void judge_roles(const Model& model, const Certified& certified,
                                 fault.value_or("the committed graph is the lowered one")),
          .graph = role.name,
          .pointer = fmt::format("/roles/{}", i)});
-    if (fault && ++faults <= most_graphs_explained) {
+    if (fault && committed.may_explain()) {
       add_first_difference(role, model.folder / claimed[i], findings.back());
     }
   }
 }
 
 }  // namespace
+
+bool CommittedGraphs::same(const Role& role, const Path& path) {
+  const auto compare = [&] { return role.bytes.equals(read_regular_file(path)->bytes()); };
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return compare();
+  if (std::cmp_not_equal(status.st_size, role.bytes.size())) return false;
+  const void* graph = role.verbatim ? static_cast<const void*>(role.verbatim.get()) : &role;
+  const std::pair key(graph, FileIdentity::of(status));
+  if (!same_.contains(key)) same_.emplace(key, compare());
+  return same_.at(key);
+}
 
 std::string role_graph_path(std::string_view set_digest, std::string_view role) {
   return fmt::format("{}/{}.whg1", set_digest, role);
@@ -168,16 +157,17 @@ bool is_digest(std::string_view text) {
 
 std::vector<Finding> judge_claims(const Model& model, const Certified& certified) {
   LineEndHints hints;
-  return judge_claims(model, certified, hints);
+  CommittedGraphs committed;
+  return judge_claims(model, certified, hints, committed);
 }
 
 std::vector<Finding> judge_claims(const Model& model, const Certified& certified,
-                                  LineEndHints& hints) {
+                                  LineEndHints& hints, CommittedGraphs& committed) {
   std::vector<Finding> findings;
   if (const auto& digest = model.manifest.claimed_digest)
     findings.push_back(judge_digest(model, certified, *digest, hints));
   if (const auto& roles = model.manifest.claimed_roles)
-    judge_roles(model, certified, *roles, findings);
+    judge_roles(model, certified, *roles, committed, findings);
   return findings;
 }
 

@@ -48,6 +48,7 @@ std::int64_t read_positive(const Value& value) { return value.integer_or_digits(
 Number read_end(const Value& value) {
   const bool is_text = value.is(Kind::string);
   if (!is_text) value.expect(Kind::number);
+  if (value.raw() == "-0") return 0;
   const std::optional<Number> end = Number::parse(is_text ? value.string() : value.raw());
   if (!end)
     value.refuse("an end of a range is an integer within ±2^255, with no fraction or exponent");

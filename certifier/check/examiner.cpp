@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "certifier/check/parallel.hpp"
-#include "certifier/claims.hpp"
+#include "certifier/series.hpp"
 #include "certifier/spelling.hpp"
 
 namespace wai::certifier {
@@ -37,20 +37,24 @@ void read_certificate_file(FoundCertificate& certificate) {
   }
 }
 
-// Entries of an index that name the same files are the same model, and are certified once.
+std::vector<std::optional<FileIdentity>> files_lowered(const FoundModel& model) {
+  if (!model.entry) return {identity_of(model.where.path)};
+  std::vector<std::optional<FileIdentity>> files;
+  const Manifest& set = model.manifest;
+  for (const auto& [member, path] : set.member_paths) {
+    if (lowering_reads(set.lowering, set.capability, member))
+      files.push_back(identity_of(model.base / path));
+  }
+  return files;
+}
+
+// Models that are lowered from the same files make one Series.
 std::vector<std::vector<FoundModel*>> groups_of_alike(const std::vector<FoundModel*>& models) {
-  using Files = std::map<std::string, std::string>;
-  using Sameness = std::tuple<const json::Document*, std::string_view, std::string_view,
-                              std::optional<std::uint32_t>, const Files&>;
-  std::map<Sameness, std::size_t> positions;
+  std::map<std::vector<std::optional<FileIdentity>>, std::size_t> positions;
   std::vector<std::vector<FoundModel*>> groups;
   for (FoundModel* model : models) {
-    const Manifest& set = model->manifest;
-    const Sameness key{model->document.get(), set.lowering, set.capability, set.state_channels,
-                       set.member_paths};
-    const std::size_t position = model->content == Content::index
-                                     ? positions.emplace(key, groups.size()).first->second
-                                     : groups.size();
+    const std::size_t position =
+        positions.emplace(files_lowered(*model), groups.size()).first->second;
     if (position == groups.size()) groups.emplace_back();
     groups[position].push_back(model);
   }
@@ -95,33 +99,25 @@ Model Examiner::open(const FoundModel& model) {
   return open_model(file, options_.capability, files_);
 }
 
-void Examiner::recompute(std::span<FoundModel* const> alike) try {
-  const FoundModel& first = *alike.front();
-  Model model = open(first);
-  Certified certified = certify(model.set, options_.listing, first.manifest.claimed_digest);
-  Recomputed shared{std::make_shared<const report::Certificate>(std::move(certified.certificate)),
-                    model.set.lowering,
-                    model.set.capability,
-                    {},
-                    certified.listing,
-                    {},
-                    certified.roles.size(),
-                    {}};
-  for (const Listing listing : listings)
-    shared.digests.at(position_of(listing)) = set_digest(model.set, listing);
-
+void Examiner::recompute(std::span<FoundModel* const> alike) {
+  Series series;
   for (FoundModel* one : alike) {
-    Recomputed own = shared;
-    if (one->entry) model.manifest = one->manifest;
-    own.claimed_listing = listing_of(own, model.manifest.claimed_digest.value_or(""));
-    certified.listing = own.claimed_listing.value_or(options_.listing);
-    certified.set_digest = own.digests.at(position_of(certified.listing));
-    own.claims = judge_claims(model, certified, hints_);
-    one->recomputed = std::move(own);
-  }
-} catch (const Refusal& refusal) {
-  for (FoundModel* one : alike) {
-    if (!one->recomputed) one->damage = refusal;
+    try {
+      const Model model = open(*one);
+      Recomputed own;
+      own.certificate = series.certify(model, options_.listing);
+      own.lowering = model.set.lowering;
+      own.capability = model.set.capability;
+      for (const Listing listing : listings)
+        own.digests.at(position_of(listing)) = set_digest(model.set, listing);
+      own.listing = series.listing();
+      own.claimed_listing = listing_of(own, model.manifest.claimed_digest.value_or(""));
+      own.graphs = series.roles().size();
+      own.claims = series.judge_claims(model, hints_);
+      one->recomputed = std::move(own);
+    } catch (const Refusal& refusal) {
+      one->damage = refusal;
+    }
   }
 }
 
@@ -142,11 +138,8 @@ std::shared_ptr<const report::Certificate> certificate_in(const Recomputed& mode
   const std::string& carried = model.digests.at(position_of(model.listing));
   const std::string& wanted = model.digests.at(position_of(listing));
   if (carried == wanted) return model.certificate;
-  // A quote inside a string is escaped, so only the member itself can match.
-  constexpr std::string_view member = R"(,"set_sha256":")";
-  auto relisted = std::make_shared<report::Certificate>(*model.certificate);
-  relisted->text.replace(relisted->text.rfind(member) + member.size(), wanted.size(), wanted);
-  return relisted;
+  return std::make_shared<report::Certificate>(
+      relabelled(*model.certificate, model.capability, wanted));
 }
 
 }  // namespace wai::certifier

@@ -143,6 +143,20 @@ Identified identify_by_content(const Location& file) {
   }
 }
 
+// Empty for what is none of ours.
+std::string_view what_it_is(Bytes file) try {
+  const FileKind kind = file_kind(file);
+  if (kind == FileKind::other) return "";
+  if (kind != FileKind::json) return "a model";
+  const json::Document document(Blob::copy_of(file), int_synth_packed_keys);
+  const JsonKind json = json_kind(document.root());
+  if (json == JsonKind::certificate) return "a certificate";
+  if (json == JsonKind::index) return "an index";
+  return json == JsonKind::other ? "" : "a model";
+} catch (const Refusal&) {
+  return "";
+}
+
 }  // namespace
 
 Content content_by_name(std::string_view name) {
@@ -176,9 +190,13 @@ void refuse_as_misnamed(Content wanted, Bytes file) {
   const std::string_view what = wanted == Content::graph ? "WHG1 graph"
                                 : wanted == Content::set ? "parameter set"
                                                          : "certificate";
-  throw Refusal(fmt::format(
-      "its name is that of a {}, but its content is not; restore the file, or give it another name",
-      what));
+  const std::string_view found = what_it_is(file);
+  const bool is_swapped =
+      !found.empty() && (found == "a model") == (wanted == Content::certificate);
+  throw Refusal(
+      fmt::format("its name is that of a {}, but its content is not{}; restore the file, or give "
+                  "it another name",
+                  what, is_swapped ? fmt::format(": it is {}", found) : ""));
 }
 
 std::optional<FileIdentity> identity_of(const Path& path) {

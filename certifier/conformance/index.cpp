@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "certifier/claims.hpp"
 #include "certifier/conformance/rules.hpp"
+#include "certifier/series.hpp"
 
 namespace wai::certifier::conformance {
 namespace {
@@ -25,14 +25,21 @@ std::string form_of(const std::string& lowering) {
   return "lower_" + lowering.substr(0, lowering.find_first_of("-/"));
 }
 
-std::vector<Finding> judge_entry(const Model& model, JudgedIndex& index) {
+// What the entries of one index share.
+struct Entries {
+  Series series{};
+  LineEndHints hints{};
+};
+
+std::vector<Finding> judge_entry(const Model& model, Entries& entries, JudgedIndex& index) {
   const Manifest& manifest = model.manifest;
-  const Certified certified = certify(model.set, Listing::space, manifest.claimed_digest);
-  for (const Role& role : certified.roles) {
-    index.roles.push_back({form_of(manifest.lowering), manifest.name.value_or(""), role.name,
-                           sha256(role.bytes), manifest.synthetic});
+  Series& series = entries.series;
+  series.certify(model, Listing::space);
+  for (std::size_t i = 0; i < series.roles().size(); ++i) {
+    index.roles.push_back({form_of(manifest.lowering), manifest.name.value_or(""),
+                           series.roles()[i].name, series.graph_digests()[i], manifest.synthetic});
   }
-  std::vector<Finding> findings = judge_claims(model, certified);
+  std::vector<Finding> findings = series.judge_claims(model, entries.hints);
   if (!manifest.claimed_digest || !manifest.claimed_roles) {
     findings.push_back({.rule = index_rule,
                         .outcome = Outcome::fails,
@@ -49,14 +56,14 @@ Finding unreadable(const Refusal& refusal, const Path& file) {
 }
 
 void add_entry(const json::Value& entry, const Path& file, const Path& root, ModelFiles& files,
-               JudgedIndex& index) {
+               Entries& entries, JudgedIndex& index) {
   const std::string pointer = fmt::format("/sets/{}", index.sets++);
   std::string name = pointer;
   std::vector<Finding> findings;
   try {
     const Manifest manifest = read_manifest(entry);
     name = manifest.name.value_or(pointer);
-    findings = judge_entry(open_manifest(manifest, file.string(), root, files), index);
+    findings = judge_entry(open_manifest(manifest, file.string(), root, files), entries, index);
   } catch (const Refusal& refusal) {
     findings = {unreadable(refusal, file)};
     index.complete = false;
@@ -83,8 +90,9 @@ JudgedIndex judge_index(const Path& file, const std::optional<Path>& root, Model
   try {
     const auto document = read_json(files.read(file), file.string());
     const Path from = root.value_or(default_root(file));
+    Entries entries;
     for (const json::Value& entry : index_entries(document->root())) {
-      add_entry(entry, file, from, files, index);
+      add_entry(entry, file, from, files, entries, index);
     }
   } catch (const Refusal& refusal) {
     index.findings.push_back(unreadable(refusal, file));
