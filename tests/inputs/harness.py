@@ -21,6 +21,7 @@ SECONDS_UNTIL_HUNG = 300
 # A sanitizer reserves terabytes of address space, and is slow on large files.
 SANITIZED = any(name in PROGRAM.read_bytes() for name in (b"__asan_init", b"__tsan_init"))
 unless_sanitized = unittest.skipIf(SANITIZED, "not under a sanitizer")
+LIMITED = "" if SANITIZED else "ulimit -v 1000000; "
 
 
 class Result(NamedTuple):

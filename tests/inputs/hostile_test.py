@@ -4,7 +4,7 @@ import json
 import os
 import unittest
 
-from harness import FIXTURES, SETS, Case, graph_set, relu_chain, set_digest, wide_conv
+from harness import FIXTURES, LIMITED, SETS, Case, graph_set, relu_chain, set_digest, wide_conv
 from json_inputs import CONFORMANCE, MEMBERS, prepared
 
 MIB = 2**20
@@ -46,6 +46,15 @@ class FolderSearch(Case):
                               ("settings.json", b'// mine\n{"a": 1,}'), ("WHG.txt", b"WHGs are")]:
             self.write(f"{folder}/{name}", content)
         os.truncate(self.write(f"{folder}/video.mp4", b"\0\0\0 ftyp"), 5 * 2**30)
+        os.truncate(self.write(f"{folder}/data.json", b"[1, 2, 3"), 3 * 2**30)
+
+    def test_check(self) -> None:
+        self.copy(FIXTURES / "example", "models/example")
+        self.litter("models")
+        self.litter("models/example")
+        self.expect(0, f"{LIMITED}wai-certify check models", "1 set and 1 graph")
+        for name in ("x.whg1", "x.cert.json", "x.set.json"):
+            self.refuses(f"mkfifo models/{name}; wai-certify check models", name, "a pipe")
 
     def test_conformance(self) -> None:
         self.write("suite/vectors/relu.jsonl", (CONFORMANCE / "vectors/relu.jsonl").read_bytes())
@@ -118,6 +127,31 @@ class LinearCost(Case):
         roles = [f"{digest}/{name}" for name in names]
         self.write("set.json", graph_set(dict.fromkeys(names, "g.whg1"), roles=roles))
         self.assertLess(self.bytes_read_by("wai-certify ."), 12 * MIB)
+
+    def test_so_is_a_file_that_many_entries_name(self) -> None:
+        graph = wide_conv(4 * MIB)
+        digest = set_digest({"g.whg1": graph})
+        self.write("g.whg1", graph)
+        self.write(f"{digest}/g.whg1", graph)
+        self.write("index.json", {"sets": [
+            graph_set({"g.whg1": "./" * i + "g.whg1"}, name=f"n{i}", capability=f"example.{i}",
+                      set_sha256=digest, roles=[f"{digest}/g.whg1"]) for i in range(100)]})
+        self.assertLess(self.bytes_read_by("wai-certify conformance index.json"), 12 * MIB)
+        self.assertLess(self.bytes_read_by("wai-certify check .", status=1), 12 * MIB)
+
+    def test_entries_that_share_files_keep_their_own_certificates(self) -> None:
+        self.copy(SETS / "whm1_0", "files")
+        self.write("files/note", "in the digest, and not read")
+        both = {"g_s.whm": "files/g_s.whm", "h_s.whm": "files/h_s.whm"}
+        entries = [{"name": f"n{i}", "lowering": "whm1/1", "capability": capability, "members": members}
+                   for i, (capability, members) in enumerate([
+                       ("a", both), ('a longer "one"', both), ("wai.splat.int_codec", both),
+                       ("a", both | {"note": "files/note"}), ("a", both | {"h_s.whm": "files/g_s.whm"})])]
+        for entry in entries:
+            self.write("one", entry)
+            self.expect(0, f"wai-certify one -o {entry['name']}.json && rm one")
+        self.write("index.json", {"sets": entries})
+        self.expect(0, "wai-certify check . --exclude files", "5 sets and 9 graphs")
 
     def test_each_of_many_bad_entries_is_placed(self) -> None:
         self.write("index.json", '{"sets": [' + ",\n".join(['{"é": 1, "role": 2}'] * 1000) + "]}")

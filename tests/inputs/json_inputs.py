@@ -29,6 +29,12 @@ def decode(case: Case) -> None:
     case.write("in.json", {"inputs": [{"shape": [1, 1, 3], "data": [-5, 0, 7]}], "scalars": []})
 
 
+def target(case: Case) -> None:
+    case.write("g.whg1", relu_chain())
+    case.write("acme.json", {"name": "acme", "modes": [{"activation": "z8", "weight": [-127, 127]}],
+                             "tensor": "s32", "operators": {"supported": ["conv", "relu"]}})
+
+
 def index(case: Case) -> None:
     case.copy(SETS / "world_0", "sets/world_0")
     certificates = CONFORMANCE / "certificates"
@@ -50,6 +56,17 @@ OTHERS = [
     JsonInput("set.json", "wai-certify -q set.json", example),
     JsonInput("in.json", "wai-certify run g.whg1 --input in.json", decode),
     JsonInput(INDEX, "wai-certify conformance ops-conformance", index),
+    JsonInput("set.json", "wai-certify check .", example),
+    JsonInput(INDEX, f"wai-certify check {INDEX}", index),
+    # The report has the digest of the target's bytes.
+    JsonInput("acme.json", "wai-certify audit g.whg1 --target acme.json | sed -E 's/[0-9a-f]{64}//'", target),
+    JsonInput("cert.json", "wai-certify explain cert.json", example),
+]
+
+# `check` wants their canonical bytes, so another layout fails.
+CERTIFICATES = [
+    JsonInput("cert.json", "wai-certify check .", example),
+    JsonInput("cert.json", "wai-certify audit . --target acc32 --certificate cert.json", example),
 ]
 
 

@@ -5,11 +5,10 @@ import os
 import struct
 import unittest
 
-from harness import (FIXTURES, SANITIZED, SETS, Case, graph_set, relu_chain, unless_sanitized,
+from harness import (FIXTURES, LIMITED, SETS, Case, graph_set, relu_chain, unless_sanitized,
                      wide_conv)
 
 GIB = 2**30
-LIMITED = "" if SANITIZED else "ulimit -v 1000000; "
 
 
 def padded(side: int, nodes: int) -> bytes:
@@ -103,11 +102,28 @@ class Limits(Case):
         self.refuses(f"{LIMITED}wai-certify . --emit-graphs out", "limit of 1 GiB")
         self.assertFalse((self.folder / "out").exists())
 
+    def test_findings_shown(self) -> None:
+        self.write("g.whg1", relu_chain(1000))
+        self.expect(0, "wai-certify g.whg1 | sed s/127/126/g > g.cert.json")
+        shown = self.expect(1, f"{LIMITED}wai-certify check .", "more findings")
+        self.assertLess(len(shown.out.splitlines()), 40)
+        for i in range(300):
+            self.write(f"many/{i}.whg1", relu_chain())
+        shown = self.expect(1, f"{LIMITED}wai-certify check many", "300 failing", "200 more")
+        self.assertEqual(shown.out.count("no certificate was found"), 100)
+
+    @unless_sanitized
+    def test_differences_listed(self) -> None:
+        self.write("g.whg1", relu_chain(30_000))
+        self.expect(0, "wai-certify g.whg1 | sed s/127/126/g > g.cert.json")
+        report = json.loads(self.expect(1, f"{LIMITED}wai-certify check . --format json").out)
+        self.assertIn(len(report["findings"]), range(50_000, 50_010))
+
     @unless_sanitized
     def test_running_out_of_memory(self) -> None:
         self.sparse("g.whg1", relu_chain(), 2 * GIB)
         self.write("set.json", graph_set({"g.whg1": "g.whg1"}))
-        for line in ("wai-certify g.whg1", "wai-certify set.json"):
+        for line in ("wai-certify g.whg1", "wai-certify set.json", "wai-certify check ."):
             self.assertEqual(self.refuses(LIMITED + line, "out of memory").out, "")
         self.refuses("ulimit -v 200000; wai-certify <(yes)", "out of memory")
 

@@ -6,9 +6,10 @@ import json
 import re
 import unittest
 import zipfile
+from typing import Any
 
-from harness import FIXTURES, SETS, Case, relu_chain
-from json_inputs import INDEX, MEMBERS, OTHERS, prepared
+from harness import FIXTURES, SETS, Case, canonical, relu_chain
+from json_inputs import CERTIFICATES, INDEX, MEMBERS, OTHERS, prepared
 
 
 def zipped(content: bytes) -> bytes:
@@ -64,7 +65,7 @@ def position(text: str, offset: int) -> str:
 
 class WrongFile(Case):
     def test_in_place_of_each_json_file(self) -> None:
-        for file, command, _ in prepared(self, MEMBERS + OTHERS):
+        for file, command, _ in prepared(self, MEMBERS + OTHERS + CERTIFICATES):
             for content, *words in WRONG_FILES:
                 with self.subTest(f"{file}: {words[0]}"):
                     self.write(file, content)
@@ -89,7 +90,7 @@ class WrongFile(Case):
                 self.assertEqual(self.refuses("wai-certify model", "model: ", *words).out, "")
 
     def test_a_json_file_that_is_cut_off(self) -> None:
-        for file, command, _ in prepared(self, MEMBERS + OTHERS):
+        for file, command, _ in prepared(self, MEMBERS + OTHERS + CERTIFICATES):
             whole = (self.folder / file).read_bytes().rstrip()
             for length in (1, 9, len(whole) // 2, len(whole) - 1):
                 with self.subTest(f"{file}: {length}"):
@@ -119,13 +120,28 @@ class WrongFile(Case):
     def test_a_certificate_where_a_model_belongs(self) -> None:
         self.copy(FIXTURES / "example")
         self.refuses("wai-certify cert.json", "it is a certificate", "wai-certify check")
+        self.refuses("cp cert.json g.whg1 && wai-certify check .", "g.whg1", "it is a certificate")
         self.change("set.json", members={"int_synth.json": "cert.json"})
         self.refuses("wai-certify .", "cert.json", "it is a certificate")
+
+    def test_a_model_where_a_certificate_belongs(self) -> None:
+        self.copy(FIXTURES / "example")
+        for model in (relu_chain(), self.load("set.json"), self.load("int_synth.json")):
+            self.write("cert.json", model)
+            self.refuses("wai-certify check .", "cert.json", "it is a model")
+            self.refuses("wai-certify audit . --target acc32 --certificate cert.json", "no certificate")
+
+    def test_a_later_certificate_version(self) -> None:
+        self.copy(FIXTURES / "example")
+        self.write("cert.json", canonical(self.load("cert.json") | {"certificate": "wai-ops/2 bounds"}))
+        self.refuses("wai-certify check .", "wai-ops/2 bounds", "wai-ops/1 bounds")
+        self.refuses("rm set.json int_synth.json; wai-certify check cert.json --no-model",
+                     "wai-ops/2 bounds", "wai-ops/1 bounds")
 
 
 class WrongJson(Case):
     def test_slips_of_syntax_are_placed(self) -> None:
-        for file, command, _ in prepared(self, MEMBERS + OTHERS):
+        for file, command, _ in prepared(self, MEMBERS + OTHERS + CERTIFICATES):
             text = json.dumps(self.load(file), indent=1)
             for offset, slip, cause in [(0, "// by hand\n", "comment"), (3, "/* it's */", "comment"),
                                         (3, '# a 5" disk\n', "comment"),
@@ -171,6 +187,20 @@ class WrongJson(Case):
             self.write("set.json", text.replace(meant, meant[:-1]))
             self.refuses("wai-certify .", f'did you mean "{meant}"')
 
+    def test_any_unknown_member_of_a_target(self) -> None:
+        self.write("g.whg1", relu_chain())
+        targets: list[tuple[dict[str, Any], str]] = [
+            ({"comment": 1}, "known here: name"), ({"limits": {"kernal": 1}}, "mean kernel?"),
+            ({"modes": [{"acumulator": "s8"}]}, "mean accumulator?"),
+            ({"modes": [{"partial": {"terms": 2, "range": "s8", "x": 1}}]}, "/modes/0/partial/x"),
+            ({"modes": [{"requant": [{"shifts": [0, 1]}]}]}, "mean shift?"),
+            ({"operators": {"unsuported": []}}, "mean unsupported?"),
+            ({"name": "a", "members": []}, "unknown member"),
+            ({"tensor": [0, 1.0]}, "no fraction")]
+        for target, words in targets:
+            self.write("acme.json", target)
+            self.refuses("wai-certify audit g.whg1 --target acme.json", words, "line 1, column")
+
     def test_other_members_are_allowed(self) -> None:
         self.copy(FIXTURES / "example")
         self.change("set.json", **{"$schema": "x", "notes": "x", "licence": "x", "date": "x"})
@@ -188,7 +218,11 @@ class WrongWord(Case):
         for words, meant in [("set.json --requier acc32", "--require"),
                              ("set.json --emit-graph out", "--emit-graphs"),
                              ("set.json -require acc32", "--require"),
-                             ("set.json --require ac32", "acc32"), ("certfy set.json", "certify")]:
+                             ("set.json --require ac32", "acc32"), ("certfy set.json", "certify"),
+                             ("chekc .", "check"), ("check . --updat", "--update"),
+                             ("check . --format sarrif", "sarif"),
+                             ("audit g.whg1 --target tosa_int8", "tosa-int8"),
+                             ("targets ethos-55", "ethos-u55")]:
             with self.subTest(words):
                 self.refuses(f"wai-certify {words}", f"did you mean {meant}?")
 

@@ -5,7 +5,7 @@ import unittest
 from collections.abc import Iterator
 from typing import Any
 
-from harness import FIXTURES, SETS, Case, canonical, set_digest, sha256
+from harness import FIXTURES, SETS, Case, canonical, relu_chain, set_digest, sha256
 from json_inputs import CONFORMANCE, MEMBERS, OTHERS, prepared
 
 EXAMPLE_CERTIFICATE = (FIXTURES / "example" / "cert.json").read_text()
@@ -59,6 +59,15 @@ class Rewritten(Case):
                     self.write(file, content)
                     self.assertEqual(self.shell(command), clean)
 
+    def test_a_certificate_fails_only_for_its_layout(self) -> None:
+        self.copy(FIXTURES / "example")
+        for name, content in rewritings(self.load("cert.json")):
+            with self.subTest(name):
+                self.write("cert.json", content)
+                report = json.loads(self.expect(1, "wai-certify check . --format json").out)
+                self.assertEqual([finding["rule"] for finding in report["findings"]
+                                  if finding["outcome"] != "holds"], ["certificate-layout"])
+
     def test_vectors_still_run_and_only_their_form_fails(self) -> None:
         text = (CONFORMANCE / "vectors/relu.jsonl").read_text()
         for content, cause in [(text.encode("utf-8-sig"), "byte-order mark"),
@@ -66,6 +75,11 @@ class Rewritten(Case):
                                (text.replace("\n", "\r\n"), "CR LF")]:
             self.write("relu.jsonl", content)
             self.expect(1, "wai-certify conformance relu.jsonl", "6 of 6 vectors passed", cause)
+
+    def test_minus_zero_is_zero(self) -> None:
+        self.write("g.whg1", relu_chain())
+        self.write("acme.json", '{"tensor": [-0, 127], "operators": {"supported": ["relu"]}}')
+        self.expect(1, "wai-certify audit g.whg1 --target acme.json", "[0, 127]")
 
     def test_c_as_a_number(self) -> None:
         self.copy(SETS / "world_0")
@@ -81,6 +95,16 @@ class Example(Case):
 
     def certifies(self, line: str) -> None:
         self.assertEqual(self.expect(0, line).out, EXAMPLE_CERTIFICATE, line)
+
+    def test_the_check_finds_its_way_too(self) -> None:
+        self.move_member("größe 1/w.json", "größe 1\\w.json")
+        for line in ("wai-certify check model", "cd 'model/größe 1' && wai-certify check ..",
+                     "ln -s model 'mön lien' && LC_ALL=C wai-certify check 'mön lien'",
+                     "mkdir far && ln -s ../model/cert.json far && wai-certify check far/cert.json",
+                     "wai-certify check <(cat model/cert.json) --set model",
+                     "wai-certify -q model | wai-certify check - --set model",
+                     "cd model && wai-certify check cert.json --set <(cat set.json)"):
+            self.expect(0, line, "1 set and 1 graph")
 
     def move_member(self, to: str, named: str) -> None:
         self.write(f"model/{to}", (self.folder / "model/int_synth.json").read_bytes())
@@ -129,6 +153,31 @@ class Example(Case):
         self.certifies("cat model/int_synth.json | wai-certify /dev/stdin")
         self.certifies("mkfifo pipe; cat model/int_synth.json > pipe & wai-certify pipe")
         self.certifies("wai-certify model -o >(cat); wait $!")
+
+
+class ChangedInTransit(Case):
+    """The digest is of the bytes, so the claim fails; but the message has the reason."""
+
+    def test_a_claim_that_other_line_ends_would_meet(self) -> None:
+        self.copy(FIXTURES / "example")
+        unix = (self.folder / "int_synth.json").read_bytes()
+        windows = unix.replace(b"\n", b"\r\n")
+        mark = "\ufeff".encode()
+        for claimed, stored, hint in [(unix, windows, "line ends"), (windows, unix, "line ends"),
+                                      (unix, mark + unix, "byte-order mark"),
+                                      (unix, mark + windows, "byte-order mark")]:
+            self.write("int_synth.json", stored)
+            self.change("set.json", set_sha256=sha256(claimed))
+            self.expect(1, "wai-certify .", hint)
+            self.expect(1, "wai-certify check .", hint)
+
+    def test_a_certificate_that_they_would_meet(self) -> None:
+        self.copy(FIXTURES / "example")
+        text = (self.folder / "int_synth.json").read_text()
+        self.write("int_synth.json", text.replace("\n", "\r\n"))
+        self.expect(1, "wai-certify check .", "line ends")
+        self.write("int_synth.json", text.replace("\n", " \r\n"))
+        self.assertNotIn("line ends", self.expect(1, "wai-certify check .").out)
 
 
 if __name__ == "__main__":

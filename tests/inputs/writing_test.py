@@ -6,7 +6,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from harness import PROGRAM, Case, graph_set, relu_chain, set_digest
+from harness import FIXTURES, PROGRAM, Case, graph_set, relu_chain, set_digest
 
 GRAPH = relu_chain()
 
@@ -57,6 +57,66 @@ class StaysInside(Case):
         self.write("model/set.json", graph_set({"a.whg1": "g.whg1", "b.whg1": where_a_goes}))
         self.refuses_and_changes_nothing("wai-certify model --emit-graphs model", "part of the model")
 
+    def test_witnesses(self) -> None:
+        self.write("acme.json", {"tensor": "s4", "operators": {"supported": ["relu"]}})
+        audit = "wai-certify audit model --target acme.json --witness-dir out"
+        self.write("model/set.json", graph_set({"../outside/g.whg1": "g.whg1"}))
+        before = self.files()
+        self.expect(1, audit)
+        witness = next(iter(self.files("out")))
+        self.assertEqual({Path(name).parent.name for name in self.files().keys() - before}, {"out"})
+        self.expect(0, f"ln -sf ../outside/g.whg1 out/{witness}")
+        self.refuses_and_changes_nothing(audit, "is a link")
+        self.expect(0, f"rm out/{witness} && cp model/g.whg1 out/{witness}")
+        self.write("model/set.json", graph_set({"../outside/g.whg1": f"../out/{witness}"}))
+        self.refuses_and_changes_nothing(audit, "part of the model")
+
+    def update_refuses(self, *words: str) -> None:
+        """It may write what is in order, but nothing outside and no member."""
+        before = self.files("outside")
+        self.refuses("wai-certify check model --update", *words)
+        self.assertEqual(self.files("outside"), before)
+        self.assertEqual((self.folder / "model/g.whg1").read_bytes(), GRAPH)
+        self.assertEqual({file.name for file in self.folder.iterdir()}, {"model", "outside"})
+
+    def test_update_and_the_paths_of_roles(self) -> None:
+        self.expect(0, "ln -s ../outside model/link")
+        old = "0" * 64
+        self.write(f"outside/{old}/g.whg1", relu_chain(2))
+        for folder in ("../outside", "link", f"{self.folder}/outside", "new/../../outside",
+                       "new/../link"):
+            with self.subTest(folder):
+                self.change("model/set.json", roles=[f"{folder}/{old}/g.whg1"])
+                self.update_refuses("--update")
+        self.write("model/set.json", graph_set({"../../outside/g.whg1": "g.whg1"}, roles=[]))
+        self.update_refuses("lead out")
+
+    def test_update_and_the_names_of_entries(self) -> None:
+        (self.folder / "model/set.json").unlink()
+        for name in ("../outside/new", f"{self.folder}/outside/new", "index", "a\0b"):
+            with self.subTest(name):
+                self.write("model/index.json", {"sets": [graph_set({"g.whg1": "g.whg1"}, name=name)]})
+                self.update_refuses("--update")
+
+    def test_update_and_a_linked_certificate(self) -> None:
+        self.write("outside/stale", (FIXTURES / "example/cert.json").read_bytes())
+        for target in ("../outside/stale", "../outside/new", "../outside/g.whg1", "g.whg1"):
+            with self.subTest(target):
+                self.expect(0, f"ln -sf {target} model/cert.json")
+                self.update_refuses("cert.json")
+
+    def test_update_and_a_linked_set(self) -> None:
+        self.write("outside/set.json", graph_set({"g.whg1": "../model/g.whg1"}, set_sha256="0" * 64))
+        self.expect(0, "ln -sf ../outside/set.json model/set.json")
+        self.update_refuses("outside the folders")
+
+    def test_update_and_a_member_in_the_way(self) -> None:
+        stale = (FIXTURES / "example/cert.json").read_bytes()
+        self.copy(FIXTURES / "example", "model")
+        self.change("model/set.json", members={"int_synth.json": "int_synth.json", "x": "cert.json"})
+        self.update_refuses("part of the model")
+        self.assertEqual((self.folder / "model/cert.json").read_bytes(), stale)
+
 
 class WholeOrNothing(Case):
     def setUp(self) -> None:
@@ -69,7 +129,8 @@ class WholeOrNothing(Case):
         self.write("in.json", {"inputs": [{"shape": [1, 1, 1], "data": [1]}]})
         self.write("bad.jsonl", "{}\n" * 1000)
         return ["wai-certify g.whg1", "wai-certify run g.whg1 --input in.json --trace",
-                "wai-certify conformance bad.jsonl --format json"]
+                "wai-certify conformance bad.jsonl --format json", "wai-certify explain g.whg1 --format json",
+                "wai-certify audit g.whg1 --target acc32 --format html --time-limit 0"]
 
     def test_a_full_disk(self) -> None:
         for command in self.commands():
@@ -80,6 +141,10 @@ class WholeOrNothing(Case):
             self.assertEqual(self.files("out"), {"file": b"old"})
         self.refuses("ulimit -f 8; wai-certify g.whg1 --emit-graphs graphs", "cannot be written")
         self.assertEqual(self.files("graphs"), {})
+        self.write("tree/g.whg1", relu_chain(2000))
+        self.refuses("ulimit -f 8; wai-certify check tree --update", "cannot be written")
+        self.assertEqual(list(self.files("tree")), ["g.whg1"])
+        self.refuses("wai-certify check tree > /dev/full", "No space left")
         self.refuses("wai-certify --help > /dev/full", "No space left")
 
     def test_a_closed_pipe(self) -> None:

@@ -92,10 +92,34 @@ class Schemas(unittest.TestCase):
             ("/verdict/acc32", "true"), ("/verdict/acc32_first_failure", {}),
         ])
 
+    def test_targets(self) -> None:
+        files = sorted((ROOT / "certifier/audit/targets").iterdir())
+        self.accepts("target", [output_of("targets", file.stem) for file in files], 11)
+        target = output_of("targets", "tosa-int8")
+        unit = "/modes/0/requant/0"
+        faults: list[tuple[str, Any]] = [
+            ("/notes", ""), ("/profile", "acc32"), ("/modes", []), ("/tensor", "s257"),
+            ("/tensor", "s0"), ("/tensor", [1]), ("/limits/kernel", 0), ("/limits/dilation", 1),
+            ("/operators", "hardware"), ("/operators/supported/0", "gelu"),
+            ("/modes/0/overflow", "saturate"), ("/modes/0/partial", {"terms": 2}),
+            (f"{unit}/rounding", ["up"]), (f"{unit}/input_pow2", 257), (f"{unit}/shifts", [0, 1]),
+        ]
+        self.rejects("target", target, faults)
+        for pointer, value in faults:
+            audit = subprocess.run([PROGRAM, "audit", FIXTURES / "example", "--target", "-"], text=True,
+                                   input=json.dumps(changed(target, pointer, value)), capture_output=True)
+            self.assertEqual(audit.returncode, 2, f"the program accepts {pointer}")
+
     def test_reports(self) -> None:
         commands: list[list[str | Path]] = [
             ["conformance", CORPUS / "ops-conformance"],
             ["conformance", FIXTURES / "example/set.json"],
+            ["audit", FIXTURES / "example", "--target", "tosa-int8"],
+            ["audit", FIXTURES / "example/cert.json", "--target", "ethos-u55"],
+            ["audit", FIXTURES / "audit-cases/pair-sum.whg1", "--target", "x86-avx2"],
+            ["check", FIXTURES / "example"],
+            ["check", FIXTURES / "example/cert.json", "--set", CORPUS / "sets/wam1_0"],
+            ["check", CORPUS / "refused-sets", CORPUS / "edges"],
         ]
         reports = [output_of(*command, "--format", "json") for command in commands]
         self.accepts("report", reports, len(commands))
