@@ -65,7 +65,8 @@ class Bench:
     rounds: int
 
     def model(self, name: str, write: Callable[[Path, float], None], scale: float) -> Path:
-        path = self.folder / f"{scale}x-{name}"
+        path = self.folder / f"{scale}x-{Path(name).stem}" / name
+        path.parent.mkdir(exist_ok=True)
         if not path.exists():
             # A child inherits its parent's peak memory, so this process must stay small.
             with multiprocessing.Pool(1) as pool:
