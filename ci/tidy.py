@@ -1,8 +1,8 @@
 """Runs clang-tidy on source files, many to a translation unit.
 
 Alone, a file spends nine tenths of its time on the standard headers. So the files are joined end to
-end into batches. A batch only ever passes files: one that a batch blames is checked again alone,
-which gives a finding its true place and clears a mere clash of two files' private names.
+end into batches. A batch only ever passes files: one with a finding is split until it passes or a
+file stands alone. That gives a finding its true place, and clears a mere clash of private names.
 
 Usage: tidy.py BUILD_FOLDER FILE...
 """
@@ -19,7 +19,9 @@ from pathlib import Path
 
 BATCH_SIZE = 20
 UNNAMED_NAMESPACE = re.compile(r"^namespace \{$(.*?)^\}  // namespace$", re.M | re.S)
-DECLARED_NAME = re.compile(r"^(?!template|TEST_)[a-zA-Z\[].*?(\w+)(?: final)?(?:[({;]| [{=:])", re.M)
+DECLARED_NAME = re.compile(
+    r"^(?!template|TEST_|using [\w: ]+;)[a-zA-Z\[].*?(\w+)(?: final)?(?:[({;]| [{=:])", re.M
+)
 
 
 @dataclass(frozen=True)
@@ -74,11 +76,12 @@ def check(batch: list[Source], joined: Path) -> str:
         return ""
     owners = [source for source in batch for _ in range(source.text.count("\n"))]
     lines = re.findall(rf"{re.escape(joined.name)}:(\d+):\d+: error", findings)
-    blamed = {owners[int(line) - 1] for line in lines} or set(batch)
-    print("  again, alone:", *sorted(source.path for source in blamed), flush=True)
+    at_fault = {owners[int(line) - 1] for line in lines}
+    blamed = [source for source in batch if source in at_fault]
     # An error stops some checks, so the rest of the batch is not cleared yet.
-    rest = [source for source in batch if source not in blamed]
-    parts = [[source] for source in blamed] + ([rest] if rest else [])
+    rest = [source for source in batch if source not in at_fault]
+    parts = [blamed, rest] if blamed and rest else [[source] for source in batch]
+    print("  again, apart:", *(source.path for source in blamed or batch), flush=True)
     return "".join(check(part, joined) for part in parts)
 
 
