@@ -4,7 +4,8 @@ project(wai-certify VERSION 0.1.0 LANGUAGES CXX
 
 option(BUILD_TESTING "Build the tests" ON)
 option(WAI_WERROR "Treat warnings in the source as errors" OFF)
-option(WAI_PRECOMPILE "Precompile the common headers, for a quicker first build" ON)
+option(WAI_PRECOMPILE "Precompile the headers that the tests share, for a quicker first build" ON)
+option(WAI_UNITY "Compile each folder as one unit, for a quicker first build" ${WAI_PRECOMPILE})
 option(WAI_SANITIZE "Build with AddressSanitizer and UBSan, and build the fuzzer (Clang only)" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -40,6 +41,22 @@ function(wai_precompile target)
   endif()
 endfunction()
 
+# Most of a small file's compile time goes to its headers, which one unit for a folder reads once.
+function(wai_unity target)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_property(SOURCE ${source} PROPERTY UNITY_GROUP ${group})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${WAI_UNITY} UNITY_BUILD_MODE GROUP)
+endfunction()
+
+# These hold Boost.Multiprecision, simdjson and CLI11, too slow to compile again with their folders.
+set_property(SOURCE bounds/number.cpp certifier/json/tape.cpp certifier/cli/parse.cpp
+             PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
      whg1/*.cpp bounds/*.cpp report/*.cpp certifier/*.cpp)
 file(GLOB program_sources CONFIGURE_DEPENDS certifier/cli/*.cpp)
@@ -57,7 +74,7 @@ target_compile_features(wai_certify PUBLIC cxx_std_20)
 target_link_libraries(wai_certify PRIVATE $<BUILD_INTERFACE:Boost::headers> fmt::fmt
                                           OpenSSL::Crypto simdjson::simdjson Threads::Threads)
 wai_strict_warnings(wai_certify)
-wai_precompile(wai_certify)
+wai_unity(wai_certify)
 include(certifier/audit/targets.cmake)
 set_source_files_properties(bounds/weights.cpp bounds/search/float_kernel.cpp
                             PROPERTIES SKIP_PRECOMPILE_HEADERS ON
@@ -68,7 +85,7 @@ set_source_files_properties(certifier/library.cpp PROPERTIES SKIP_PRECOMPILE_HEA
 add_executable(wai-certify ${program_sources})
 target_link_libraries(wai-certify PRIVATE wai_certify CLI11::CLI11 fmt::fmt)
 wai_strict_warnings(wai-certify)
-wai_precompile(wai-certify)
+wai_unity(wai-certify)
 
 include(certifier/install/install.cmake)
 

@@ -28,7 +28,7 @@ constexpr auto archives = std::to_array<Archive>({
     {257, "ustar", "a tar", "tar"},
 });
 
-bool has(std::string_view text, std::string_view part) {
+bool mentions(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
@@ -39,7 +39,7 @@ bool has_at(std::string_view bytes, std::size_t offset, std::string_view part) {
 // A protobuf message that starts with a small ir_version and goes on with another field of ONNX's.
 bool is_onnx(std::string_view bytes) {
   return bytes.size() > 3 && bytes[0] == 0x08 && bytes[1] > 0 && bytes[1] < 0x20 &&
-         has("\x12\x1a\x22\x28\x32\x3a\x42"sv, bytes.substr(2, 1));
+         mentions("\x12\x1a\x22\x28\x32\x3a\x42"sv, bytes.substr(2, 1));
 }
 
 std::string_view other_model_format(std::string_view bytes, std::string_view text) {
@@ -49,11 +49,12 @@ std::string_view other_model_format(std::string_view bytes, std::string_view tex
   if (is_onnx(bytes)) return "an ONNX model";
   if (bytes.starts_with("GGUF")) return "a GGUF model";
   if (has_at(bytes, 5, "\0\0\0{\""sv)) return "a safetensors model";
-  if (has(text, "tosa.")) {
-    return has(text, "f32>") || has(text, "f16>") ? "MLIR text in the floating-point TOSA dialect"
-                                                  : "MLIR text in the TOSA dialect";
+  if (mentions(text, "tosa.")) {
+    return mentions(text, "f32>") || mentions(text, "f16>")
+               ? "MLIR text in the floating-point TOSA dialect"
+               : "MLIR text in the TOSA dialect";
   }
-  const bool mlir = has(text, "func.func") || text.starts_with("module {") ||
+  const bool mlir = mentions(text, "func.func") || text.starts_with("module {") ||
                     text.starts_with("module @") || text.starts_with("module attributes") ||
                     text.starts_with("\"builtin.module\"");
   return mlir ? "MLIR text" : "";
@@ -79,9 +80,9 @@ void refuse_failed_download(std::string_view text) {
   };
   for (const std::string_view tag :
        {"<!doctype html", "<html", "<head", "<body", "<h1", "<title"}) {
-    if (text.starts_with('<') && has(text, tag)) refuse_page("an HTML page");
+    if (text.starts_with('<') && mentions(text, tag)) refuse_page("an HTML page");
   }
-  if ((text.starts_with('<') && has(text, "<error")) || text.starts_with("404") ||
+  if ((text.starts_with('<') && mentions(text, "<error")) || text.starts_with("404") ||
       text.starts_with("not found")) {
     refuse_page("a web server's error message");
   }
@@ -90,9 +91,9 @@ void refuse_failed_download(std::string_view text) {
 // JSON starts with two ASCII characters, so a zero byte among the first tells a wider encoding.
 void refuse_unreadable_encoding(Bytes file) {
   const std::string_view bytes = text_of(file);
-  const bool utf32 = has(bytes.substr(0, 8), "\0\0\0"sv);
+  const bool utf32 = mentions(bytes.substr(0, 8), "\0\0\0"sv);
   if (utf32 ||
-      (json::encoding_of(file) == json::Encoding::utf8 && has(bytes.substr(0, 2), "\0"sv))) {
+      (json::encoding_of(file) == json::Encoding::utf8 && mentions(bytes.substr(0, 2), "\0"sv))) {
     throw Refusal(fmt::format("it is text in {}; save it as UTF-8",
                               utf32 ? "UTF-32" : "UTF-16 with no byte-order mark"));
   }

@@ -68,12 +68,12 @@ void move_by(Int128 gap, std::span<const Lever> levers, Dice& dice) {
                : static_cast<Int128>(std::round(static_cast<double>(steps) * lever.gain));
   }
   constexpr int most_pairs = 64;
-  constexpr int most_steps = 256;
+  constexpr int most_pair_steps = 256;
   for (int pair = 0; pair < most_pairs && gap != 0; ++pair) {
     const Lever& one = levers[dice.below(levers.size())];
     const Lever& other = levers[dice.below(levers.size())];
     if (&one == &other || other.whole_gain() == 0) continue;
-    for (Int128 steps = -most_steps; steps <= most_steps; ++steps) {
+    for (Int128 steps = -most_pair_steps; steps <= most_pair_steps; ++steps) {
       const Int128 rest = gap - steps * one.whole_gain();
       if (!one.can_move(steps) || rest % other.whole_gain() != 0 ||
           !other.can_move(rest / other.whole_gain()))

@@ -15,16 +15,16 @@ const Option target_option{"--target", "", "NAME|FILE",
                            "The hardware's arithmetic: a built-in target, or a target file"};
 const Option certificate_option{"--certificate", "", "FILE",
                                 "Also cross-check the vendor's certificate against the model"};
-const Option no_model_option{"--no-model", "", "",
-                             "With a certificate alone: take its intervals on trust"};
+const Option trust_option{"--no-model", "", "",
+                          "With a certificate alone: take its intervals on trust"};
 const Option witness_option{"--witness-dir", "", "DIR",
                             "Save each input that refutes the claim, for `run` to replay"};
 
-void check_usage(const Arguments& arguments) {
+void check_audit_usage(const Arguments& arguments) {
   if (!arguments.has(target_option))
     throw Refusal(
         "audit needs --target NAME or --target FILE; `wai-certify targets` lists the names");
-  if (arguments.has(certificate_option) && arguments.has(no_model_option)) {
+  if (arguments.has(certificate_option) && arguments.has(trust_option)) {
     throw Refusal(
         "--certificate goes with a model, and --no-model with a certificate alone; give one of "
         "them");
@@ -58,10 +58,10 @@ audit::Audit audited(const Arguments& arguments, certifier::ModelFiles& files) {
     if (arguments.has(certificate_option))
       throw Refusal("it is a certificate, where --certificate needs a model to compare with")
           .in_file(file.name);
-    return audit_certificate(file, arguments.has(no_model_option), target);
+    return audit_certificate(file, arguments.has(trust_option), target);
   }
   const certifier::Model model = open_model(file, arguments.value(capability_option), files);
-  if (arguments.has(no_model_option))
+  if (arguments.has(trust_option))
     throw Refusal("it is a model, and --no-model is for a certificate alone").in_file(file.name);
   const std::optional<certifier::NamedFile> vendors = vendors_certificate(arguments, files);
   return audit_model(model, vendors ? &*vendors : nullptr, target,
@@ -69,8 +69,8 @@ audit::Audit audited(const Arguments& arguments, certifier::ModelFiles& files) {
                      work.settings());
 }
 
-report::Outcome run(const Arguments& arguments) {
-  check_usage(arguments);
+report::Outcome run_audit(const Arguments& arguments) {
+  check_audit_usage(arguments);
   certifier::ModelFiles files;
   const audit::Audit audit = audited(arguments, files);
   for (const auto& [name, text] : audit.witnesses) {
@@ -87,14 +87,14 @@ Command audit_command() {
       "audit",
       "Prove or refute that a model runs exactly on some hardware",
       {"MODEL", "A set.json, a folder that holds one, a WHG1 file, or a certificate alone"},
-      {target_option, certificate_option, no_model_option, witness_option, time_limit_option,
+      {target_option, certificate_option, trust_option, witness_option, time_limit_option,
        seed_option, format_option, output_option, capability_option},
       {{"wai-certify audit set.json --target acc32",
         "Learn whether any input really overflows 32 bits"},
        {"wai-certify audit net.whg1 --target acme.json --witness-dir w --format html -o audit.html",
         "Audit a vendor's claim, and keep the inputs that refute it"},
        {"wai-certify audit cert.json --target acc32", "Judge what a certificate alone allows"}},
-      run};
+      run_audit};
 }
 
 }  // namespace wai::cli

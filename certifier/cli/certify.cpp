@@ -83,7 +83,7 @@ void print_claims(const std::vector<report::Finding>& claims, const std::string&
     print_message(fmt::format("  if the change is meant: wai-certify check {} --update", model));
 }
 
-Outcome run(const Arguments& arguments) {
+Outcome run_certify(const Arguments& arguments) {
   certifier::ModelFiles files;
   const auto capability = arguments.value(capability_option);
   const certifier::Model model =
@@ -123,7 +123,7 @@ Command certify_command() {
         "Certify a graph, and exit 1 unless it fits 32-bit accumulators"},
        {"wai-certify model.wam --capability wai.audio.example",
         "Certify the lone member of a set"}},
-      run};
+      run_certify};
 }
 
 }  // namespace wai::cli

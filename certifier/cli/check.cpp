@@ -24,7 +24,7 @@ const Option update_option{
     "First rewrite stale certificates, claims and role graphs, and write missing "
     "certificates"};
 
-report::Outcome run(const Arguments& arguments) {
+report::Outcome run_check(const Arguments& arguments) {
   const certifier::CheckOptions options{
       .paths = {arguments.operands.begin(), arguments.operands.end()},
       .model = arguments.value(set_option),
@@ -60,7 +60,7 @@ Command check_command() {
        {"wai-certify check models --update", "Bring the certificates up to date after a change"},
        {"wai-certify check vendor.cert.json --no-model --require acc32",
         "Verify all that follows from a certificate alone"}},
-      run};
+      run_check};
 }
 
 }  // namespace wai::cli

@@ -31,7 +31,7 @@ report::Report explained(const Arguments& arguments, certifier::ModelFiles& file
   }
 }
 
-report::Outcome run(const Arguments& arguments) {
+report::Outcome run_explain(const Arguments& arguments) {
   certifier::ModelFiles files;
   const report::Report report = explained(arguments, files);
   return deliver(arguments, report, files);
@@ -49,7 +49,7 @@ Command explain_command() {
            {"wai-certify explain set.json --node 6", "See why node 6 has its width"},
            {"wai-certify explain set.json --tight --format html -o bits.html",
             "Chart what is attained, proved and certified"}},
-          run};
+          run_explain};
 }
 
 }  // namespace wai::cli

@@ -164,7 +164,7 @@ Decoded decode(whg1::Decoder& decoder, const RunInput& input, std::size_t index,
   return {.refusal = refusal.code()};
 }
 
-Outcome run(const Arguments& arguments) {
+Outcome run_model(const Arguments& arguments) {
   check_usage(arguments);
   const whg1::Cost limit = cost_limit(arguments);
   certifier::ModelFiles files;
@@ -206,7 +206,7 @@ Command run_command() {
           {{"wai-certify run decoder.whg1 --input latent.npy -o image.npy", "Run a NumPy array"},
            {"wai-certify run set.json --input witness.json --trace",
             "Replay a witness, and see what each intermediate reached"}},
-          run};
+          run_model};
 }
 
 }  // namespace wai::cli

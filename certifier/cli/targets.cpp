@@ -19,7 +19,7 @@ std::string list_of_targets() {
   return text;
 }
 
-report::Outcome run(const Arguments& arguments) {
+report::Outcome run_targets(const Arguments& arguments) {
   write_output(arguments,
                arguments.operands.empty()
                    ? list_of_targets()
@@ -37,7 +37,7 @@ Command targets_command() {
           {output_option},
           {{"wai-certify targets", "List them"},
            {"wai-certify targets tosa-int8 -o acme.json", "Start a target file of your own"}},
-          run};
+          run_targets};
 }
 
 }  // namespace wai::cli

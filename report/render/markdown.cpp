@@ -82,7 +82,7 @@ std::string subject_text(const Subject& subject) {
   return out;
 }
 
-std::string table_text(const Section& section) {
+std::string markdown_table(const Section& section) {
   std::string titles = "\n|";
   std::string rule = "\n|";
   for (const Column& column : section.columns) {
@@ -100,7 +100,7 @@ std::string table_text(const Section& section) {
 std::string section_text(const Section& section) {
   std::string out = section.title.empty() ? "" : "\n### " + inline_text(section.title) + '\n';
   for (const std::string& line : section.lines) out += '\n' + block_text(line) + '\n';
-  return section.columns.empty() ? out : out + table_text(section);
+  return section.columns.empty() ? out : out + markdown_table(section);
 }
 
 }  // namespace
