@@ -219,6 +219,17 @@ class Search(GateCase):
         self.write("index.json", {"sets": [graph_set({f"r{i}.whg1": "big.bin"}, set_sha256="0" * 64) for i in range(40)]})
         self.assertLess(self.bytes_read_by("wai-certify check index.json", 1), 2 * size)
 
+    def test_sets_that_share_their_members_are_each_judged_by_their_own_claims(self) -> None:
+        self.write("graph.bin", relu_chain())
+        digest = sha256(relu_chain())
+        for folder, claimed in (("a", digest), ("b", digest), ("c", "0" * 64), ("d", digest)):
+            self.write(f"{folder}/set.json", graph_set({"g.whg1": "../graph.bin"}, set_sha256=claimed, roles=[f"{digest}/g.whg1"]))
+            self.write(f"{folder}/cert.json", self.shell(f"wai-certify {folder}").out)
+            self.write(f"{folder}/{digest}/g.whg1", relu_chain())
+        self.shell(f"rm b/*/g.whg1 && mkfifo b/{digest}/g.whg1")
+        self.assertEqual([(one["subject"], one["rule"]) for one in self.faults("error", ".")],
+                         [("b/set.json", "unreadable"), ("c/set.json", "set-digest")])
+
 
 class Pairing(GateCase):
     def test_by_option(self) -> None:
