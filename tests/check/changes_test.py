@@ -9,9 +9,19 @@ from typing import Any, NamedTuple
 from gate_case import CORPUS, GateCase
 from harness import canonical
 
-MODELS = [CORPUS / name for name in (
-    "sets/int_synth_acc32", "sets/int_synth_wide", "sets/wam1_0", "sets/whm1_splat_0", "sets/world_0",
-    "edges/two-graphs-a", "edges/two-broken-parameters.whg1", "edges/layernorm-mean-saturates.whg1")]
+MODELS = [
+    CORPUS / name
+    for name in (
+        "sets/int_synth_acc32",
+        "sets/int_synth_wide",
+        "sets/wam1_0",
+        "sets/whm1_splat_0",
+        "sets/world_0",
+        "edges/two-graphs-a",
+        "edges/two-broken-parameters.whg1",
+        "edges/layernorm-mean-saturates.whg1",
+    )
+]
 VECTORS = CORPUS / "ops-conformance" / "graphs" / "random.jsonl"
 Steps = tuple[str | int, ...]
 
@@ -91,16 +101,22 @@ def changes_of(certificate: Any) -> Iterator[Change]:
             yield Change("leaf", steps, text, "error" if steps == ("certificate",) else outcome(steps, False))
         if steps:
             named = steps[:-1] if isinstance(steps[-1], int) else steps
-            yield Change("drop", named, edited(steps[:-1], lambda parent: parent.pop(steps[-1])), outcome(steps, True))
+            yield Change(
+                "drop", named, edited(steps[:-1], lambda parent: parent.pop(steps[-1])), outcome(steps, True)
+            )
         if isinstance(value, dict):
-            yield Change("add", (*steps, "zz"), edited(steps, lambda parent: parent.update(zz="1")), "undetermined")
+            yield Change(
+                "add", (*steps, "zz"), edited(steps, lambda parent: parent.update(zz="1")), "undetermined"
+            )
         if isinstance(value, dict) and len(value) > 1:
             first = next(iter(value))
             text = edited(steps, lambda parent: parent.update({first: parent.pop(first)}), sort=False)
             yield Change("reorder", (*steps, first), text, "fails")
         if steps[-1:] == ("intermediates",):
             further = {"zz.acc": {"bits": "1", "hi": "0", "lo": "0"}}
-            yield Change("add", (*steps, "zz.acc"), edited(steps, lambda parent: parent.update(further)), "fails")
+            yield Change(
+                "add", (*steps, "zz.acc"), edited(steps, lambda parent: parent.update(further)), "fails"
+            )
         if steps[-1:] == ("nodes",):
             yield Change("add", steps, edited(steps, lambda nodes: nodes.append(nodes[-1])), "fails")
             if len(value) > 1:
@@ -118,7 +134,9 @@ class Changes(GateCase):
             yield str(model), json.loads(file.read_bytes())
         expected = (CORPUS / "expected" / "graphs" / VECTORS.name).read_text().splitlines()
         for vector, certificate in list(zip(VECTORS.read_text().splitlines(), expected))[:4]:
-            yield str(self.write("model/graph", bytes.fromhex(json.loads(vector)["graph"]))), json.loads(certificate)
+            yield str(self.write("model/graph", bytes.fromhex(json.loads(vector)["graph"]))), json.loads(
+                certificate
+            )
 
     def judged(self, changes: list[Change], options: str) -> list[list[Any]]:
         """The findings of each change, leaving out whether the model meets acc64."""
@@ -182,7 +200,9 @@ class Changes(GateCase):
         for node in certificate["graphs"][0]["nodes"]:
             node["fits"] = ["acc32", "acc64"]
         self.write("vendor.json", canonical(certificate))
-        self.assertIn("/verdict/acc32", [one.get("pointer") for one in self.faults("fails", "vendor.json --no-model")])
+        self.assertIn(
+            "/verdict/acc32", [one.get("pointer") for one in self.faults("fails", "vendor.json --no-model")]
+        )
 
 
 if __name__ == "__main__":

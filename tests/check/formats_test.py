@@ -42,7 +42,10 @@ class Formats(GateCase):
         super().setUp()
         self.add_chain("good", 1)
         self.write(f"{NAME}/graph.bin", relu_chain(1))
-        self.write(f"{NAME}/set.json", json.dumps(graph_set({f"{ROLE}.whg1": "graph.bin"}, set_sha256="0" * 64), indent=1))
+        self.write(
+            f"{NAME}/set.json",
+            json.dumps(graph_set({f"{ROLE}.whg1": "graph.bin"}, set_sha256="0" * 64), indent=1),
+        )
         self.write(f"{NAME}/cert.json", self.expect(1, "wai-certify a*/set.json").out)
         self.write(f"{NAME}/graph.bin", relu_chain(1).replace(b"\x7f", b"\x7e"))
         self.add_chain("lone/x", 3)
@@ -58,10 +61,15 @@ class Formats(GateCase):
         return text
 
     def test_json(self) -> None:
-        self.assertEqual({one["subject"] for one in self.findings}, {"good.whg1", f"{NAME}/set.json", "lone/x.cert.json", CONTROL})
+        self.assertEqual(
+            {one["subject"] for one in self.findings},
+            {"good.whg1", f"{NAME}/set.json", "lone/x.cert.json", CONTROL},
+        )
         difference = next(one for one in self.findings if one.get("pointer") == "/graphs/0/nodes/0/out/0/hi")
-        self.assertEqual([difference[key] for key in ("file", "graph", "node", "expected", "actual", "outcome")],
-                         [f"{NAME}/cert.json", ROLE, 0, "126", "127", "fails"])
+        self.assertEqual(
+            [difference[key] for key in ("file", "graph", "node", "expected", "actual", "outcome")],
+            [f"{NAME}/cert.json", ROLE, 0, "126", "127", "fails"],
+        )
 
     def test_a_name_that_is_no_utf8(self) -> None:
         (self.folder / os.fsdecode(b"\xff\xef\xbf\xbe.whg1")).write_bytes(b"")
@@ -77,20 +85,27 @@ class Formats(GateCase):
                 self.assertTrue(line.startswith("wai-certify check: ") and "##[" not in line, line)
                 continue
             level, properties, message = re.fullmatch(r"::(error|warning) (.*?)::(.*)", line).groups()
-            fields = {key: urllib.parse.unquote(value) for key, value in (field.split("=", 1) for field in properties.split(","))}
+            fields = {
+                key: urllib.parse.unquote(value)
+                for key, value in (field.split("=", 1) for field in properties.split(","))
+            }
             self.assertEqual(set(fields), {"file", "line", "title"})
             annotations.append((level, fields["file"], int(fields["line"]), urllib.parse.unquote(message)))
         self.assertIn(("error", f"{NAME}/set.json", 7), [one[:3] for one in annotations])
         self.assertIn(("warning", "lone/x.cert.json", 1), [one[:3] for one in annotations])
         self.assertIn(CONTROL.replace("\x1b", "\\x1b"), [one[1] for one in annotations])
-        self.assertTrue(any(NAME in one[3] for one in annotations) and any(SHOWN_ROLE in one[3] for one in annotations))
+        self.assertTrue(
+            any(NAME in one[3] for one in annotations) and any(SHOWN_ROLE in one[3] for one in annotations)
+        )
 
     def test_sarif(self) -> None:
         def results() -> list[dict]:
             log = json.loads(self.rendered("sarif"))
             self.assertEqual(log["version"], "2.1.0")
             (run,) = log["runs"]
-            described = {rule["id"] for rule in run["tool"]["driver"]["rules"] if rule["shortDescription"]["text"]}
+            described = {
+                rule["id"] for rule in run["tool"]["driver"]["rules"] if rule["shortDescription"]["text"]
+            }
             self.assertLessEqual({result["ruleId"] for result in run["results"]}, described)
             return run["results"]
 
@@ -115,9 +130,16 @@ class Formats(GateCase):
         self.write(SHOWN_CONTROL, "")
         suite = ElementTree.fromstring(self.rendered("junit")).find("testsuite")
         cases = {case.get("name"): case[0] for case in suite.iter("testcase")}
-        self.assertEqual({name: child.tag for name, child in cases.items()},
-                         {"good.whg1": "system-out", f"{NAME}/set.json": "failure", "lone/x.cert.json": "failure",
-                          SHOWN_CONTROL: "error", f"{SHOWN_CONTROL} (2)": "error"})
+        self.assertEqual(
+            {name: child.tag for name, child in cases.items()},
+            {
+                "good.whg1": "system-out",
+                f"{NAME}/set.json": "failure",
+                "lone/x.cert.json": "failure",
+                SHOWN_CONTROL: "error",
+                f"{SHOWN_CONTROL} (2)": "error",
+            },
+        )
         self.assertEqual([suite.get(key) for key in ("tests", "failures", "errors")], ["5", "2", "2"])
         self.assertIn(SHOWN_ROLE, cases[f"{NAME}/set.json"].text)
 
@@ -141,7 +163,9 @@ class Formats(GateCase):
 
     def on_terminal(self, **environment: str) -> str:
         ours, theirs = pty.openpty()
-        with subprocess.Popen([PROGRAM, "check", "."], cwd=self.folder, stdout=theirs, env={"TERM": "xterm", **environment}):
+        with subprocess.Popen(
+            [PROGRAM, "check", "."], cwd=self.folder, stdout=theirs, env={"TERM": "xterm", **environment}
+        ):
             os.close(theirs)
             chunks = []
             try:
@@ -178,8 +202,12 @@ class Adoption(GateCase):
         blocks = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/ci.md").read_text(), re.S)
         github, gitlab, pre_commit = (yaml.safe_load(block) for block in blocks[:3])
         self.assertEqual(pre_commit["repos"][0]["hooks"][0]["id"], hook["id"])
-        lines = [step.get("run", "") for step in github["jobs"]["certificates"]["steps"]] + gitlab["certificates"]["script"]
-        gates = [line.strip() for line in lines if "wai-certify check" in line] + [" ".join([hook["entry"], *hook["args"]])]
+        lines = [step.get("run", "") for step in github["jobs"]["certificates"]["steps"]] + gitlab[
+            "certificates"
+        ]["script"]
+        gates = [line.strip() for line in lines if "wai-certify check" in line] + [
+            " ".join([hook["entry"], *hook["args"]])
+        ]
         self.assertEqual(len(gates), 4)
         self.add_set("models", "int_synth_acc32")
         for status in (0, 1):
@@ -192,8 +220,10 @@ class Adoption(GateCase):
         (attributes,) = re.findall(r"```gitattributes\n(.*?)```", (ROOT / "docs/ci.md").read_text(), re.S)
         self.add_set("repo/models", "int_synth_defaults")
         git = "git -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false"
-        clone = (f"{git} -C repo add . && {git} -C repo commit -qm models && rm -rf clone && "
-                 "git clone -q -c core.autocrlf=true repo clone && wai-certify check clone")
+        clone = (
+            f"{git} -C repo add . && {git} -C repo commit -qm models && rm -rf clone && "
+            "git clone -q -c core.autocrlf=true repo clone && wai-certify check clone"
+        )
         self.expect(1, f"git init -q repo && {clone}", "with LF line ends")
         self.write("repo/.gitattributes", attributes)
         self.expect(0, clone)

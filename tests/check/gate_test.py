@@ -15,7 +15,12 @@ class Verdicts(GateCase):
         self.add_index()
         entries = self.load(INDEX)["sets"]
         counts = f"{len(entries)} sets and {sum(len(entry['roles']) for entry in entries)} graphs"
-        for line in ("check .", "check ops-conformance", f"check {INDEX}", f"check . {INDEX} ./ops-conformance/"):
+        for line in (
+            "check .",
+            "check ops-conformance",
+            f"check {INDEX}",
+            f"check . {INDEX} ./ops-conformance/",
+        ):
             self.expect(0, f"wai-certify {line}", counts, "holds with the space listing")
         self.expect(0, f"cd {CERTIFICATES} && wai-certify check index.json", counts)
         self.expect(0, f"wai-certify check {CERTIFICATES}/wmb1_0.json", "1 set and 3 graphs")
@@ -43,7 +48,9 @@ class Verdicts(GateCase):
     def test_the_required_profile(self) -> None:
         self.add_set("wide", "int_synth_wide")
         self.report("holds", ".")
-        self.expect(1, "wai-certify check . --require acc32", "wai-certify explain wide/set.json --node synth:")
+        self.expect(
+            1, "wai-certify check . --require acc32", "wai-certify explain wide/set.json --node synth:"
+        )
         self.change("wide/set.json", require="acc32")
         self.assertEqual([one["rule"] for one in self.faults("fails", ". --require acc64")], ["profile"])
         self.add_set("past", "int_synth_past_i64")
@@ -66,7 +73,12 @@ class Verdicts(GateCase):
         self.add_chain("a", 1)
         true = self.read("a.cert.json")
         for stated, is_narrower in (("126", True), ("128", False)):
-            self.write("a.cert.json", true.replace(b'"result":{"bits":"8","hi":"127"', b'"result":{"bits":"8","hi":"%s"' % stated.encode()))
+            self.write(
+                "a.cert.json",
+                true.replace(
+                    b'"result":{"bits":"8","hi":"127"', b'"result":{"bits":"8","hi":"%s"' % stated.encode()
+                ),
+            )
             finding = self.faults("fails", ".")[1]
             self.assertEqual((finding["expected"], finding["actual"], finding["node"]), ("127", stated, 0))
             self.assertEqual("narrower" in finding["message"], is_narrower)
@@ -76,9 +88,14 @@ class Verdicts(GateCase):
         text = self.read("a.cert.json").decode()
         self.write("a.cert.json", text + "\n")
         self.report("holds", ".")
-        for content, word in ((text + "\n\n", "white space"), (text + "\r\n", "CRLF"), ("\ufeff" + text, "byte-order mark"),
-                              (text.encode("utf-16"), "UTF-16"), (json.dumps(json.loads(text), indent=1), "line 1, column 2"),
-                              (text.replace("relu", "rel\\u0075"), "escape")):
+        for content, word in (
+            (text + "\n\n", "white space"),
+            (text + "\r\n", "CRLF"),
+            ("\ufeff" + text, "byte-order mark"),
+            (text.encode("utf-16"), "UTF-16"),
+            (json.dumps(json.loads(text), indent=1), "line 1, column 2"),
+            (text.replace("relu", "rel\\u0075"), "escape"),
+        ):
             self.write("a.cert.json", content)
             self.expect(1, "wai-certify check .", "the content is right", word)
             self.expect(1, "wai-certify check - --no-model < a.cert.json", word)
@@ -98,8 +115,11 @@ class Verdicts(GateCase):
         self.add_set(".", "int_synth_defaults")
         true = self.read("int_synth.json")
         crlf = true.replace(b"\n", b"\r\n")
-        for content, words in ((crlf, "with LF line ends"), (b"\xef\xbb\xbf" + true, "without a byte-order mark,"),
-                               (crlf.decode().encode("utf-16"), "without a byte-order mark and with LF")):
+        for content, words in (
+            (crlf, "with LF line ends"),
+            (b"\xef\xbb\xbf" + true, "without a byte-order mark,"),
+            (crlf.decode().encode("utf-16"), "without a byte-order mark and with LF"),
+        ):
             self.write("int_synth.json", content)
             self.expect(1, "wai-certify check .", words, ".gitattributes")
         self.write("int_synth.json", true)
@@ -115,8 +135,10 @@ class Verdicts(GateCase):
         weight = self.load(member)["layers"][0]["weight"][0]
         self.change_weight(member)
         finding = next(one for one in self.faults("fails", ".") if one["rule"] == "role-graph")
-        self.assertEqual([finding[key] for key in ("pointer", "node", "key", "expected", "actual")],
-                         ["/sets/0/roles/0", 0, "weights[0]", str(weight + 1), str(weight)])
+        self.assertEqual(
+            [finding[key] for key in ("pointer", "node", "key", "expected", "actual")],
+            ["/sets/0/roles/0", 0, "weights[0]", str(weight + 1), str(weight)],
+        )
         self.assertIn('"roles"', self.read(INDEX).decode().splitlines()[finding["line"] - 1])
 
     def test_every_subject_is_examined_in_one_order_on_any_cores(self) -> None:
@@ -126,7 +148,9 @@ class Verdicts(GateCase):
         report = self.report("error", ".")
         self.assertIn(f"1 in error, 1 failing, {len(self.load(INDEX)['sets'])} holding", report["headline"])
         core = min(os.sched_getaffinity(0))
-        self.assertEqual(json.loads(self.shell(f"taskset -c {core} wai-certify check . --format json").out), report)
+        self.assertEqual(
+            json.loads(self.shell(f"taskset -c {core} wai-certify check . --format json").out), report
+        )
 
 
 class Search(GateCase):
@@ -134,21 +158,40 @@ class Search(GateCase):
         self.add_chain("full/a", 1)
         self.write("empty/readme", "text")
         self.write("none/index.json", {"sets": []})
-        for arguments in ("empty", "full empty", "full --exclude '*'", "none/index.json", "absent", "empty/readme"):
+        for arguments in (
+            "empty",
+            "full empty",
+            "full --exclude '*'",
+            "none/index.json",
+            "absent",
+            "empty/readme",
+        ):
             self.report("error", arguments)
 
     def test_files_that_are_none_of_ours(self) -> None:
         self.add_chain("models/a", 1)
         certificate = self.read("models/a.cert.json")
         for name, content in {
-            "notes": "WHG1 is the format", "image.json": {"layers": [{"size": 1}]}, "index.json": {"sets": [1]},
-            "team.json": {"members": ["a"], "capability": "b"}, "broken.json": '{"members": [', "empty": "",
-            "lines.jsonl": certificate + b"\n" + certificate, "deep.json": "[" * 9999 + '"members"',
-            "models/._a.whg1": b"\0\5\x16\7" + bytes(20), ".git/x.whg1": "",
+            "notes": "WHG1 is the format",
+            "image.json": {"layers": [{"size": 1}]},
+            "index.json": {"sets": [1]},
+            "team.json": {"members": ["a"], "capability": "b"},
+            "broken.json": '{"members": [',
+            "empty": "",
+            "lines.jsonl": certificate + b"\n" + certificate,
+            "deep.json": "[" * 9999 + '"members"',
+            "models/._a.whg1": b"\0\5\x16\7" + bytes(20),
+            ".git/x.whg1": "",
         }.items():
             self.write(name, content)
         os.mkfifo(self.folder / "pipe")
-        for name, target in {"loop": "loop", "dangling": "nowhere", "models/up": "..", "models/self": ".", "again": "models"}.items():
+        for name, target in {
+            "loop": "loop",
+            "dangling": "nowhere",
+            "models/up": "..",
+            "models/self": ".",
+            "again": "models",
+        }.items():
             (self.folder / name).symlink_to(target)
         self.expect(0, "wai-certify check .", "1 set and 1 graph")
         self.add_chain("outside", 2, None)
@@ -162,7 +205,9 @@ class Search(GateCase):
 
     def test_a_name_that_promises_what_the_file_is_not(self) -> None:
         self.add_chain("a", 1)
-        for name, content in itertools.product(("x.whg1", "cert.json", "x.cert.json", "set.json", "x.set.json"), ("", "{}", "text", None)):
+        for name, content in itertools.product(
+            ("x.whg1", "cert.json", "x.cert.json", "set.json", "x.set.json"), ("", "{}", "text", None)
+        ):
             with self.subTest(name=name, content=content):
                 if content is None:
                     (self.folder / "sub" / name).symlink_to("nowhere")
@@ -174,7 +219,16 @@ class Search(GateCase):
     def test_exclude(self) -> None:
         self.add_chain("a", 1)
         self.add_chain("third/party/b", 2, None)
-        for glob in ("third", "third/", "party", "third/party", "third/**", "**/third", "b.*", "./third/*/b.whg1"):
+        for glob in (
+            "third",
+            "third/",
+            "party",
+            "third/party",
+            "third/**",
+            "**/third",
+            "b.*",
+            "./third/*/b.whg1",
+        ):
             self.report("holds", f". --exclude '{glob}'")
         self.report("fails", ". --exclude thir")
         self.report("fails", "third/party/b.whg1 --exclude 'b.*'")
@@ -182,11 +236,24 @@ class Search(GateCase):
     def test_a_misspelt_or_damaged_index_is_seen(self) -> None:
         self.add_index()
         true = self.read(INDEX)
-        for old, new, word in ((b'"set_sha256"', b'"set_sha265"', "set_sha256"), (b'"sets"', b'"Sets"', '"sets"'), (b"]", b"", "line")):
+        for old, new, word in (
+            (b'"set_sha256"', b'"set_sha265"', "set_sha256"),
+            (b'"sets"', b'"Sets"', '"sets"'),
+            (b"]", b"", "line"),
+        ):
             self.write(INDEX, true.replace(old, new, 1))
-            self.assertIn(word, next(one for one in self.faults("error", ".") if one["file"] == INDEX)["message"])
+            self.assertIn(
+                word, next(one for one in self.faults("error", ".") if one["file"] == INDEX)["message"]
+            )
         self.write(INDEX, "")
-        self.assertEqual([one["file"] for one in self.faults("error", "ops-conformance") if one["rule"] != "missing-model"], [INDEX])
+        self.assertEqual(
+            [
+                one["file"]
+                for one in self.faults("error", "ops-conformance")
+                if one["rule"] != "missing-model"
+            ],
+            [INDEX],
+        )
 
     def test_a_member_is_no_model_unless_nothing_reads_it(self) -> None:
         self.add_set("m", "int_synth_acc32")
@@ -216,19 +283,27 @@ class Search(GateCase):
 
     def test_a_file_that_many_entries_name_is_read_once(self) -> None:
         size = len(self.write("big.bin", wide_conv(2**22)).read_bytes())
-        self.write("index.json", {"sets": [graph_set({f"r{i}.whg1": "big.bin"}, set_sha256="0" * 64) for i in range(40)]})
+        self.write(
+            "index.json",
+            {"sets": [graph_set({f"r{i}.whg1": "big.bin"}, set_sha256="0" * 64) for i in range(40)]},
+        )
         self.assertLess(self.bytes_read_by("wai-certify check index.json", 1), 2 * size)
 
     def test_sets_that_share_their_members_are_each_judged_by_their_own_claims(self) -> None:
         self.write("graph.bin", relu_chain())
         digest = sha256(relu_chain())
         for folder, claimed in (("a", digest), ("b", digest), ("c", "0" * 64), ("d", digest)):
-            self.write(f"{folder}/set.json", graph_set({"g.whg1": "../graph.bin"}, set_sha256=claimed, roles=[f"{digest}/g.whg1"]))
+            self.write(
+                f"{folder}/set.json",
+                graph_set({"g.whg1": "../graph.bin"}, set_sha256=claimed, roles=[f"{digest}/g.whg1"]),
+            )
             self.write(f"{folder}/cert.json", self.shell(f"wai-certify {folder}").out)
             self.write(f"{folder}/{digest}/g.whg1", relu_chain())
         self.shell(f"rm b/*/g.whg1 && mkfifo b/{digest}/g.whg1")
-        self.assertEqual([(one["subject"], one["rule"]) for one in self.faults("error", ".")],
-                         [("b/set.json", "unreadable"), ("c/set.json", "set-digest")])
+        self.assertEqual(
+            [(one["subject"], one["rule"]) for one in self.faults("error", ".")],
+            [("b/set.json", "unreadable"), ("c/set.json", "set-digest")],
+        )
 
 
 class Pairing(GateCase):
@@ -236,7 +311,12 @@ class Pairing(GateCase):
         self.add_set("m", "whm1_0")
         self.move("m/cert.json", "far/away.json")
         self.report("undetermined", "far/away.json")
-        for arguments in ("far/away.json --set m", "far --set m/set.json", ". --set m", "far/away.json m/set.json"):
+        for arguments in (
+            "far/away.json --set m",
+            "far --set m/set.json",
+            ". --set m",
+            "far/away.json m/set.json",
+        ):
             self.report("holds", arguments)
         self.add_chain("a", 1)
         self.report("fails", "far/away.json --set a.whg1")
@@ -297,13 +377,36 @@ class Pairing(GateCase):
         self.add_set("start/m", "int_synth_acc32")
         self.change_weight("start/m/int_synth.json")
         harms = {
-            "m/cert.json": ["mv $f m/x.json", "mv $f x.cert.json", "mv $f m/.hidden", "mv $f good.cert.json", ": > $f",
-                            "truncate -s 200 $f", "echo {} > $f", "rm $f", "ln -sf nowhere $f"],
-            "m/set.json": ["mv $f m/set.bak", "mv $f set.json", ": > $f", "rm $f", "truncate -s 30 $f; mv $f m/y", "cp good.whg1 $f"],
+            "m/cert.json": [
+                "mv $f m/x.json",
+                "mv $f x.cert.json",
+                "mv $f m/.hidden",
+                "mv $f good.cert.json",
+                ": > $f",
+                "truncate -s 200 $f",
+                "echo {} > $f",
+                "rm $f",
+                "ln -sf nowhere $f",
+            ],
+            "m/set.json": [
+                "mv $f m/set.bak",
+                "mv $f set.json",
+                ": > $f",
+                "rm $f",
+                "truncate -s 30 $f; mv $f m/y",
+                "cp good.whg1 $f",
+            ],
             "m/int_synth.json": ["mv $f m/z", ": > $f", "cp good.whg1 $f"],
         }
         single = [[f"f={file}; {harm}" for harm in of_file] for file, of_file in harms.items()]
-        lines = [*itertools.chain(*single), *("; ".join(pair) for two in itertools.combinations(single, 2) for pair in itertools.product(*two))]
+        lines = [
+            *itertools.chain(*single),
+            *(
+                "; ".join(pair)
+                for two in itertools.combinations(single, 2)
+                for pair in itertools.product(*two)
+            ),
+        ]
         for line in lines:
             shutil.rmtree(self.folder / "work", ignore_errors=True)
             shutil.copytree(self.folder / "start", self.folder / "work")

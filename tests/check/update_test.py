@@ -22,11 +22,22 @@ class Update(GateCase):
         self.flip(entry["members"]["g_s.whm"], 60)
         printed = self.mend()
         digest = next(one for one in self.load(INDEX)["sets"] if one["name"] == "whm1_0")["set_sha256"]
-        self.assertEqual(self.read(INDEX), before[INDEX].replace(entry["set_sha256"].encode(), digest.encode()))
+        self.assertEqual(
+            self.read(INDEX), before[INDEX].replace(entry["set_sha256"].encode(), digest.encode())
+        )
         after = self.files()
-        changed = {name for name in before | after if before.get(name) != after.get(name)} - {entry["members"]["g_s.whm"]}
-        self.assertEqual(changed, {INDEX, f"{CERTIFICATES}/whm1_0.json", *entry["roles"],
-                                   *(path.replace(entry["set_sha256"], digest) for path in entry["roles"])})
+        changed = {name for name in before | after if before.get(name) != after.get(name)} - {
+            entry["members"]["g_s.whm"]
+        }
+        self.assertEqual(
+            changed,
+            {
+                INDEX,
+                f"{CERTIFICATES}/whm1_0.json",
+                *entry["roles"],
+                *(path.replace(entry["set_sha256"], digest) for path in entry["roles"]),
+            },
+        )
         for name in changed:
             self.assertIn(name, printed)
         self.assertFalse((self.folder / CERTIFICATES / entry["set_sha256"]).exists())
@@ -37,8 +48,13 @@ class Update(GateCase):
         entry = self.load(INDEX)["sets"][0]
         role, digest = entry["roles"][0], entry["set_sha256"].encode()
         certificate = f"{CERTIFICATES}/{entry['name']}.json"
-        for name, offset in ((role, 0), (role, 300), (role, -1), (INDEX, true[INDEX].rindex(digest)),
-                             (certificate, true[certificate].index(b'"hi":"127"') + 8)):
+        for name, offset in (
+            (role, 0),
+            (role, 300),
+            (role, -1),
+            (INDEX, true[INDEX].rindex(digest)),
+            (certificate, true[certificate].index(b'"hi":"127"') + 8),
+        ):
             with self.subTest(name=name, offset=offset):
                 self.flip(name, offset)
                 self.mend(INDEX)
@@ -50,14 +66,18 @@ class Update(GateCase):
         printed = self.mend()
         self.assertTrue(printed.startswith("the verdict got worse"), printed[:200])
         self.assertIn("int_synth_acc32 no longer meets acc32", printed.splitlines()[0])
-        self.assertEqual(self.read(f"{CERTIFICATES}/int_synth_acc32.json"),
-                         (CORPUS / "sets/int_synth_wide/expected.cert.json").read_bytes())
+        self.assertEqual(
+            self.read(f"{CERTIFICATES}/int_synth_acc32.json"),
+            (CORPUS / "sets/int_synth_wide/expected.cert.json").read_bytes(),
+        )
 
     def test_only_the_claims_change(self) -> None:
         self.add_set(".", "int_synth_acc32")
         digest = sha256(self.read("int_synth.json"))
-        text = ('{ "note" : [1.0, "é\\u00e9"],\r\n\t"set_sha256":  "%s", "roles": [\r\n\t\t"out\\\\%s\\\\synth.whg1"\r\n\t],'
-                '"members":{"int_synth.json":"int_synth.json"},"lowering":"int_synth/1","capability":"wai.neural.int_synth"}')
+        text = (
+            '{ "note" : [1.0, "é\\u00e9"],\r\n\t"set_sha256":  "%s", "roles": [\r\n\t\t"out\\\\%s\\\\synth.whg1"\r\n\t],'
+            '"members":{"int_synth.json":"int_synth.json"},"lowering":"int_synth/1","capability":"wai.neural.int_synth"}'
+        )
         for encoding in ("utf-8", "utf-8-sig", "utf-16"):
             self.write("set.json", (text % ("", "0" * 64)).encode(encoding))
             self.mend()
@@ -68,10 +88,15 @@ class Update(GateCase):
         manifest = self.load("set.json")
         digest = self.load("cert.json")["set_sha256"]
         for old, folder, indent in (([], "", None), ([f"g/{'1' * 64}/x.whg1"], "g/", 2)):
-            self.write("set.json", json.dumps(manifest | {"roles": old}, indent=indent, separators=(",", ":")))
+            self.write(
+                "set.json", json.dumps(manifest | {"roles": old}, indent=indent, separators=(",", ":"))
+            )
             self.mend()
             roles = [f"{folder}{digest}/{role}.whg1" for role in ("h_s", "g_s")]
-            self.assertEqual(self.read("set.json").decode(), json.dumps(manifest | {"roles": roles}, indent=indent, separators=(",", ":")))
+            self.assertEqual(
+                self.read("set.json").decode(),
+                json.dumps(manifest | {"roles": roles}, indent=indent, separators=(",", ":")),
+            )
             self.shell(f"rm -r {folder}{digest}")
 
     def test_missing_certificates_get_their_names(self) -> None:
@@ -101,8 +126,12 @@ class Update(GateCase):
         self.write(f"out/{old}", relu_chain(2))
         (self.folder / "in/link").symlink_to("../out")
         outside = self.files("out")
-        for member, path in (("g.whg1", f"../out/{old}"), ("g.whg1", f"{self.folder}/out/{old}"),
-                             ("g.whg1", f"link/{old}"), ("../../out/g.whg1", old)):
+        for member, path in (
+            ("g.whg1", f"../out/{old}"),
+            ("g.whg1", f"{self.folder}/out/{old}"),
+            ("g.whg1", f"link/{old}"),
+            ("../../out/g.whg1", old),
+        ):
             self.write("in/set.json", graph_set({member: "graph.bin"}, roles=[path]))
             self.refuses("wai-certify check in --update", "is not written")
             self.assertEqual(self.files("out"), outside)
@@ -130,7 +159,14 @@ class Update(GateCase):
     def test_a_role_graph_that_another_entry_claims_stays(self) -> None:
         for name in "ab":
             self.write(f"{name}.bin", relu_chain())
-        self.write("index.json", {"sets": [graph_set({"g.whg1": f"{name}.bin"}, name=name, set_sha256="", roles=[]) for name in "ab"]})
+        self.write(
+            "index.json",
+            {
+                "sets": [
+                    graph_set({"g.whg1": f"{name}.bin"}, name=name, set_sha256="", roles=[]) for name in "ab"
+                ]
+            },
+        )
         self.mend()
         self.write("a.bin", relu_chain(2))
         self.assertNotIn("removed", self.mend())
@@ -149,7 +185,9 @@ class Update(GateCase):
         for value in ("true", ""):
             self.refuses(f"CI={value} wai-certify check . --update", "CI")
         self.assertEqual(self.files(), before)
-        self.assertEqual([one["rule"] for one in self.faults("fails", ". --update --require acc32")], ["profile"])
+        self.assertEqual(
+            [one["rule"] for one in self.faults("fails", ". --update --require acc32")], ["profile"]
+        )
 
     def test_a_pipe_is_not_written(self) -> None:
         self.add_chain("a", 1)
