@@ -2,11 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <set>
-
 #include "certifier/check/rules.hpp"
 #include "certifier/graph_difference.hpp"
-#include "certifier/limits.hpp"
 #include "certifier/spelling.hpp"
 #include "report/printable.hpp"
 
@@ -127,19 +124,6 @@ bool CommittedGraphs::same(const Role& role, const Path& path) {
 
 std::string role_graph_path(std::string_view set_digest, std::string_view role) {
   return fmt::format("{}/{}.whg1", set_digest, role);
-}
-
-void check_repeats_to_write(std::span<const Role> roles) {
-  std::set<SharedBlob> written;
-  std::size_t repeated = 0;
-  for (const Role& role : roles) {
-    if (role.verbatim && !written.insert(role.verbatim).second) repeated += role.bytes.size();
-  }
-  if (repeated <= limits::repeated_graph_bytes) return;
-  throw Refusal(fmt::format("so many roles name the same file that their graphs would pass this "
-                            "program's limit of {} GiB of repeats",
-                            limits::repeated_graph_bytes >> 30U))
-      .in_file(roles.front().file);
 }
 
 bool ends_in_role(std::string_view path, std::string_view digest, std::string_view role) {

@@ -11,9 +11,6 @@ namespace wai::certifier {
 // "<set digest>/<role>.whg1", which is how a role graph's path ends.
 std::string role_graph_path(std::string_view set_digest, std::string_view role);
 
-// Refuses to write the graphs of a set whose roles repeat one file often enough to fill a disk.
-void check_repeats_to_write(std::span<const Role> roles);
-
 // Whether a claimed path ends so, with the digest in either case.
 bool ends_in_role(std::string_view path, std::string_view digest, std::string_view role);
 

@@ -14,7 +14,9 @@ constexpr std::size_t name_bytes = 4095;
 constexpr std::size_t layers = 500'000;
 // Of certificate text, for the roles whose file an earlier role has too.
 constexpr std::size_t repeated_bytes = std::size_t{64} << 20U;
-// Of role graphs that are written, for the same roles.
-constexpr std::size_t repeated_graph_bytes = std::size_t{1} << 30U;
+// Of graph bytes, for the roles past the first `free_uses` that name one file.
+constexpr std::size_t free_uses = 4;
+constexpr std::size_t repeated_bytes_written = std::size_t{1} << 30U;
+constexpr std::size_t repeated_bytes_analysed = std::size_t{16} << 20U;
 
 }  // namespace wai::certifier::limits

@@ -7,6 +7,7 @@
 #include "certifier/certify.hpp"
 #include "certifier/check/certificate.hpp"
 #include "certifier/check/rules.hpp"
+#include "certifier/repeats.hpp"
 
 namespace wai::audit {
 namespace {
@@ -50,6 +51,7 @@ Audit audit_model(const certifier::Model& model, const certifier::NamedFile* ven
       vendors != nullptr ? certifier::label_of(vendors->document->root()).set_digest
                          : model.manifest.claimed_digest;
   const certifier::Certified certified = certify(model.set, certifier::Listing::space, digest);
+  check_repeats_to_analyse(certified.roles);
   ReportBuilder builder(target, names, Basis::model);
   if (vendors != nullptr) builder.add_certificate_findings(cross_check(certified, *vendors));
   const Settings for_each_graph = shared_among(settings, certified.roles.size());

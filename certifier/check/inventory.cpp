@@ -230,8 +230,10 @@ class Survey {
     const auto judge = [&](Location& where) {
       where.scope = std::max(where.scope, Scope::searched);
     };
-    for (auto [owner, end] = owners_.equal_range(*file.identity); owner != end; ++owner) {
-      judge(files_[owner->second.first].sets[owner->second.second].where);
+    if (asked_parts_.insert(*file.identity).second) {
+      for (auto [owner, end] = owners_.equal_range(*file.identity); owner != end; ++owner) {
+        judge(files_[owner->second.first].sets[owner->second.second].where);
+      }
     }
     if (file.where.scope != Scope::named) return;
     const auto name = FoundModel{.where = file.where}.certificate_name();
@@ -300,6 +302,7 @@ class Survey {
   // A file that several PATHs lead to, and one of those.
   std::vector<std::pair<std::size_t, std::size_t>> repeats_;
   std::multimap<FileIdentity, Owner> owners_;
+  std::set<FileIdentity> asked_parts_;
   std::set<FileIdentity> unread_members_;
   std::map<std::string, bool> folders_of_damaged_sets_;  // and whether such a set is judged
   std::vector<bool> fruitful_;                           // by argument

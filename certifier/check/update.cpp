@@ -9,6 +9,7 @@
 #include "certifier/check/rules.hpp"
 #include "certifier/claims.hpp"
 #include "certifier/files/write.hpp"
+#include "certifier/repeats.hpp"
 
 namespace wai::certifier {
 namespace {

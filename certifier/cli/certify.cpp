@@ -5,6 +5,7 @@
 #include "certifier/claims.hpp"
 #include "certifier/cli/common.hpp"
 #include "certifier/files/write.hpp"
+#include "certifier/repeats.hpp"
 #include "report/printable.hpp"
 
 namespace wai::cli {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "certifier/conformance/rules.hpp"
+#include "certifier/limits.hpp"
 #include "certifier/series.hpp"
 
 namespace wai::certifier::conformance {
@@ -106,17 +107,31 @@ bool LoweringRule::applies_to(const Path& file) {
 }
 
 LoweringRule::LoweringRule(const Path& file, const JudgedIndex* index)
-    : form_(file.stem()), index_(index), seen_(index != nullptr ? index->roles.size() : 0) {}
+    : form_(file.stem()), index_(index), seen_(index != nullptr ? index->roles.size() : 0) {
+  for (std::size_t i = 0; i < seen_.size(); ++i) {
+    if (index_->roles[i].form == form_) by_prefix_.emplace(index_->roles[i].prefix(), i);
+  }
+}
+
+std::optional<std::size_t> LoweringRule::role_named_by(std::string_view id) const {
+  // A set's name and a role may hold slashes too.
+  id = id.substr(0, form_.size() + 2 * limits::name_bytes + 3);
+  std::optional<std::size_t> first;
+  for (std::size_t end = id.find('/'); end != id.npos; end = id.find('/', end + 1)) {
+    const auto found = by_prefix_.find(id.substr(0, end + 1));
+    if (found != by_prefix_.end()) first = std::min(first.value_or(found->second), found->second);
+  }
+  return first;
+}
 
 std::optional<Finding> LoweringRule::judge(std::string_view id, Bytes graph) {
   if (index_ == nullptr) {
     return lowering_finding(Outcome::undetermined,
                             "there is no ../certificates/index.json to find its set in");
   }
-  for (std::size_t i = 0; i < seen_.size(); ++i) {
-    const LoweredRole& lowered = index_->roles[i];
-    if (lowered.form != form_ || !id.starts_with(lowered.prefix())) continue;
-    seen_[i] = true;
+  if (const auto position = role_named_by(id)) {
+    const LoweredRole& lowered = index_->roles[*position];
+    seen_[*position] = true;
     if (sha256(graph) == lowered.sha256) return std::nullopt;
     return lowering_finding(
         Outcome::fails,

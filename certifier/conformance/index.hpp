@@ -43,9 +43,13 @@ class LoweringRule {
   std::vector<report::Finding> finish() const;
 
  private:
+  // The first role whose prefix the id starts with.
+  std::optional<std::size_t> role_named_by(std::string_view id) const;
+
   std::string form_;
   const JudgedIndex* index_;
   std::vector<bool> seen_;
+  std::map<std::string, std::size_t, std::less<>> by_prefix_;
 };
 
 }  // namespace wai::certifier::conformance

@@ -13,6 +13,7 @@
 #include "certifier/check/rules.hpp"
 #include "certifier/explain/table.hpp"
 #include "certifier/explain/why.hpp"
+#include "certifier/repeats.hpp"
 #include "certifier/spelling.hpp"
 #include "report/printable.hpp"
 
@@ -133,6 +134,7 @@ report::Report explain_model(const certifier::Model& model, const std::optional<
   const certifier::Certified certified =
       certify(model.set, certifier::Listing::space, model.manifest.claimed_digest);
   const std::span<const certifier::Role> roles = chosen_graphs(certified.roles, choice);
+  check_repeats_to_analyse(roles);
   report::Report report{.command = "explain", .judges = false};
   for (const certifier::Role& role : roles)
     explain_graph(role, choice,

@@ -96,10 +96,12 @@ class Limits(Case):
         self.write("set.json", graph_set({f"{i}.whg1": "g" for i in range(1000)}))
         self.refuses(f"{LIMITED}wai-certify .", "limit of 64 MiB of repeats")
 
-    def test_repeats_that_would_fill_a_disk(self) -> None:
+    def test_repeats_that_would_fill_a_disk_or_take_hours(self) -> None:
         self.write("g", wide_conv(2**22))
         self.write("set.json", graph_set({f"{i}.whg1": "g" for i in range(1100)}))
-        self.refuses(f"{LIMITED}wai-certify . --emit-graphs out", "limit of 1 GiB")
+        self.refuses(f"{LIMITED}wai-certify . --emit-graphs out", "limit of 1024 MiB")
+        for command in ("explain .", "audit . --target acc32"):
+            self.refuses(f"{LIMITED}wai-certify {command}", "limit of 16 MiB")
         self.assertFalse((self.folder / "out").exists())
 
     def test_findings_shown(self) -> None:

@@ -120,12 +120,16 @@ class Schemas(unittest.TestCase):
             ["check", FIXTURES / "example"],
             ["check", FIXTURES / "example/cert.json", "--set", CORPUS / "sets/wam1_0"],
             ["check", CORPUS / "refused-sets", CORPUS / "edges"],
+            ["explain", FIXTURES / "audit-cases/pair-sum.whg1", "--tight"],
         ]
         reports = [output_of(*command, "--format", "json") for command in commands]
         self.accepts("report", reports, len(commands))
         self.rejects("report", reports[0], [
             ("/outcome", "passes"), ("/findings", DROPPED), ("/findings/0/rule", DROPPED),
             ("/findings/0/node", "1"), ("/findings/0/pointer", "sets"),
+        ])
+        self.rejects("report", reports[-1], [
+            ("/graphs/0/nodes/0/op", DROPPED), ("/graphs/0/nodes/0/intermediates/conv.acc/proved/lo", 0),
         ])
 
 
