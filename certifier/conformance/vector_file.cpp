@@ -75,6 +75,10 @@ class FileJudge {
   }
 
   void judge_lines(std::string_view rest) {
+    if (const auto first = rest.substr(0, rest.find_first_of("\r\n"));
+        first == "{" || first.starts_with('[')) {
+      throw Refusal("it is a list or is indented; a vector file has one JSON object on each line");
+    }
     for (std::size_t number = 1; !rest.empty(); ++number) {
       const std::size_t end = rest.find('\n');
       std::string_view line = rest.substr(0, end);

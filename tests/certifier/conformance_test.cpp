@@ -135,6 +135,7 @@ TEST_CASE("conformance: what cannot be judged is an error, and the rest is still
   check_result(judged(replaced(good, R"("refuse":"field_range")", "")), 2, "just one of");
   check_result(judged(good, "--max-output 1"), 2, "abs/0: decode 0: the decode needs 2 output");
   check_result(judged(""), 2, "the file is empty");
+  check_result(judged("[\n" + good + "]\n"), 2, "it is a list or is indented");
   check_result(judged("id,graph\n"), 2, "it is no vector file");
   check_result(judged(good, "missing.jsonl"), 2, "error: missing.jsonl");
   check_result(run({"conformance", Scratch().path()}), 2, "holds no *.jsonl");
