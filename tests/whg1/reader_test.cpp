@@ -188,6 +188,23 @@ TEST_CASE("the header's counts are weighed against the file's size before any ta
                  "header, byte 8: the counts need at least 160 bytes after the header, but 159");
 }
 
+TEST_CASE("a graph may have two million nodes, and no more") {
+  std::string file = bytes_of(file_with(0x0C, {}));
+  file.resize(25'000'000);
+  CHECK_CONTAINS(outcome(file.replace(12, 4, bytes_of({{4, 2'000'000}}))), "node 1, byte");
+  CHECK_CONTAINS(outcome(file.replace(12, 4, bytes_of({{4, 2'000'001}}))), "limit is 2000000");
+}
+
+TEST_CASE("the writer refuses a count that its field would wrap") {
+  const auto concat_of = [](std::size_t inputs) {
+    GraphBuilder builder;
+    builder.node(Concat{}, std::vector(inputs, builder.input(1, {0, 1})), 255);
+    return outcome_of([&] { Built{builder}; });
+  };
+  CHECK(concat_of(255) == "ok");
+  CHECK_CONTAINS(concat_of(258), "would be 258, which does not fit its 1-byte WHG1 field");
+}
+
 TEST_CASE("a later version of the magic is told from another magic") {
   const std::string rest = bytes_of(file_with(0x0C, {})).substr(4);
   for (const char* magic : {"WHG2", "WHG9"}) CHECK_CONTAINS(outcome(magic + rest), "later version");
