@@ -11,6 +11,7 @@ declare -A packages=(
   [sanitize]="clang-16 libclang-rt-16-dev llvm-16"
   [install]="dpkg-dev file git"
   [bench]="openssl python3"
+  [trust]="ninja-build python3"
 )
 
 cores=$(getconf _NPROCESSORS_ONLN)

@@ -1,0 +1,70 @@
+"""Prints the trusted path's size and line coverage, and exits 1 below 98%."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+from collections import defaultdict
+
+from trusted import PARTS, ROOT, trusted_files
+from workshop import Workshop
+
+LEAST_PERCENT = 98
+
+
+def run_counted(workshop: Workshop, sources: list[str]) -> None:
+    """Only the units that hold one of the sources are compiled again, with counters."""
+    units = [unit for unit in workshop.compiles if any(
+        unit == source or f'/{source}"' in (workshop.tree / unit).read_text() for source in sources)]
+    if not workshop.recompile(units, ["--coverage"]):
+        raise SystemExit("error: the trusted path does not compile with --coverage")
+    for counts in workshop.build.glob("*.gcda"):
+        counts.unlink()
+    workshop.link_flags = ["--coverage"]
+    workshop.run_all_tests()
+
+
+def lines_run(workshop: Workshop) -> dict[str, dict[int, bool]]:
+    """For each source file, whether each line that has code was run in any object."""
+    build = workshop.build
+    files: dict[str, dict[int, bool]] = defaultdict(dict)
+    for name in workshop.objects:
+        gcov = ["gcov", "--json-format", "--stdout", str(build / name)]
+        report = json.loads(subprocess.run(gcov, check=True, capture_output=True).stdout)
+        for source in report["files"]:
+            lines = files[os.path.relpath((build / source["file"]).resolve(), workshop.tree)]
+            for line in source["lines"]:
+                number = line["line_number"]
+                lines[number] = lines.get(number, False) or line["count"] > 0
+    return files
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="ci/coverage", description=__doc__)
+    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="for the first build")
+    parser.add_argument("cmake_arguments", nargs="*", help="after --, for CMake")
+    arguments = parser.parse_args()
+    workshop = Workshop(ROOT / "build-coverage", arguments.cmake_arguments, arguments.jobs)
+    files = trusted_files(workshop.tree)
+    run_counted(workshop, [file for file in files if file.endswith(".cpp")])
+    run = lines_run(workshop)
+    totals = {part: [0, 0, 0, 0] for part in [*PARTS, "All"]}
+    for file, part in files.items():
+        text = (workshop.tree / file).read_text().splitlines()
+        lines = run[file]
+        for number in sorted(number for number in lines if not lines[number]):
+            print(f"not run: {file}:{number}: {text[number - 1].strip()}")
+        for row in (totals[part], totals["All"]):
+            for column, count in enumerate((1, len(text), len(lines), sum(lines.values()))):
+                row[column] += count
+
+    print(f"\n{'Part':30}{'Files':>7}{'Lines':>7}{'With code':>11}{'Run':>7}")
+    for part, (count, size, coded, reached) in totals.items():
+        print(f"{part:30}{count:7}{size:7}{coded:11}{reached:7}{reached / coded:8.1%}")
+    coded, reached = totals["All"][2:]
+    return 0 if 100 * reached >= LEAST_PERCENT * coded else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
