@@ -1,5 +1,6 @@
 #include "bounds/tight/bend.hpp"
 
+#include <cmath>
 #include <limits>
 
 namespace wai::bounds {
@@ -13,35 +14,39 @@ Bend::Bend(Range range, std::initializer_list<std::int64_t> kinks,
     if (points_.at(count_ - 1).x < kink && kink < range.hi) add(kink);
   }
   if (range.hi > range.lo) add(range.hi);
-  slope_above_ = hull_slope(1);
-  slope_below_ = hull_slope(-1);
+  slope_above_ = best_slope(1);
+  slope_below_ = best_slope(-1);
 }
 
-// The slope of the points' upper (side 1) or lower (side -1) hull in the middle of the range: of
-// all lines on that side, it leaves the least area.
-double Bend::hull_slope(double side) const {
+// Of the lines through two points' slope that lie above (side 1) or below (side -1) all points, the
+// one that leaves the least area. A steep one is charged extra, since it carries a larger
+// coefficient into every earlier step; so relu's lower slope is 0 unless its input is mostly
+// positive.
+double Bend::best_slope(double side) const {
+  constexpr double charge = 0.2;
   const auto gap = [](std::int64_t from, std::int64_t to) {
     return static_cast<double>(Int128{to} - from);
   };
-  const std::int64_t start = points_.front().x;
-  const double middle = gap(start, points_.at(count_ - 1).x) / 2;
-  double best_slope = 0;
-  double best_height = -std::numeric_limits<double>::infinity();
+  const std::span<const Point> points(points_.data(), count_);
+  const Point& start = points.front();
+  const double width = gap(start.x, points.back().x);
+  double best = 0;
+  double least_cost = std::numeric_limits<double>::infinity();
   for (std::size_t i = 0; i < count_; ++i) {
-    for (std::size_t j = i + 1; j < count_; ++j) {
-      const Point& a = points_.at(i);
-      const Point& b = points_.at(j);
-      if (gap(start, a.x) > middle || gap(start, b.x) < middle) continue;
-      const double slope = gap(a.y, b.y) / gap(a.x, b.x);
-      const double height =
-          side * (gap(points_.front().y, a.y) + slope * (middle - gap(start, a.x)));
-      if (height > best_height) {
-        best_height = height;
-        best_slope = slope;
+    for (const Point& other : points.subspan(i + 1)) {
+      const double slope = gap(points[i].y, other.y) / gap(points[i].x, other.x);
+      double height = -std::numeric_limits<double>::infinity();  // in the middle of the range
+      for (const Point& point : points) {
+        height = std::max(
+            height, side * (gap(start.y, point.y) + slope * (width / 2 - gap(start.x, point.x))));
+      }
+      if (const double cost = height + charge * std::abs(slope) * width; cost < least_cost) {
+        least_cost = cost;
+        best = slope;
       }
     }
   }
-  return best_slope;
+  return best;
 }
 
 Line Bend::above(std::int64_t weight) const {

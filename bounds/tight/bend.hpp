@@ -36,7 +36,7 @@ class Bend {
     std::int64_t y = 0;
   };
 
-  double hull_slope(double side) const;
+  double best_slope(double side) const;
 
   std::array<Point, 4> points_{};
   std::size_t count_ = 0;

@@ -61,6 +61,11 @@ class ConeBuilder {
       waiting_.erase(waiting_.begin());
       if (pass_through(tensor)) cone_.tensors.push_back(tensor);
     }
+    for (const auto& [tensor, views] : views_) {
+      cone_.repeats[tensor] = {cone_.period.rows / views.rows.down * views.rows.up,
+                               cone_.period.columns / views.columns.down * views.columns.up};
+    }
+    cone_.work = work_ * static_cast<double>(cone_.period.phases());
     return std::move(cone_);
   }
 
@@ -94,8 +99,8 @@ class ConeBuilder {
         return false;
       }
     }
-    const std::int64_t rows = std::lcm(cone_.row_period, views.rows.down);
-    const std::int64_t columns = std::lcm(cone_.column_period, views.columns.down);
+    const std::int64_t rows = std::lcm(cone_.period.rows, views.rows.down);
+    const std::int64_t columns = std::lcm(cone_.period.columns, views.columns.down);
     if (Int128{rows} * columns > most_phases ||
         std::max(views.rows.up, views.columns.up) > most_ratio ||
         cone_.tensors.size() >= most_tensors ||
@@ -103,8 +108,8 @@ class ConeBuilder {
       cone_.capped = true;
       return false;
     }
-    cone_.row_period = rows;
-    cone_.column_period = columns;
+    cone_.period.rows = rows;
+    cone_.period.columns = columns;
     work_ += work;
     for (const TensorId tensor : tensors) {
       const auto [seen, is_new] = views_.try_emplace(tensor, views);

@@ -4,6 +4,8 @@
 // positions, the same along every path. So a proof at each phase of one period holds everywhere.
 #pragma once
 
+#include <map>
+
 #include "bounds/tight/steps.hpp"
 
 namespace wai::bounds {
@@ -11,13 +13,15 @@ namespace wai::bounds {
 struct Cone {
   // Each comes before the tensors that it is computed from.
   std::vector<TensorId> tensors;
-  std::int64_t row_period = 1;
-  std::int64_t column_period = 1;
+  Period period;
+  // How far one period moves each tensor that a form can reach.
+  std::map<TensorId, Period> repeats;
+  double work = 0;      // of one proof at every phase
   bool capped = false;  // it stops short of what the graph would allow
 };
 
 // The cone behind the sums of a convolution. One proof at every phase takes at most about
-// `most_work` multiplications. No tensor is listed if a proof could gain nothing.
+// `most_work` multiplications. It has no repeats if no proof can be made.
 Cone cone_of(const whg1::Graph& graph, const Steps& steps, const whg1::Node& node,
              const Kernel& kernel, double most_work);
 

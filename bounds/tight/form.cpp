@@ -35,6 +35,7 @@ void Form::add(const Form& other) {
   sum.sure = sure ? sure : other.sure;
   if (sure && other.sure)
     sum.sure = {widest(sure->rows, other.sure->rows), widest(sure->columns, other.sure->columns)};
+  sum.repeat = repeat;
   *this = std::move(sum);
 }
 

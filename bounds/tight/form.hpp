@@ -37,6 +37,21 @@ struct Window {
   }
 };
 
+// Positions that differ by whole periods are at one phase.
+struct Period {
+  std::int64_t rows = 1;
+  std::int64_t columns = 1;
+
+  std::int64_t phases() const { return rows * columns; }
+  bool divides(const Period& other) const {
+    return other.rows % rows == 0 && other.columns % columns == 0;
+  }
+  std::size_t phase_of(const Element& element) const {
+    return static_cast<std::size_t>((element.y - floor_div(element.y, rows) * rows) * columns +
+                                    element.x - floor_div(element.x, columns) * columns);
+  }
+};
+
 class Form {
  public:
   // All coefficients start as 0. Throws Outgrown.
@@ -45,6 +60,8 @@ class Form {
   // What is known of the borders, whatever the input's size: on each axis, position `first` is not
   // before the tensor's start, and `last` is not past its end. Nothing if nothing is known.
   std::optional<Window> sure;
+  // The form stands for itself moved by any number of these.
+  Period repeat;
 
   bool is_sure(const Element& element) const { return sure && sure->holds(element.y, element.x); }
   const Window& window() const { return window_; }

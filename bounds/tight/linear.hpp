@@ -8,12 +8,19 @@ namespace wai::bounds {
 // Tightens the sums of convolutions by linear bounds.
 class LinearProver {
  public:
+  struct Tightened {
+    bool capped = false;  // a cap kept it from using all that feeds the node
+    double work = 0;
+    ByPlace<Interval> sums{};  // finished, by phase, where later proofs need and can afford them
+  };
+
   LinearProver(const whg1::Graph& graph, const Steps& steps, const Effort& effort)
       : graph_(graph), steps_(steps), effort_(effort) {}
 
   // Narrows the node's two proofs in about `most_work` multiplications. `anywhere` is null if no
-  // later proof needs it. Gives false if a cap kept it from using all that feeds the node.
-  bool tighten(const whg1::Node& node, NodeProof& inside, NodeProof* anywhere, double most_work);
+  // later proof needs it.
+  Tightened tighten(const whg1::Node& node, NodeProof& inside, NodeProof* anywhere,
+                    double most_work);
 
  private:
   const whg1::Graph& graph_;

@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t most_input_runs = std::size_t{1} << 16U;
 constexpr std::size_t most_paired_runs = std::size_t{1} << 20U;
 constexpr std::size_t most_runs = std::size_t{1} << 19U;
-constexpr std::size_t most_step_channels = std::size_t{1} << 18U;
+constexpr std::size_t most_step_facts = std::size_t{1} << 19U;
 
 // The certified intervals hold too, so each channel keeps what both say. A key for which they have
 // nothing in common is one that the channel never computes, such as leaky.p for a positive input.
@@ -39,6 +39,20 @@ ChannelIntervals after_policy(const NodeProof& proof, const whg1::TensorDecl& te
   return values;
 }
 
+// For a convolution when there is no time left to read its weights. The certified accumulator holds
+// every sum without the bias too.
+NodeProof as_certified(const Kernel& kernel, const NodeBounds& certified) {
+  const Interval& sums = certified.intermediates.at(kernel.keys.acc);
+  NodeProof proof;
+  for (std::uint32_t channel = 0; channel < kernel.out_channels; ++channel) {
+    proof.runs.push_back({{channel, 1},
+                          certified.intermediates,
+                          certified.outputs.front().result,
+                          SumBounds{certified.intermediates.at(kernel.keys.term), sums, sums}});
+  }
+  return proof;
+}
+
 class Prover {
  public:
   Prover(const whg1::LoadedGraph& loaded, const GraphBounds& certified, const LinearPlan& linear,
@@ -60,7 +74,7 @@ class Prover {
     for (const whg1::Input& input : graph_.inputs) {
       const TensorId tensor = input.tensor;
       proof_.tensors[tensor] = {graph_.tensors[tensor].channels, certified_.tensors[tensor]};
-      if (!linear_.empty()) add_step(tensor, nullptr, {proof_.tensors[tensor]}, nullptr);
+      if (!linear_.empty()) add_step(tensor, nullptr, {proof_.tensors[tensor]}, nullptr, {});
     }
     for (NodeId id; id < graph_.nodes.end_id(); ++id.value) proof_.nodes.add(prove_node(id));
     return std::move(proof_);
@@ -74,10 +88,9 @@ class Prover {
     for (const TensorId input : node.inputs) runs += tensors[input].runs().size();
     const bool paired =
         std::holds_alternative<whg1::Apply>(node.op) || std::holds_alternative<whg1::Gram>(node.op);
-    // A linear pass repeats one that ended in time, and must not give less.
+
     const bool affordable = runs <= most_input_runs && runs_ + runs <= most_runs &&
-                            (!paired || runs * runs <= most_paired_runs) &&
-                            (!effort_.expired() || !linear_.empty());
+                            (!paired || runs * runs <= most_paired_runs) && !effort_.expired();
     const bool coarsen = runs > node.inputs.size() && !affordable;
     if (coarsen) proof_.capped.insert(id);
     if (!coarsen && !Kernel::of(graph_, node)) runs_ += runs - node.inputs.size();
@@ -94,21 +107,27 @@ class Prover {
 
   NodeProof prove_node(NodeId id) {
     const whg1::Node& node = graph_.nodes[id];
-    NodeProof proof = bound_channels(loaded_, node, inputs_of(id, proof_.tensors), Reach::inside);
+    const std::optional<Kernel> kernel = Kernel::of(graph_, node);
+    const bool hurried = kernel && effort_.expired();
+    if (hurried) proof_.capped.insert(id);
+    NodeProof proof =
+        hurried ? as_certified(*kernel, certified_.nodes[id])
+                : bound_channels(loaded_, node, inputs_of(id, proof_.tensors), Reach::inside);
     proof.proved =
         proof.proved && !certified_.nodes[id].saturated &&
         std::ranges::all_of(node.inputs, [&](TensorId input) { return trusted_[input.value]; });
 
-    const bool feeds_linear = proof.proved && !linear_.empty() && id < *linear_.rbegin();
+    const bool feeds_linear =
+        proof.proved && !effort_.expired() && !linear_.empty() && id < *linear_.rbegin();
     std::optional<NodeProof> anywhere;
     if (feeds_linear && is_linear(graph_, node)) {
       // Beyond the borders a convolution still reads only real values and zeros.
-      anywhere = bound_channels(
-          loaded_, node, inputs_of(id, Kernel::of(graph_, node) ? proof_.tensors : anywhere_),
-          Reach::anywhere);
+      anywhere = bound_channels(loaded_, node, inputs_of(id, kernel ? proof_.tensors : anywhere_),
+                                Reach::anywhere);
     }
-    if (proof.proved && linear_.contains(id))
-      tighten(id, proof, anywhere && anywhere->proved ? &*anywhere : nullptr);
+    ByPlace<Interval> sums;
+    if (proof.proved && !hurried && linear_.contains(id))
+      sums = tighten(id, proof, anywhere && anywhere->proved ? &*anywhere : nullptr);
     if (proof.proved) keep_within(certified_.nodes[id], proof);
 
     for (const TensorId output : node.outputs) {
@@ -118,7 +137,8 @@ class Prover {
               ? within_certified(after_policy(proof, graph_.tensors[output]), output)
               : ChannelIntervals(graph_.tensors[output].channels, certified_.tensors[output]);
       if (feeds_linear)
-        add_step(output, &node, {proof_.tensors[output], &proof}, anywhere ? &*anywhere : nullptr);
+        add_step(output, &node, {proof_.tensors[output], &proof}, anywhere ? &*anywhere : nullptr,
+                 sums);
     }
     return proof;
   }
@@ -130,21 +150,26 @@ class Prover {
     return within;
   }
 
-  void tighten(NodeId id, NodeProof& inside, NodeProof* anywhere) {
+  // What one node does not use of its share is left to the later ones.
+  ByPlace<Interval> tighten(NodeId id, NodeProof& inside, NodeProof* anywhere) {
     effort_.progress(fmt::format("proving node {} of {}", id.value, graph_.nodes.size()));
-    const double share =
-        linear_work_ / static_cast<double>(std::max<std::size_t>(linear_.size(), 2));
-    if (effort_.expired() || !linear_prover_.tighten(graph_.nodes[id], inside, anywhere, share))
-      proof_.capped.insert(id);
+    const double share = linear_work_ / static_cast<double>(linear_.size() - tightened_++);
+    LinearProver::Tightened done =
+        effort_.expired() ? LinearProver::Tightened{true}
+                          : linear_prover_.tighten(graph_.nodes[id], inside, anywhere, share);
+    if (done.capped) proof_.capped.insert(id);
+    linear_work_ -= done.work;
+    return std::move(done.sums);
   }
 
   void add_step(TensorId tensor, const whg1::Node* node, const TensorFacts& inside,
-                const NodeProof* anywhere) {
+                const NodeProof* anywhere, const ByPlace<Interval>& sums) {
     anywhere_[tensor] =
         anywhere != nullptr ? after_policy(*anywhere, graph_.tensors[tensor]) : inside.values;
-    if (step_channels_ > most_step_channels || (anywhere != nullptr && !anywhere->proved)) return;
-    steps_[tensor] = make_step(graph_, steps_, tensor, node, inside, {anywhere_[tensor], anywhere});
-    step_channels_ += steps_[tensor].values.inside.size();
+    if (step_facts_ > most_step_facts || (anywhere != nullptr && !anywhere->proved)) return;
+    steps_[tensor] =
+        make_step(loaded_, steps_, tensor, node, inside, {anywhere_[tensor], anywhere}, sums);
+    step_facts_ += steps_[tensor].values.inside.size();
   }
 
   const whg1::LoadedGraph& loaded_;
@@ -158,8 +183,9 @@ class Prover {
   Table<TensorId, ChannelIntervals> anywhere_;
   Steps steps_;
   LinearProver linear_prover_;
+  std::size_t tightened_ = 0;
   std::size_t runs_ = 0;
-  std::size_t step_channels_ = 0;
+  std::size_t step_facts_ = 0;
 };
 
 }  // namespace

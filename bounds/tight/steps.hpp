@@ -6,34 +6,22 @@
 // takes some value within its real interval.
 #pragma once
 
+#include "bounds/tight/by_place.hpp"
 #include "bounds/tight/channel_rules.hpp"
-#include "bounds/tight/form.hpp"
 
 namespace wai::bounds {
 
-// One fact for each channel: at positions surely inside the tensor, and at any position.
-template <class Fact>
-struct ByReach {
-  std::vector<Fact> inside;
-  std::vector<Fact> anywhere;
-
-  bool empty() const { return inside.empty(); }
-  const Fact& at(const Form& form, const Element& element) const {
-    return (form.is_sure(element) ? inside : anywhere)[element.channel];
-  }
-};
-
 struct TensorStep {
   // Empty if the tensor is too wide, or has too many channels, for a linear form to reach it.
-  ByReach<Range> values;
-  ByReach<Bend> positive_part;  // max(x, 0)
-  ByReach<Bend> negative_part;  // min(x, 0)
+  ByPlace<Range> values;
+  ByPlace<Bend> positive_part;  // max(x, 0)
+  ByPlace<Bend> negative_part;  // min(x, 0)
 
   // Null if forms stop at this tensor; the rest is then empty.
   const whg1::Node* node = nullptr;
-  ByReach<Bend> policy;        // empty if derived
-  ByReach<Bend> function;      // of relu, leaky, clamp and abs
-  ByReach<Range> requantised;  // rq.t
+  ByPlace<Bend> policy;        // empty if derived
+  ByPlace<Bend> function;      // of relu, leaky, clamp and abs
+  ByPlace<Range> requantised;  // rq.t
   std::optional<Move> move;
   std::optional<Kernel> kernel;
 };
@@ -50,8 +38,9 @@ using Steps = Table<TensorId, TensorStep>;
 bool is_linear(const whg1::Graph& graph, const whg1::Node& node);
 
 // `node` defines the tensor, or is null for a graph input. The steps of its inputs exist already.
-TensorStep make_step(const whg1::Graph& graph, const Steps& steps, TensorId tensor,
-                     const whg1::Node* node, const TensorFacts& inside,
-                     const TensorFacts& anywhere);
+// `sums` are a convolution's finished sums, if they were proved by phase.
+TensorStep make_step(const whg1::LoadedGraph& loaded, const Steps& steps, TensorId tensor,
+                     const whg1::Node* node, const TensorFacts& inside, const TensorFacts& anywhere,
+                     const ByPlace<Interval>& sums);
 
 }  // namespace wai::bounds

@@ -15,7 +15,9 @@ class Substitution {
     const Element& element = objective_.element;
     const Window here{{element.y, element.y}, {element.x, element.x}};
     Form form(setting_.graph.channels_out(*objective_.node), here);
-    if (objective_.reach == Reach::inside) form.sure = here;
+    // A real element lies whole periods on from this one, so no position from 0 is before the
+    // start.
+    if (objective_.reach == Reach::inside) form.sure = {{0, element.y}, {0, element.x}};
     form.add(form.index_of(element), objective_.sign * (Int128{1} << objective_.fraction_bits));
     through_sum(*objective_.node, form, objective_.terms);
   }
@@ -48,7 +50,7 @@ class Substitution {
     Int128 total = constant_;
     for (const auto& entry : forms_) {
       const Form& form = entry.second;
-      const ByReach<Range>& values = setting_.steps[entry.first].values;
+      const ByPlace<Range>& values = setting_.steps[entry.first].values;
       form.for_each([&](const Element& element, std::int64_t coefficient) {
         const Range range = values.at(form, element);
         add_checked(total, Int128{coefficient} * (coefficient > 0 ? range.hi : range.lo));
@@ -60,6 +62,7 @@ class Substitution {
 
  private:
   void deliver(TensorId tensor, Form form) {
+    form.repeat = setting_.cone.repeats.at(tensor);
     const auto found = forms_.find(tensor);
     if (found == forms_.end()) {
       forms_.emplace(tensor, std::move(form));
@@ -74,14 +77,14 @@ class Substitution {
     return line.slope;
   }
 
-  void through_bends(const ByReach<Bend>& bends, Form& form) {
+  void through_bends(const ByPlace<Bend>& bends, Form& form) {
     form.replace_each([&](const Element& element, std::int64_t coefficient) {
       return take_line(bends.at(form, element), coefficient);
     });
   }
 
   // From a form on R(t * m, s) + post to one on t - pre.
-  void through_requant(const whg1::Requant& requant, const ByReach<Range>& t, Form& form) {
+  void through_requant(const whg1::Requant& requant, const ByPlace<Range>& t, Form& form) {
     form.replace_each([&](const Element& element, std::int64_t coefficient) {
       const whg1::Requant::Channel rq = requant.channel(element.channel);
       const auto divides = [&](Int128 value) {
@@ -110,6 +113,7 @@ class Substitution {
   void through_sum(const whg1::Node& node, const Form& on_sums, Objective::Terms terms) {
     const TensorStep& input = setting_.steps[node.inputs.front()];
     Form form = setting_.tap_orders.at(&node).substitute(on_sums);
+    form.repeat = setting_.cone.repeats.at(node.inputs.front());
     form.replace_each([&](const Element& element, std::int64_t coefficient) {
       if (terms == Objective::Terms::all && form.is_sure(element)) return coefficient;
       return take_line(
@@ -174,11 +178,11 @@ std::optional<Int128> bound_from_above(const LinearSetting& setting, const Objec
   std::optional<Int128> best;
   try {
     substitution.start();
+    best = substitution.bound();
     for (const TensorId tensor : setting.cone.tensors) {
+      if (*best <= enough) break;
       substitution.eliminate(tensor);
-      const Int128 bound = substitution.bound();
-      best = std::min(best.value_or(bound), bound);
-      if (bound <= enough) break;
+      best = std::min(*best, substitution.bound());
     }
   } catch (const Outgrown&) {
     return best;
