@@ -9,7 +9,7 @@ namespace wai::audit {
 namespace {
 
 // In multiplications.
-constexpr double linear_work = 2.5e10;
+constexpr double linear_work = 6e10;
 // In about nanoseconds of one core.
 constexpr double probe_work = 1.5e9;
 constexpr double search_work = 1.2e10;
@@ -49,8 +49,18 @@ Knowledge Analysis::knowledge() {
 void Analysis::tighten(const std::set<NodeId>& nodes, double share) {
   const std::set<NodeId> convolutions = bounds::convolutions_behind(loaded_.graph, nodes);
   if (convolutions.empty() || settings_.effort.expired()) return;
-  proof_ = bounds::prove(loaded_, certified_, {convolutions, linear_work * share * settings_.share},
-                         settings_.effort);
+  bounds::Proof longer = bounds::prove(
+      loaded_, certified_, {convolutions, linear_work * share * settings_.share}, settings_.effort);
+  // Both proofs hold, and one that the clock cut off may be the looser from there on.
+  for (NodeId id; settings_.effort.expired() && id < proof_.nodes.end_id(); ++id.value) {
+    if (proof_.nodes[id].result().holds(longer.nodes[id].result()) &&
+        proof_.nodes[id].result() != longer.nodes[id].result())
+      continue;
+    longer.nodes[id] = proof_.nodes[id];
+    for (const TensorId output : loaded_.graph.nodes[id].outputs)
+      longer.tensors[output] = proof_.tensors[output];
+  }
+  proof_ = std::move(longer);
 }
 
 void Analysis::probe(std::span<const bounds::Quest> quests, std::size_t count) {

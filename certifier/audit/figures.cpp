@@ -18,7 +18,9 @@ void add_load(report::NodeFigures& node, const Load& load) {
   auto sum = std::ranges::find_if(
       node.figures, [](const Figure& figure) { return figure.key.ends_with(".acc"); });
   if (sum->proved.value_or(sum->certified.value()) != load.proved.interval()) {
-    node.figures.push_back({.key = "accumulator", .proved = load.proved.interval()});
+    const bool still_certified = sum->certified.value().holds(load.proved.interval());
+    node.figures.push_back(
+        {"accumulator", still_certified ? sum->certified : std::nullopt, load.proved.interval()});
     sum = node.figures.end() - 1;
     if (!load.attained.empty()) sum->attained = load.attained.interval();
   }

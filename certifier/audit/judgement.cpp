@@ -123,6 +123,9 @@ Judgement Alternatives::best() && {
       }
     }
   }
+  // What an input shows tells a reader more than an entry that was never meant for this node.
+  std::ranges::stable_partition(all.objections,
+                                [](const Objection& one) { return !one.shown.empty(); });
   return all;
 }
 

@@ -76,6 +76,19 @@ bool is_constant(const TwoRoundings& two, const Interval& t) {
          !math.saturated();
 }
 
+// Where one entry takes the multiplier and fails for another reason, that reason is the finding,
+// and the entries that cannot take it are an aside.
+void fold_unusable_entries(Judgement& judgement) {
+  std::vector<Objection>& objections = judgement.objections;
+  const auto unusable = std::ranges::find(objections, rules::multiplier.name,
+                                          [](const Objection& one) { return one.rule.name; });
+  if (unusable == objections.end() || objections.size() == 1) return;
+  const std::vector<std::string> clauses = std::move(unusable->clauses);
+  objections.erase(unusable);
+  for (const std::string& clause : clauses)
+    objections.front().clauses.push_back("for another entry, " + clause);
+}
+
 void place(std::optional<Limit>& limit, const std::function<Interval()>& values) {
   if (limit && limit->is_window()) limit = limit->placed_over(values());
 }
@@ -164,6 +177,7 @@ Judgement RequantJudge::judge_scaling(const RequantChannel& channel,
     return std::move(ways).best();
   }
   Judgement judgement = std::move(ways).best();
+  fold_unusable_entries(judgement);
   const auto seen = node_.knowledge.evidence.of(channel.measure, channel.channel);
   if (!node_.knowledge.runnable || (seen && !is_constant(original, seen->interval())))
     return judgement;

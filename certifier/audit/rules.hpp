@@ -26,6 +26,7 @@ constexpr Rule kernel_limit{"kernel-limit", "a kernel or stride is too large"};
 constexpr Rule unsupported{"unsupported-operator", "an operator is not supported"};
 constexpr Rule unstated{"unstated", "the target does not state something that the model needs"};
 constexpr Rule saturated{"saturated", "the bounds pass ±2^255 and prove nothing"};
+constexpr Rule time_limit{"time-limit", "the time ran out"};
 constexpr Rule needs_model{"needs-model", "the certificate does not say enough without the model"};
 constexpr Rule unverified{"unverified",
                           "the certificate's intervals cannot be verified without the model"};

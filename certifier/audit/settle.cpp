@@ -22,15 +22,17 @@ class Settler {
     judge();
     analysis_.probe(quests_, quests_.empty() ? 4 : 3 * bounds::pattern_count);
     judge();
-    const std::set<NodeId> doubted = doubted_nodes();
+    std::set<NodeId> doubted = doubted_nodes();
+    const bool outgrown = !outgrown_nodes().empty();
+    doubted.merge(outgrown_nodes());
     for (const std::size_t breadth : {2U, 8U}) {
       if (!quests_.empty()) pursue(breadth, 0.1);
     }
     if (!doubted.empty()) {
-      analysis_.tighten(doubted, refuted() ? 2 * share_once_refuted : 1);
+      analysis_.tighten(doubted, refuted() ? share_once_refuted * (outgrown ? 2 : 0.1) : 1);
       judge();
     }
-    for (std::size_t round = 0; round < deep_rounds && !quests_.empty(); ++round)
+    for (std::size_t round = 0; round < (refuted() ? 1 : deep_rounds) && !quests_.empty(); ++round)
       pursue(16, 1.0 / deep_rounds);
     analysis_.stretch(outgrown_nodes(), refuted() ? 2 * share_once_refuted : 0.6);
     judge(true);
@@ -76,7 +78,12 @@ class Settler {
       const Limit limit =
           target_.profile ? Limit::of_width(allowed_bits(*target_.profile, whg1::WidthClass::acc))
                           : nodes_[id].load.value().limit;
-      if (!limit.admits(knowledge.certified.nodes[id].intermediates.at(keys->acc))) ids.insert(id);
+      // Without its bias, or after a rewrite, the accumulator is not the sum that is certified.
+      const bool other_sum =
+          nodes_[id].holds() && nodes_[id].load &&
+          !limit.admits(knowledge.proof.nodes[id].hull(keys->acc).value_or(Interval{}));
+      if (!other_sum && !limit.admits(knowledge.certified.nodes[id].intermediates.at(keys->acc)))
+        ids.insert(id);
     }
     return ids;
   }

@@ -112,7 +112,7 @@ Judgement judge_mode(const StatedNode& node, const Interval& activations, const 
                           : unstated("weight"));
   all.require(mode.accumulator ? judge_intermediate(node, keys.acc, *mode.accumulator)
                                : unstated("accumulator"));
-  if (mode.accumulator) all.load.emplace(*mode.accumulator).proved.add(sums);
+  if (mode.accumulator) all.load.emplace(Load{*mode.accumulator}).proved.add(sums);
   if (mode.weight_abs_sum) all.require(needs_model("the sum of a channel's weights"));
   if (mode.partial) {
     const Interval few =

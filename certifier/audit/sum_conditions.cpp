@@ -8,6 +8,8 @@
 namespace wai::audit {
 namespace {
 
+constexpr std::size_t most_weights_after_time = std::size_t{1} << 16U;
+
 class ModeJudge {
  public:
   ModeJudge(const NodeCase& node, const bounds::Kernel& kernel,
@@ -27,7 +29,15 @@ class ModeJudge {
     all.require(judge_weights(weights_, mode_));
     if (!mode_.accumulator) all.require(unstated("accumulator"));
     if (all.fails()) return all;
+    const bool reads_every_weight =
+        (offset_ != 0 || mode_.partial) && kernel_.weights.size() > most_weights_after_time;
     for (const bounds::ChannelProof& run : node_.proof.runs) {
+      if (reads_every_weight && node_.effort.expired()) {
+        all.require(
+            Judgement::of({.rule = rules::time_limit,
+                           .clauses = {"the time ran out before its channels were judged"}}));
+        break;
+      }
       Judgement own = judge_channel(run);
       own.locate(run.channels);
       all.require(std::move(own));
@@ -194,6 +204,11 @@ Judgement judge_convolution(const NodeCase& node, const bounds::Kernel& kernel) 
       objection.remedy =
           accumulator_remedy(load.limit, load.proved.interval(),
                              same_terms ? node.proved(kernel.keys.term) : load.proved.interval());
+    }
+    // A mode that is out on its operands is still drawn against its accumulator.
+    if (const auto& limit = node.target.modes[index].accumulator;
+        limit && !judgement.load && node.proof.proved) {
+      judgement.load.emplace(Load{*limit}).proved.add(node.proved(kernel.keys.acc));
     }
     if (modes.add(std::move(judgement))) break;
   }
