@@ -189,6 +189,7 @@ std::string ReportBuilder::headline(const report::Verdict* verdict) const {
 Audit ReportBuilder::finish(const report::Verdict* verdict, std::string_view set_digest) && {
   report::Report& report = audit_.report;
   report.command = "audit";
+  std::ranges::stable_sort(report.findings, std::greater<>(), &report::Finding::outcome);
   report.headline = headline(verdict);
   if (basis_ == Basis::model && !target_.profile)
     report.sections.push_back(rewrites_section(rewrites_));
