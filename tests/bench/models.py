@@ -1,4 +1,4 @@
-"""Seeded models for the benchmark. Each writer takes a path and a scale, which multiplies the size."""
+"""Seeded models for the benchmark. Each writer takes a path, and a scale for the size."""
 
 import json
 import random
