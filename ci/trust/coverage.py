@@ -15,8 +15,9 @@ LEAST_PERCENT = 98
 
 def run_counted(workshop: Workshop, sources: list[str]) -> None:
     """Only the units that hold one of the sources are compiled again, with counters."""
-    units = [unit for unit in workshop.compiles if any(
-        unit == source or f'/{source}"' in (workshop.tree / unit).read_text() for source in sources)]
+    texts = {unit: (workshop.tree / unit).read_text() for unit in workshop.compiles}
+    units = [unit for unit, text in texts.items()
+             if unit in sources or any(f'/{source}"' in text for source in sources)]
     if not workshop.recompile(units, ["--coverage"]):
         raise SystemExit("error: the trusted path does not compile with --coverage")
     for counts in workshop.build.glob("*.gcda"):

@@ -25,10 +25,10 @@ ONE_OBJECT_A_FILE = ["-DWAI_PRECOMPILE=OFF", "-DWAI_UNITY=OFF"]
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="ci/mutate", description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--count", type=int, default=200, help="mutants that compile (default: 200)")
+    parser.add_argument("--count", type=int, default=200, help="mutants that compile")
     parser.add_argument("--part", action="append", choices=PARTS, help="draw from this part only")
-    parser.add_argument("--headers", action="store_true", help="draw from headers too, which is slow")
-    parser.add_argument("--folder", type=Path, default=ROOT / "build-mutate", help="the work folder")
+    parser.add_argument("--headers", action="store_true", help="draw from headers too (slow)")
+    parser.add_argument("--folder", type=Path, default=ROOT / "build-mutate")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="for the first build")
     parser.add_argument("--keep-survivors", action="store_true", help="do not try them again")
     parser.add_argument("cmake_arguments", nargs="*", help="after --, for CMake")
@@ -44,13 +44,13 @@ def likeliest_first(tests: list[Test], file: str, results: dict[str, list[str]])
     """By the time that a test takes, over a guess at its chance to kill a mutant of this file."""
     folder = os.path.dirname(file)
     same_file = Counter(killer for at, killer in results.values() if at == file)
-    same_folder = Counter(killer for at, killer in results.values() if os.path.dirname(at) == folder)
+    nearby = Counter(killer for at, killer in results.values() if os.path.dirname(at) == folder)
     suite = file.split("/")[0]
 
     def cost(test: Test) -> float:
         words = set(Path(test.source).stem.split("_")) & set(Path(file).with_suffix("").parts)
         chance = 1 + 3 * (test.suite == suite) + 10 * len(words)
-        chance += 30 * same_file[test.source] + 5 * same_folder[test.source]
+        chance += 30 * same_file[test.source] + 5 * nearby[test.source]
         return (test.seconds + 0.3) / chance
 
     return sorted((test for test in tests if test.suite in SUITES[SUITES.index(suite):]), key=cost)

@@ -9,26 +9,29 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from mutants import Mutant
 from trusted import ROOT
 
 SUITES = ["whg1", "bounds", "report", "certifier"]
-COPIED = [*SUITES, "CMakeLists.txt", "LICENSE", "README.md", "docs", "fixtures", "tests"]
 HEADERS = "algorithm array filesystem functional future map memory optional ranges set span " \
           "string variant vector fmt/core.h"
 PROJECT_HEADERS = " whg1/builder.hpp whg1/load.hpp whg1/refusal.hpp certifier/json/document.hpp"
+NOT_RUN = ["install", "reference"]
 MOST_MEMORY = 6 << 30
 
 
 @dataclass
 class Test:
-    """The test cases of one source file."""
+    """The test cases of one source file, in C++ or Python."""
 
     source: str
     suite: str
+    command: list[str]
+    environment: dict[str, str] = field(default_factory=dict)
     seconds: float = 60.0  # of processor time, with no mutant
 
 
@@ -55,8 +58,9 @@ class Workshop:
         self.tree = folder / "tree"
         self.build = self.tree / "build"
         self.tree.mkdir(parents=True, exist_ok=True)
-        for name in COPIED:
-            copy_changed(ROOT / name, self.tree / name)
+        for entry in ROOT.iterdir():
+            if entry.name != ".git" and not entry.name.startswith("build") and entry != folder:
+                copy_changed(entry, self.tree / entry.name)
         launcher = ["-DCMAKE_CXX_COMPILER_LAUNCHER=ccache"] if shutil.which("ccache") else []
         os.environ["CCACHE_BASEDIR"] = str(self.tree)
         subprocess.run(["cmake", "-S", self.tree, "-B", self.build, "-G", "Ninja",
@@ -75,9 +79,25 @@ class Workshop:
         self.link_flags: list[str] = []
         self.objects: list[str] = []
         self.linked = set(self.programs)
-        self.tests = [Test(str(path.relative_to(self.tree)), suite) for suite in SUITES
-                      for path in sorted(self.tree.glob(f"tests/{suite}/**/*.cpp"))
-                      if "TEST_CASE" in path.read_text()]
+        self.tests = [*self.doctest_files(), *self.scripts()]
+
+    def doctest_files(self) -> Iterator[Test]:
+        for suite in SUITES:
+            for path in sorted(self.tree.glob(f"tests/{suite}/**/*.cpp")):
+                if "TEST_CASE" in path.read_text():
+                    source = str(path.relative_to(self.tree))
+                    yield Test(source, suite, [str(self.build / f"tests/{suite}_tests"),
+                                               f"--source-file=*{source}", "--abort-after=1"])
+
+    def scripts(self) -> Iterator[Test]:
+        """The Python tests that drive the program."""
+        for test in json.loads(self.output("ctest", "--show-only=json-v1"))["tests"]:
+            properties = {one["name"]: one["value"] for one in test.get("properties", [])}
+            environment = dict(pair.split("=", 1) for pair in properties.get("ENVIRONMENT", []))
+            for word in test.get("command", []):
+                source = os.path.relpath(word, self.tree)
+                if source.endswith("_test.py") and Path(source).parent.name not in NOT_RUN:
+                    yield Test(source, "certifier", test["command"], environment)
 
     def run_all_tests(self) -> None:
         for test in self.tests:
@@ -148,8 +168,7 @@ class Workshop:
 
     def passes(self, test: Test) -> bool:
         """A test that loops runs out of processor time, which a busy machine does not shorten."""
-        program = f"tests/{test.suite}_tests"
-        self.link(program)
+        self.link(f"tests/{test.suite}_tests")
         if test.suite in ("report", "certifier"):
             self.link("wai-certify")
         seconds = int(10 + 20 * test.seconds)
@@ -160,10 +179,9 @@ class Workshop:
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
         with tempfile.TemporaryDirectory() as scratch, subprocess.Popen(
-            [self.build / program, f"--source-file=*{test.source}", "--abort-after=1"],
-            cwd=scratch, env={**os.environ, "TMPDIR": scratch}, stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, preexec_fn=set_limits,
-            process_group=0,
+            test.command, cwd=scratch, env={**os.environ, **test.environment, "TMPDIR": scratch},
+            stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
+            preexec_fn=set_limits, process_group=0,
         ) as process:
             try:
                 # doctest can deadlock in reporting a crash, so its first word of failure is enough.
