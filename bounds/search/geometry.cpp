@@ -1,6 +1,7 @@
 #include "bounds/search/geometry.hpp"
 
 #include <limits>
+#include <ranges>
 #include <set>
 
 #include "bounds/search/replay.hpp"
@@ -88,6 +89,16 @@ void Geometries::choose_layout(std::size_t attempt, Dice& dice) {
 std::optional<Size> Geometries::any_size(std::span<const std::uint32_t> sides) const {
   for (const std::uint32_t side : sides) {
     if (planned({side, side})) return Size{side, side};
+  }
+  // With a tight max_elems, only a kernel's own shape may fit.
+  for (const whg1::Node& node : graph_.nodes | std::views::take(sides.size())) {
+    const auto* conv = std::get_if<whg1::Conv>(&node.op);
+    if (conv == nullptr) continue;
+    const auto least = [](const whg1::Axis& axis) {
+      return static_cast<std::uint32_t>(
+          std::max<std::int64_t>(axis.kernel - 2 * std::int64_t{axis.pad}, 1));
+    };
+    if (const Size size{least(conv->rows), least(conv->columns)}; planned(size)) return size;
   }
   for (const std::uint32_t side : sides) {
     for (const Size size : {Size{1, side}, Size{side, 1}}) {

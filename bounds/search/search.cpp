@@ -11,7 +11,7 @@ namespace {
 
 // Jobs whose evidence is held at once. It must not follow the number of cores.
 constexpr std::size_t batch_size = 16;
-constexpr std::size_t least_probes = 4;
+
 constexpr double most_attempt_work = 3e8;
 // A size that covers the field is worth this much even when an attempt has less to spend.
 constexpr double covering_work = 1.5e9;
@@ -71,10 +71,10 @@ void Search::probe(std::span<const Quest> quests, std::size_t count, double work
       geometries_.at_most({usual_rung, usual_rung}, share), geometries_.at_most({}, 0),
       geometries_.at_most(graph_.sized() ? geometries_.top() : Geometries::Rungs{2, 2}, share * 8)};
   std::vector<Job> jobs;
-  for (double spent = 0; jobs.size() < count && (spent < work || jobs.size() < least_probes);
-       ++probes_) {
+  for (double spent = 0; jobs.size() < count; ++probes_) {
     const Geometry& geometry = geometries.at(probes_ / pattern_count % geometries.size());
     spent += geometry.work;
+    if (spent > work && jobs.size() >= (quests.empty() ? 0U : 2U)) break;
     jobs.emplace_back([&, share, number = probes_, seed = dice_.next()] {
       Dice dice(seed);
       whg1::Request request =
@@ -197,7 +197,11 @@ void Search::stretch(const Proof& proof, std::span<const Measure> measures, doub
   constexpr std::size_t wide = 48;
   constexpr std::size_t narrow = 2;
   constexpr std::size_t narrow_rounds = 6;
-  for (std::size_t round = 0; round <= narrow_rounds && !effort_.expired(); ++round) {
+  if (!can_run()) return;
+  const double decodes = work / geometries_.at_most({}, 0).work;
+  if (decodes < 2) return;
+  const std::size_t rounds = decodes < 4 * narrow_rounds ? 0 : narrow_rounds;
+  for (std::size_t round = 0; round <= rounds && !effort_.expired(); ++round) {
     std::vector<Quest> quests;
     for (const Measure& measure : measures) {
       std::vector<Quest> own;

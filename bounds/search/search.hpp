@@ -25,7 +25,7 @@ class Search {
 
   // Each spends about `work` nanoseconds of processor time at most, and watches for all the quests.
 
-  // Random and extreme inputs: at least a few, and at most `count`.
+  // Random and extreme inputs: at most `count`, and at least two if there is a quest.
   void probe(std::span<const Quest> quests, std::size_t count, double work);
   // Takes up to `breadth` of each node's quests, those tried least often first.
   void pursue(const Proof& proof, std::span<const Quest> quests, std::size_t breadth, double work);

@@ -91,7 +91,14 @@ report::Finding ReportBuilder::finding_of(const std::string& graph, const report
                                      : "",
                                  objection.remedy);
   }
-  if (!objection.shown.empty()) add_witnesses(objection, finding);
+  if (objection.shown.empty()) return finding;
+  if (const std::string& key = objection.shown.front().key;
+      key == "partial" || key == "offset.acc") {
+    finding.message +=
+        " (only the target forms this sum, so it follows from the node's input and weights and is "
+        "in no trace)";
+  }
+  add_witnesses(objection, finding);
   return finding;
 }
 

@@ -89,6 +89,13 @@ void fold_unusable_entries(Judgement& judgement) {
     objections.front().clauses.push_back("for another entry, " + clause);
 }
 
+Interval multipliers_of(const whg1::Operator& op) {
+  const whg1::Requant* requant = whg1::requant_of(op);
+  const whg1::IntArray& stored =
+      requant != nullptr ? requant->multipliers : std::get<whg1::Chscale>(op).multipliers;
+  return stored.size() == 0 ? Interval::point(1) : Interval::of(bounds::summarise(stored).range);
+}
+
 void place(std::optional<Limit>& limit, const std::function<Interval()>& values) {
   if (limit && limit->is_window()) limit = limit->placed_over(values());
 }
@@ -103,6 +110,7 @@ RequantJudge::RequantJudge(const NodeCase& node, const Mode& mode)
       bias_(mode.bias),
       post_bias_(tensor_) {
   for (RequantUnit& unit : units_) {
+    place(unit.multiplier, [&] { return multipliers_of(node.node.op); });
     place(unit.input, [&] { return node.proved(Key::rq_t); });
     place(unit.output, [&] { return node.proved(Key::rq_q); });
   }
@@ -138,8 +146,16 @@ Judgement RequantJudge::judge(const RequantChannel& channel,
                    .post_bias = rq.post_bias};
   if (output.policy == whg1::Policy::saturate) two.saturate = Interval::of(output.range);
 
+  Judgement post_bias =
+      post_bias_ && rq.post_bias != 0
+          ? constant_within({rules::bias, "rq.b", "the post bias", *post_bias_, "wider tensors"},
+                            rq.post_bias)
+          : Judgement{};
+
   if (units_.empty()) {
+    post_bias.doubt("but software that requantises may add it too");
     Judgement judgement = bias_conditions(0);
+    judgement.require(std::move(post_bias));
     judgement.require(judge_result(channel, two));
     if (!mode_.software_requant) judgement.require(unstated("requant"));
     return judgement;
@@ -155,9 +171,7 @@ Judgement RequantJudge::judge(const RequantChannel& channel,
   if (const auto lowering = lowering_for(rq); !ways.add(judge_lowered(0)) && lowering)
     ways.add(judge_lowered(*lowering));
   Judgement judgement = std::move(ways).best();
-  if (post_bias_ && rq.post_bias != 0)
-    judgement.require(constant_within(
-        {rules::bias, "rq.b", "the post bias", *post_bias_, "wider tensors"}, rq.post_bias));
+  judgement.require(std::move(post_bias));
   return judgement;
 }
 
@@ -240,6 +254,9 @@ Judgement RequantJudge::judge_ranges(const RequantChannel& channel, const TwoRou
     return fmt::format("a requantiser with {} of {} bits", what, proved.bits().value);
   };
   Judgement all = judge_result(channel, two);
+  if (unit.multiplier && unit.multiplier->is_window())
+    all.require(constant_within({rules::multiplier, "rq.m", "the multiplier", *unit.multiplier},
+                                two.multiplier));
   if (unit.input)
     all.require(node_.within(
         {rules::requant_input, "rq.t", t_name, *unit.input, wider("an input", t.proved)}, t));

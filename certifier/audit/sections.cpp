@@ -82,7 +82,7 @@ report::Section rewrites_section(
   }
   section.lines.emplace_back(
       section.lines.empty()
-          ? "None."
+          ? "None, at the nodes that hold."
           : "Those nodes hold only if the vendor's compiler makes the same rewrites.");
   return section;
 }

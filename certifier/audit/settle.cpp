@@ -20,6 +20,7 @@ class Settler {
 
   Judgements run() && {
     judge();
+    if (!quests_.empty()) pursue(1, 0.05);
     analysis_.probe(quests_, quests_.empty() ? 4 : 3 * bounds::pattern_count);
     judge();
     std::set<NodeId> doubted = doubted_nodes();

@@ -22,7 +22,13 @@ class ModeJudge {
         activations_(judge_activations(node, kernel, mode)),
         offset_(activations_.offset.value_or(0)),
         inputs_(node.knowledge.proof.tensors[node.node.inputs.front()].each()),
-        sums_(node.proved(kernel.keys.acc)) {}
+        sums_(node.proved(kernel.keys.acc)) {
+    if (!mode.partial || !mode.partial->range.is_window()) return;
+    for (std::uint32_t channel = 0; channel < kernel.out_channels; ++channel) {
+      few_terms_ = hull(few_terms_, bound_few_terms(kernel, channel, {inputs_, offset_},
+                                                    mode.partial->terms, math_));
+    }
+  }
 
   Judgement judge() const {
     Judgement all = activations_.judgement;
@@ -149,7 +155,8 @@ class ModeJudge {
   }
 
   Judgement judge_few_terms(std::uint32_t channel, const Interval& partial) const {
-    const auto& [count, limit] = mode_.partial.value();
+    const std::size_t count = mode_.partial.value().terms;
+    const Limit limit = mode_.partial->range.placed_over(few_terms_);
     if (node_.proof.proved && limit.range().holds(partial) && !math_.saturated()) return {};
     const Interval proved =
         intersection(bound_few_terms(kernel_, channel, {inputs_, offset_}, count, math_), partial)
@@ -172,6 +179,7 @@ class ModeJudge {
   Number offset_;
   std::vector<Interval> inputs_;
   Interval sums_;
+  Interval few_terms_;  // of all channels, if a window has to be placed over them
 };
 
 }  // namespace

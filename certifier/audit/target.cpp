@@ -69,7 +69,10 @@ Limit read_limit(const Value& value) {
 }
 
 Range read_shift(const Value& value) {
-  const auto shifts = intersection(read_limit(value).range(), {0, 127});
+  const Limit limit = read_limit(value);
+  const Interval& range = limit.range();
+  const auto shifts = intersection(
+      limit.is_window() ? Interval{0, Math().subtract(range.hi, range.lo)} : range, {0, 127});
   if (!shifts) value.refuse("the range holds no shift from 0 to 127");
   return {static_cast<std::int64_t>(shifts->lo.small()),
           static_cast<std::int64_t>(shifts->hi.small())};

@@ -150,6 +150,44 @@ TEST_CASE("audit: a check that can refuse fails, and one that cannot holds") {
   }
 }
 
+TEST_CASE("audit: one window serves all multipliers, and a post bias is never passed unseen") {
+  const Scratch scratch;
+  whg1::GraphBuilder builder;
+  builder.input(2, {1, 3});
+  builder.then(whg1::Rescale{
+      {.bias_kind = whg1::BiasKind::post,
+       .multiplier_spread = whg1::Spread::per_channel,
+       .multipliers = builder.array(std::vector<std::int64_t>{-201, 201}, whg1::Width::i32),
+       .shifts = builder.single(0, whg1::Width::i8),
+       .biases = builder.array(std::vector<std::int64_t>{700, -700}, whg1::Width::i32)}});
+  const std::string graph = write_graph(scratch, std::move(builder));
+  const auto status_with = [&](const std::string& requant, const std::string& tensor) {
+    write(scratch / "t.json",
+          R"({"operators": {"supported": ["rescale"]}, "modes": [{"requant": )" + requant +
+              R"(}], "tensor": )" + tensor + "}");
+    return run({"audit", graph, "--target", (scratch / "t.json").string()}).status;
+  };
+  CHECK(status_with(R"([{"multiplier": "z9", "shift": "z1", "rounding": ["floor"]}])",
+                    R"("s16")") == 0);
+  CHECK(status_with(R"([{"multiplier": "z8", "shift": "z1", "rounding": ["floor"]}])",
+                    R"("s16")") == 3);
+  CHECK(status_with(R"("software")", "[-700, 700]") == 0);
+  CHECK(status_with(R"("software")", "[-499, 499]") == 3);
+}
+
+TEST_CASE("audit: a kernel is tried at its own shape where no square input fits") {
+  const Scratch scratch;
+  whg1::GraphBuilder builder;
+  builder.graph().max_elements = 4 * 11 * 12;
+  builder.input(4, {-32768, 32767});
+  whg1::Conv conv =
+      dense(builder, std::vector<std::int64_t>(4 * 11 * 12, 127), 1, 8, whg1::Rounding::floor);
+  conv.rows.kernel = 11;
+  conv.columns.kernel = 12;
+  builder.then(conv, 1);
+  CHECK(audit_with_witnesses(write_graph(scratch, std::move(builder)), "acc32").status == 1);
+}
+
 TEST_CASE("audit: the report says what it used and what it did not check") {
   const Result result = run({"audit", audit_case("floor-by-bias"), "--target", "tosa-int8"});
   for (const char* part :
