@@ -126,17 +126,18 @@ TensorId output_of(const whg1::Graph& graph, const Measure& measure) {
 }
 
 Aim aim_at(const Terrain& terrain, const Geometry& geometry, const Goal& goal, std::size_t attempt,
-           Dice& dice) {
+           Spot spot, Dice& dice) {
   const TensorId output = output_of(terrain.graph, goal.measure);
   const auto about_the_middle = [&](std::int64_t side) {
-    return (side - 1) / 2 + (attempt == 0 ? 0 : dice.within({-(side - 1) / 4, (side + 2) / 4}));
+    return (side - 1) / 2 +
+           (spot == Spot::middle ? 0 : dice.within({-(side - 1) / 4, (side + 2) / 4}));
   };
   const Element middle{goal.channel, about_the_middle(geometry.plan[output].height),
                        about_the_middle(geometry.plan[output].width)};
   const std::optional<NodeId> maker = terrain.makers[output];
   if (maker && Kernel::of(terrain.graph, terrain.graph.nodes[*maker])) {
     return SumAimer(terrain, geometry, terrain.graph.nodes[*maker], goal)
-        .best_near(middle, attempt % 4 < 2);
+        .best_near(middle, spot != Spot::inner);
   }
   auto sign = static_cast<double>(goal.direction);
   Stage stage = Stage::result;

@@ -37,9 +37,16 @@ struct Aim {
 // The tensor that the measure's node computes, or that it measures.
 TensorId output_of(const whg1::Graph& graph, const Measure& measure);
 
-// The first attempt takes the position with the most potential, and later ones vary it.
+// Where the position with the most potential is sought: the borders and the middle, the borders and
+// a random inner place, or such a place alone.
+enum class Spot : std::uint8_t { middle, anywhere, inner };
+
+inline Spot spot_for(std::size_t attempt) {
+  return attempt == 0 ? Spot::middle : (attempt % 4 < 2 ? Spot::anywhere : Spot::inner);
+}
+
 Aim aim_at(const Terrain& terrain, const Geometry& geometry, const Goal& goal, std::size_t attempt,
-           Dice& dice);
+           Spot spot, Dice& dice);
 
 // Near enough to steer by, and to rank by.
 double approximate(const Number& value);

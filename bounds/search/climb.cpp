@@ -59,11 +59,11 @@ class Climber {
     }
   }
 
-  std::vector<std::int64_t> best() const {
+  Summit best() const {
     std::vector<std::int64_t> values;
     for (std::size_t i = 0; i < x_.size(); ++i)
       values.push_back(integer_within(best_x_[i], variables_[i].range));
-    return values;
+    return {std::move(values), best_};
   }
 
  private:
@@ -86,8 +86,7 @@ class Climber {
 
 }  // namespace
 
-std::vector<std::int64_t> climb(Surrogate& surrogate, double most_work, Dice& dice,
-                                const Effort& effort) {
+Summit climb(Surrogate& surrogate, double most_work, Dice& dice, const Effort& effort) {
   if (surrogate.variables().empty()) return {};
   const double evaluations = most_work / surrogate.work();
   const auto steps = static_cast<std::size_t>(std::min(evaluations, most_steps));

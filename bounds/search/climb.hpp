@@ -5,9 +5,13 @@
 
 namespace wai::bounds {
 
+struct Summit {
+  std::vector<std::int64_t> values;
+  double height = 0;
+};
+
 // The best values found for the surrogate's variables in about `most_work`. The first start is the
 // corner that the linear bound points to, which is the exact answer where a sum reads an input.
-std::vector<std::int64_t> climb(Surrogate& surrogate, double most_work, Dice& dice,
-                                const Effort& effort);
+Summit climb(Surrogate& surrogate, double most_work, Dice& dice, const Effort& effort);
 
 }  // namespace wai::bounds

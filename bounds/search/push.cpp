@@ -7,6 +7,9 @@
 namespace wai::bounds {
 namespace {
 
+constexpr double short_climb_steps = 12;
+constexpr double most_positions = 32;
+constexpr double work_to_aim = 5e5;
 constexpr double most_local_moves = 400;
 constexpr double least_local_moves = 20;
 // A state gets this share of an attempt's work to build up in.
@@ -23,13 +26,10 @@ class Pusher {
   }
 
   Evidence run() {
-    Surrogate surrogate(
-        attempt_.terrain, attempt_.geometry,
-        aim_at(attempt_.terrain, attempt_.geometry, goal_, attempt_.number, attempt_.dice),
-        attempt_.kernels);
+    Surrogate surrogate = best_position();
     whg1::Request request = filled(Pattern::zero);
     const std::vector<std::int64_t> values =
-        climb(surrogate, attempt_.work, attempt_.dice, attempt_.effort);
+        climb(surrogate, attempt_.work / 2, attempt_.dice, attempt_.effort).values;
     for (std::size_t i = 0; i < values.size(); ++i)
       element(request, surrogate.variables()[i]) = values[i];
 
@@ -47,6 +47,34 @@ class Pusher {
  private:
   static std::int64_t& element(whg1::Request& request, const Variable& variable) {
     return request.inputs[variable.input].data[variable.index];
+  }
+
+  // Behind strides, each position has other weights in its field, and a short climb tells which is
+  // best.
+  Surrogate best_position() {
+    const auto surrogate_for = [&](Spot spot) {
+      return Surrogate(
+          attempt_.terrain, attempt_.geometry,
+          aim_at(attempt_.terrain, attempt_.geometry, goal_, attempt_.number, spot, attempt_.dice),
+          attempt_.kernels);
+    };
+    Surrogate best = surrogate_for(spot_for(attempt_.number));
+    if (best.variables().empty()) return best;
+    const double short_climb = short_climb_steps * best.work();
+    const auto positions = static_cast<std::size_t>(
+        std::min(attempt_.work / 2 / (short_climb + work_to_aim), most_positions));
+    if (positions < 2) return best;
+    double height = climb(best, short_climb, attempt_.dice, attempt_.effort).height;
+    for (std::size_t position = 1; position < positions && !attempt_.effort.expired(); ++position) {
+      Surrogate other = surrogate_for(Spot::inner);
+      if (other.variables().empty()) continue;
+      if (const double reached = climb(other, short_climb, attempt_.dice, attempt_.effort).height;
+          reached > height) {
+        height = reached;
+        best = std::move(other);
+      }
+    }
+    return best;
   }
 
   whg1::Request filled(Pattern pattern) {

@@ -113,7 +113,7 @@ std::vector<Lever> levers_of(Surrogate& surrogate, whg1::Request& request) {
 Evidence steer(const Mark& mark, Attempt attempt) {
   const whg1::Graph& graph = attempt.terrain.graph;
   const Aim aim = aim_at(attempt.terrain, attempt.geometry, {mark.measure, mark.channel},
-                         attempt.number, attempt.dice);
+                         attempt.number, spot_for(attempt.number), attempt.dice);
   Surrogate surrogate(attempt.terrain, attempt.geometry, aim, attempt.kernels);
   const whg1::Size size = attempt.geometry.plan[output_of(graph, mark.measure)];
   const auto position = static_cast<std::size_t>(

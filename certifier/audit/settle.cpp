@@ -35,7 +35,7 @@ class Settler {
     }
     for (std::size_t round = 0; round < (refuted() ? 1 : deep_rounds) && !quests_.empty(); ++round)
       pursue(16, 1.0 / deep_rounds);
-    analysis_.stretch(outgrown_nodes(), refuted() ? 2 * share_once_refuted : 0.6);
+    analysis_.stretch(outgrown_nodes(), 0.8);
     judge(true);
     return std::move(nodes_);
   }

@@ -55,7 +55,7 @@ void add_chart(report::Chart chart, report::Report& report) {
   report.charts.push_back(std::move(chart));
 }
 
-// Half of the search goes to the nodes that miss acc32, however many others there are.
+// Most of the search goes to the nodes that miss acc32, however many others there are.
 void tighten(audit::Analysis& analysis, const std::set<NodeId>& nodes) {
   std::set<NodeId> misfits;
   std::set<NodeId> others;
@@ -63,7 +63,7 @@ void tighten(audit::Analysis& analysis, const std::set<NodeId>& nodes) {
     (misfit(analysis.certified().nodes[id], Profile::acc32) ? misfits : others).insert(id);
   analysis.probe({}, bounds::pattern_count);
   analysis.tighten(nodes, 1);
-  analysis.stretch(misfits, 0.6);
+  analysis.stretch(misfits, 0.8);
   analysis.stretch(others, misfits.empty() ? 0.6 : 0.3);
 }
 

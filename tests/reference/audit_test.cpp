@@ -29,7 +29,7 @@ TEST_CASE("audit: the trained networks are settled, as tightly as the prototype 
                          {"vae-mnist-decoder", 10, "convT.acc", 28, 19, 0},
                          {"false-alarm", 6, "convT.acc", 29, 23, 0},
                          {"true-overflow", 6, "convT.acc", 39, 34, 1}}) {
-    CAPTURE(row.model);
+    INFO(std::string(row.model));
     const Result result = audit_of(std::string("models/") + row.model, "acc32");
     CHECK(result.status == row.status);
     const json::Document report(result.out);
