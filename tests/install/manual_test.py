@@ -16,6 +16,8 @@ PROGRAM = Path(sys.argv.pop(1)).resolve()
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+# A sanitizer reserves terabytes of address space, so it cannot start under `ulimit -v`.
+SANITIZED = b"__asan_init" in PROGRAM.read_bytes()
 
 
 def run(script: str, folder: str) -> subprocess.CompletedProcess[str]:
@@ -41,7 +43,7 @@ class Manual(unittest.TestCase):
             with self.subTest(page.name), tempfile.TemporaryDirectory() as folder:
                 shutil.copytree(ROOT / "fixtures", Path(folder) / "fixtures")
                 for language, script in BLOCK.findall(page.read_text()):
-                    if language == "sh":
+                    if language == "sh" and not (SANITIZED and "ulimit -v" in script):
                         result = run(script, folder)
                         self.assertEqual(result.returncode, 0, script + result.stdout)
                         count += 1
