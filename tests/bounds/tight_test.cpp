@@ -96,6 +96,14 @@ void require_no_wider(const Proof& proof, const GraphBounds& certified) {
   }
 }
 
+std::size_t require_random_decodes_within(const Proof& proof, const GeneratedGraph& made,
+                                          std::uint64_t seed) {
+  ByChannel seen(made.loaded.graph);
+  Random random(seed);
+  for (int decode = 0; decode < 12; ++decode) seen.run(random_request(made, random));
+  return seen.require_within(proof);
+}
+
 TEST_CASE("tight: every input of small networks, at several sizes, stays within the linear proof") {
   const std::uint64_t count = cases(2000);
   std::uint64_t compared = 0;
@@ -137,10 +145,7 @@ TEST_CASE("tight: graphs of all operators stay within their channels' intervals"
     const GraphBounds certified = bound_graph(made.loaded);
     const Proof proof = prove_all(made.loaded, certified);
     require_no_wider(proof, certified);
-    ByChannel seen(made.loaded.graph);
-    Random random(seed);
-    for (int decode = 0; decode < 12; ++decode) seen.run(random_request(made, random));
-    compared += seen.require_within(proof);
+    compared += require_random_decodes_within(proof, made, seed);
   }
   CHECK(compared > 10 * cases(600));
 }
@@ -153,10 +158,7 @@ TEST_CASE("tight: linear operators at the edges of the widths stay within the pr
                                                {"conv", "conv", "conv_transpose", "rescale", "relu",
                                                 "leaky", "clamp", "add", "pixel_shuffle", "crop"});
     const Proof proof = prove_all(made.loaded, bound_graph(made.loaded));
-    ByChannel seen(made.loaded.graph);
-    Random random(seed);
-    for (int decode = 0; decode < 12; ++decode) seen.run(random_request(made, random));
-    compared += seen.require_within(proof);
+    compared += require_random_decodes_within(proof, made, seed);
   }
   CHECK(compared > 10 * cases(400));
 }

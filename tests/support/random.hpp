@@ -1,34 +1,25 @@
 #pragma once
 
-#include "whg1/types.hpp"
+#include "bounds/search/dice.hpp"
 
 namespace wai::test {
 
 // A seeded source that gives the same numbers with every standard library.
 class Random {
  public:
-  explicit Random(std::uint64_t seed) : state_(seed) {}
+  explicit Random(std::uint64_t seed) : dice_(seed) {}
 
-  // SplitMix64.
-  std::uint64_t next() {
-    std::uint64_t z = state_ += 0x9e3779b97f4a7c15U;
-    z = (z ^ (z >> 30U)) * 0xbf58476d1ce4e5b9U;
-    z = (z ^ (z >> 27U)) * 0x94d049bb133111ebU;
-    return z ^ (z >> 31U);
-  }
-
+  std::uint64_t next() { return dice_.next(); }
   // Both ends included.
-  std::int64_t in(Range range) {
-    return static_cast<std::int64_t>(range.lo + next() % (Int128{range.hi} - range.lo + 1));
-  }
+  std::int64_t in(Range range) { return dice_.within(range); }
   std::uint32_t between(std::uint32_t lo, std::uint32_t hi) {
     return static_cast<std::uint32_t>(in({lo, hi}));
   }
-  bool one_in(std::uint32_t chances) { return next() % chances == 0; }
+  bool one_in(std::uint32_t chances) { return dice_.one_in(chances); }
 
   template <class T>
   T pick(std::initializer_list<T> choices) {
-    return choices.begin()[next() % choices.size()];
+    return choices.begin()[dice_.below(choices.size())];
   }
 
   // A value of that width: often small, often within 1 of a power of two or of the width's end.
@@ -45,7 +36,7 @@ class Random {
   }
 
  private:
-  std::uint64_t state_;
+  bounds::Dice dice_;
 };
 
 }  // namespace wai::test
