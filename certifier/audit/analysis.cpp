@@ -28,9 +28,9 @@ Analysis::Analysis(const whg1::LoadedGraph& loaded, const Settings& settings)
     : loaded_(loaded),
       settings_(settings),
       certified_(bounds::bound_graph(loaded)),
-      proof_(bounds::prove(loaded, certified_, {}, settings.effort)),
-      meets_acc64_(meets(loaded.graph, certified_, bounds::Profile::acc64)) {
-  if (meets_acc64_) search_.emplace(loaded.graph, settings.seed, settings.effort);
+      proof_(bounds::prove(loaded, certified_, {}, settings.effort)) {
+  if (meets(loaded.graph, certified_, bounds::Profile::acc64))
+    search_.emplace(loaded.graph, settings.seed, settings.effort);
 }
 
 Knowledge Analysis::knowledge() {

@@ -25,7 +25,6 @@ class Analysis {
 
   const bounds::GraphBounds& certified() const { return certified_; }
   const bounds::Proof& proof() const { return proof_; }
-  bool meets_acc64() const { return meets_acc64_; }
   // Throws a Bug if a real value lies outside a proved interval.
   Knowledge knowledge();
 
@@ -46,7 +45,6 @@ class Analysis {
   const Settings& settings_;
   bounds::GraphBounds certified_;
   bounds::Proof proof_;
-  bool meets_acc64_;
   std::optional<bounds::Search> search_;  // only for a graph that may be run
   bounds::Evidence no_evidence_;
 };

@@ -24,13 +24,13 @@ class Settler {
     analysis_.probe(quests_, quests_.empty() ? 4 : 3 * bounds::pattern_count);
     judge();
     std::set<NodeId> doubted = doubted_nodes();
-    const bool outgrown = !outgrown_nodes().empty();
-    doubted.merge(outgrown_nodes());
+    const std::set<NodeId> outgrown = outgrown_nodes();
+    doubted.insert(outgrown.begin(), outgrown.end());
     for (const std::size_t breadth : {2U, 8U}) {
       if (!quests_.empty()) pursue(breadth, 0.1);
     }
     if (!doubted.empty()) {
-      analysis_.tighten(doubted, refuted() ? share_once_refuted * (outgrown ? 2 : 0.1) : 1);
+      analysis_.tighten(doubted, refuted() ? share_once_refuted * (outgrown.empty() ? 0.1 : 2) : 1);
       judge();
     }
     for (std::size_t round = 0; round < (refuted() ? 1 : deep_rounds) && !quests_.empty(); ++round)
