@@ -1,6 +1,7 @@
 """Usage: manual_test.py PROGRAM. Runs the commands of README.md and docs/, and follows the links.
 
-Each page's `sh` blocks run in order, in a scratch folder that holds a copy of fixtures/.
+Each page's `sh` and `python` blocks run in order, in a scratch folder that holds a copy of
+fixtures/. An `output` block is what the block before it must print, worked out by hand.
 """
 
 import os
@@ -18,12 +19,14 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 # A sanitizer reserves terabytes of address space, so it cannot start under `ulimit -v`.
 SANITIZED = b"__asan_init" in PROGRAM.read_bytes()
+# -S leaves out installed packages, so a recipe can use only the standard library.
+INTERPRETERS = {"sh": ["bash", "-e", "-c"], "python": [sys.executable, "-S", "-c"]}
 
 
-def run(script: str, folder: str) -> subprocess.CompletedProcess[str]:
+def run(language: str, script: str, folder: str) -> subprocess.CompletedProcess[str]:
     environment = {**os.environ, "PATH": f"{PROGRAM.parent}:{os.environ['PATH']}"}
     environment.pop("CI", None)
-    return subprocess.run(["bash", "-e", "-c", script], cwd=folder, env=environment, text=True,
+    return subprocess.run([*INTERPRETERS[language], script], cwd=folder, env=environment, text=True,
                           stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
 
 
@@ -42,12 +45,21 @@ class Manual(unittest.TestCase):
         for page in PAGES:
             with self.subTest(page.name), tempfile.TemporaryDirectory() as folder:
                 shutil.copytree(ROOT / "fixtures", Path(folder) / "fixtures")
-                for language, script in BLOCK.findall(page.read_text()):
-                    if language == "sh" and not (SANITIZED and "ulimit -v" in script):
-                        result = run(script, folder)
-                        self.assertEqual(result.returncode, 0, script + result.stdout)
+                printed = None
+                for language, text in BLOCK.findall(page.read_text()):
+                    if language == "output":
+                        self.assertEqual(printed, text)
+                    elif language in INTERPRETERS and not (SANITIZED and "ulimit -v" in text):
+                        result = run(language, text, folder)
+                        self.assertEqual(result.returncode, 0, text + result.stdout)
+                        printed = result.stdout
                         count += 1
         self.assertGreater(count, 0)
+
+    def test_each_format_page_has_a_recipe_with_its_result(self) -> None:
+        for name in ("int-synth.md", "whg1.md"):
+            blocks = BLOCK.findall((ROOT / "docs" / name).read_text())
+            self.assertEqual([language for language, _ in blocks[-3:]], ["python", "sh", "output"], name)
 
     def test_links(self) -> None:
         for page in PAGES:
