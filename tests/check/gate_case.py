@@ -46,9 +46,6 @@ class GateCase(Case):
         self.move(other, one)
         self.move("swapping", other)
 
-    def read(self, name: str) -> bytes:
-        return (self.folder / name).read_bytes()
-
     def flip(self, name: str, offset: int) -> None:
         content = bytearray(self.read(name))
         content[offset] ^= 1

@@ -297,8 +297,8 @@ class Search(GateCase):
                 f"{folder}/set.json",
                 graph_set({"g.whg1": "../graph.bin"}, set_sha256=claimed, roles=[f"{digest}/g.whg1"]),
             )
-            self.write(f"{folder}/cert.json", self.shell(f"wai-certify {folder}").out)
             self.write(f"{folder}/{digest}/g.whg1", relu_chain())
+            self.expect(int(claimed != digest), f"wai-certify {folder} --root . -o {folder}/cert.json")
         self.shell(f"rm b/*/g.whg1 && mkfifo b/{digest}/g.whg1")
         self.assertEqual(
             [(one["subject"], one["rule"]) for one in self.faults("error", ".")],
@@ -376,42 +376,40 @@ class Pairing(GateCase):
         self.add_chain("start/good", 1)
         self.add_set("start/m", "int_synth_acc32")
         self.change_weight("start/m/int_synth.json")
-        harms = {
-            "m/cert.json": [
-                "mv $f m/x.json",
-                "mv $f x.cert.json",
-                "mv $f m/.hidden",
-                "mv $f good.cert.json",
-                ": > $f",
-                "truncate -s 200 $f",
-                "echo {} > $f",
-                "rm $f",
-                "ln -sf nowhere $f",
-            ],
-            "m/set.json": [
-                "mv $f m/set.bak",
-                "mv $f set.json",
-                ": > $f",
-                "rm $f",
-                "truncate -s 30 $f; mv $f m/y",
-                "cp good.whg1 $f",
-            ],
-            "m/int_synth.json": ["mv $f m/z", ": > $f", "cp good.whg1 $f"],
+        # Each harm with its status when it is the only one. A file that is not what its name says,
+        # and a set without its member, are errors. Else the model is still found, and fails.
+        certificate = {
+            "mv m/cert.json m/x.json": 1,
+            "mv m/cert.json x.cert.json": 1,
+            "mv m/cert.json m/.hidden": 1,
+            "mv m/cert.json good.cert.json": 1,
+            "rm m/cert.json": 1,
+            ": > m/cert.json": 2,
+            "truncate -s 200 m/cert.json": 2,
+            "echo {} > m/cert.json": 2,
+            "ln -sf nowhere m/cert.json": 2,
         }
-        single = [[f"f={file}; {harm}" for harm in of_file] for file, of_file in harms.items()]
-        lines = [
-            *itertools.chain(*single),
-            *(
-                "; ".join(pair)
-                for two in itertools.combinations(single, 2)
-                for pair in itertools.product(*two)
-            ),
-        ]
-        for line in lines:
+        set_is_gone = ["rm m/set.json", "truncate -s 30 m/set.json; mv m/set.json m/y"]
+        manifest = dict.fromkeys(set_is_gone, 1) | {
+            "mv m/set.json m/set.bak": 1,
+            "mv m/set.json set.json": 2,
+            ": > m/set.json": 2,
+            "cp good.whg1 m/set.json": 2,
+        }
+        # With no set to miss it, the member is a model of its own, or leaves the certificate alone.
+        without_set = {"mv m/int_synth.json m/z": 1, "cp good.whg1 m/int_synth.json": 1, ": > m/int_synth.json": 3}
+        member = dict.fromkeys(without_set, 2)
+        statuses = certificate | manifest | member
+        for two in itertools.combinations((certificate, manifest, member), 2):
+            for first, second in itertools.product(*two):
+                statuses[f"{first}; {second}"] = max(statuses[first], statuses[second])
+        for first, second in itertools.product(set_is_gone, without_set):
+            statuses[f"{first}; {second}"] = without_set[second]
+        for line, status in statuses.items():
             shutil.rmtree(self.folder / "work", ignore_errors=True)
             shutil.copytree(self.folder / "start", self.folder / "work")
-            result = self.shell(f"cd work; {line}; wai-certify check . --no-model")
-            self.assertIn(result.status, (1, 2, 3), f"{line}\n{result.out}{result.err}")
+            with self.subTest(line):
+                self.expect(status, f"cd work; {line}; wai-certify check . --no-model")
 
 
 if __name__ == "__main__":

@@ -121,6 +121,7 @@ class Update(GateCase):
             self.assertEqual(self.files(), before)
 
     def test_nothing_is_written_outside_the_named_folder(self) -> None:
+        self.make_work_tree()
         self.write("in/graph.bin", relu_chain())
         old = f"{'0' * 64}/g.whg1"
         self.write(f"out/{old}", relu_chain(2))

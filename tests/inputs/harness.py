@@ -67,11 +67,11 @@ def graph_set(members: dict[str, str], **further: Any) -> dict[str, Any]:
     return {"capability": "example.graphs", "lowering": "whg1/1", "members": members, **further}
 
 
-def set_digest(members: dict[str, bytes]) -> str:
+def set_digest(members: dict[str, bytes], separator: str = " ") -> str:
     digests = {content: sha256(content) for content in set(members.values())}
     if len(members) == 1:
         return digests.popitem()[1]
-    return sha256("".join(f"{digests[members[name]]} {name}\n" for name in sorted(members)).encode())
+    return sha256("".join(f"{digests[members[name]]}{separator}{name}\n" for name in sorted(members)).encode())
 
 
 class Case(unittest.TestCase):
@@ -89,8 +89,11 @@ class Case(unittest.TestCase):
         file.write_bytes(content.encode() if isinstance(content, str) else content)
         return file
 
+    def read(self, name: str) -> bytes:
+        return (self.folder / name).read_bytes()
+
     def load(self, name: str) -> Any:
-        return json.loads((self.folder / name).read_bytes())
+        return json.loads(self.read(name))
 
     def change(self, name: str, /, **members: Any) -> None:
         self.write(name, self.load(name) | members)
@@ -124,6 +127,16 @@ class Case(unittest.TestCase):
 
     def refuses(self, line: str, *words: str) -> Result:
         return self.expect(2, line, *words)
+
+    def refuses_and_changes_nothing(self, line: str, *words: str) -> Result:
+        before = self.files()
+        result = self.refuses(line, *words)
+        self.assertEqual(self.files(), before, line)
+        return result
+
+    def make_work_tree(self) -> None:
+        """Makes the whole scratch folder the root, without naming it to any command."""
+        (self.folder / ".git").mkdir()
 
     def bytes_read_by(self, line: str, status: int = 0) -> int:
         if not Path("/proc/self/io").exists():

@@ -15,10 +15,12 @@ class SpecialMember(Case):
         os.mkfifo(self.folder / "pipe")
         (self.folder / "link").symlink_to("pipe")
         (self.folder / "loop").symlink_to("loop")
-        for path, cause in [("pipe", "a pipe"), ("link", "a pipe"), ("/dev/zero", "a device"),
+        for path, cause in [("pipe", "a pipe"), ("link", "a pipe"), ("/dev/zero", "--root"),
                             (".", "a folder"), ("loop", "symbolic links"), ("-", "No such file")]:
             self.write("set.json", graph_set({"g.whg1": path}))
             self.refuses("wai-certify set.json", "/members/g.whg1", cause)
+        self.write("set.json", graph_set({"g.whg1": "/dev/zero"}))
+        self.refuses("wai-certify set.json --root /dev", "/members/g.whg1", "a device")
 
     def test_so_is_a_role_graph(self) -> None:
         graph = relu_chain()
@@ -78,16 +80,17 @@ class Quoting(Case):
 
     def test_a_long_or_active_text_is_cut_and_escaped(self) -> None:
         self.write("g.whg1", relu_chain())
-        for text in ("a" * MIB, "\x1b[2J\n::error::\u202e"):
-            for manifest in (graph_set({"g.whg1": text}), graph_set({text: "g.whg1"}),
-                             graph_set({text + ".whg1": "none"}),
-                             graph_set({"g.whg1": "g.whg1"}, lowering=text),
-                             graph_set({"g.whg1": "g.whg1"}, set_sha256=text),
-                             graph_set({"g.whg1": "g.whg1"}, roles=[text])):
+        # A false claim fails, unless it is a path past the limit. All else is refused.
+        for text, status_as_role in (("a" * MIB, 2), ("\x1b[2J\n::error::\u202e", 1)):
+            for manifest, status in ((graph_set({"g.whg1": text}), 2), (graph_set({text: "g.whg1"}), 2),
+                                     (graph_set({text + ".whg1": "none"}), 2),
+                                     (graph_set({"g.whg1": "g.whg1"}, lowering=text), 2),
+                                     (graph_set({"g.whg1": "g.whg1"}, set_sha256=text), 1),
+                                     (graph_set({"g.whg1": "g.whg1"}, roles=[text]), status_as_role)):
                 self.write("set.json", manifest)
                 result = self.shell("wai-certify set.json")
                 with self.subTest(json.dumps(manifest).replace("a" * MIB, "aaa")):
-                    self.assertIn(result.status, (1, 2))
+                    self.assertEqual(result.status, status)
                     self.assertLess(len(result.err), 10_000)
                     self.assertNotRegex(result.err, "\x1b|\u202e|\n::")
 

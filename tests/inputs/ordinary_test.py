@@ -142,9 +142,10 @@ class Example(Case):
         self.certifies("ln -s model folder && wai-certify folder")
         self.certifies("ln -s model/set.json latest.json && wai-certify latest.json")
         self.certifies("mv model/int_synth.json blob1 && ln -s ../blob1 model/int_synth.json && "
-                       "wai-certify model")
+                       "wai-certify model --root .")
         # A download cache keeps the content elsewhere, under other names.
-        self.certifies("mv model/set.json blob2 && ln -s ../blob2 model/set.json && wai-certify model")
+        self.certifies("mv model/set.json blob2 && ln -s ../blob2 model/set.json && "
+                       "wai-certify model --root .")
 
     def test_pipes(self) -> None:
         self.certifies("cd model && cat set.json | wai-certify -")

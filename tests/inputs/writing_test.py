@@ -1,12 +1,13 @@
 """Files are written whole or not at all, and only where the user said."""
 
-import contextlib
+import fcntl
 import os
+import signal
 import subprocess
 import unittest
 from pathlib import Path
 
-from harness import FIXTURES, PROGRAM, Case, graph_set, relu_chain, set_digest
+from harness import FIXTURES, PROGRAM, SECONDS_UNTIL_HUNG, Case, graph_set, relu_chain, set_digest
 
 GRAPH = relu_chain()
 
@@ -18,11 +19,6 @@ class StaysInside(Case):
         self.write("outside/g.whg1", "precious")
         self.write("model/set.json", graph_set({"g.whg1": "g.whg1"}))
         self.digest = set_digest({"g.whg1": GRAPH})
-
-    def refuses_and_changes_nothing(self, line: str, *words: str) -> None:
-        before = self.files()
-        self.refuses(line, *words)
-        self.assertEqual(self.files(), before)
 
     def test_a_role_cannot_climb(self) -> None:
         for role in ("../../outside/g", "a/../../../outside/g"):
@@ -50,12 +46,12 @@ class StaysInside(Case):
     def test_a_member_is_not_written_over(self) -> None:
         self.expect(0, "ln -s model/g.whg1 link")
         for output in ("model/g.whg1", "model/set.json", "link"):
-            self.refuses_and_changes_nothing(f"wai-certify model -o {output}", "part of the model")
+            self.refuses_and_changes_nothing(f"wai-certify model -o {output}", "is not written over")
         graphs = {"a.whg1": GRAPH, "b.whg1": relu_chain(2)}
         where_a_goes = f"{set_digest(graphs)}/a.whg1"
         self.write(f"model/{where_a_goes}", graphs["b.whg1"])
         self.write("model/set.json", graph_set({"a.whg1": "g.whg1", "b.whg1": where_a_goes}))
-        self.refuses_and_changes_nothing("wai-certify model --emit-graphs model", "part of the model")
+        self.refuses_and_changes_nothing("wai-certify model --emit-graphs model", "is not written over")
 
     def test_witnesses(self) -> None:
         self.write("acme.json", {"tensor": "s4", "operators": {"supported": ["relu"]}})
@@ -69,7 +65,10 @@ class StaysInside(Case):
         self.refuses_and_changes_nothing(audit, "is a link")
         self.expect(0, f"rm out/{witness} && cp model/g.whg1 out/{witness}")
         self.write("model/set.json", graph_set({"../outside/g.whg1": f"../out/{witness}"}))
-        self.refuses_and_changes_nothing(audit, "part of the model")
+        before = self.files()
+        self.expect(1, f"{audit} --root .")
+        self.assertLess(before.items(), self.files().items())
+        self.assertEqual({Path(name).parent.name for name in self.files().keys() - before}, {"out"})
 
     def update_refuses(self, *words: str) -> None:
         """It may write what is in order, but nothing outside and no member."""
@@ -77,9 +76,10 @@ class StaysInside(Case):
         self.refuses("wai-certify check model --update", *words)
         self.assertEqual(self.files("outside"), before)
         self.assertEqual((self.folder / "model/g.whg1").read_bytes(), GRAPH)
-        self.assertEqual({file.name for file in self.folder.iterdir()}, {"model", "outside"})
+        self.assertEqual({file.name for file in self.folder.iterdir()} - {".git"}, {"model", "outside"})
 
     def test_update_and_the_paths_of_roles(self) -> None:
+        self.make_work_tree()
         self.expect(0, "ln -s ../outside model/link")
         old = "0" * 64
         self.write(f"outside/{old}/g.whg1", relu_chain(2))
@@ -106,6 +106,7 @@ class StaysInside(Case):
                 self.update_refuses("cert.json")
 
     def test_update_and_a_linked_set(self) -> None:
+        self.make_work_tree()
         self.write("outside/set.json", graph_set({"g.whg1": "../model/g.whg1"}, set_sha256="0" * 64))
         self.expect(0, "ln -sf ../outside/set.json model/set.json")
         self.update_refuses("outside the folders")
@@ -114,7 +115,7 @@ class StaysInside(Case):
         stale = (FIXTURES / "example/cert.json").read_bytes()
         self.copy(FIXTURES / "example", "model")
         self.change("model/set.json", members={"int_synth.json": "int_synth.json", "x": "cert.json"})
-        self.update_refuses("part of the model")
+        self.update_refuses("is not written over")
         self.assertEqual((self.folder / "model/cert.json").read_bytes(), stale)
 
 
@@ -157,21 +158,48 @@ class WholeOrNothing(Case):
         self.expect(0, "wai-certify g.whg1 -o out/file <&- >&- 2>&-")
         self.assertEqual(self.files("out"), {"file": whole})
 
-    def test_a_kill(self) -> None:
-        self.write("g.whg1", relu_chain(20_000))
-        whole = self.expect(0, "wai-certify g.whg1").out.encode()
-        with subprocess.Popen([PROGRAM, "-q", "g.whg1", "-o", "out/file"], cwd=self.folder) as writer:
-            while writer.poll() is None and not self.is_writing(writer.pid):
-                pass
-            writer.kill()
-        self.assertTrue(self.files("out")["file"] in (b"old", whole))
-        self.assertTrue(set(self.files("out").values()) <= {b"old", whole})
+    def kill_at_first_write(self, folder: str, *words: str) -> None:
+        """The kernel sends SIGKILL from within the program's first write to a file of the folder."""
+        if not Path("/proc/sys/fs/dir-notify-enable").exists():
+            self.skipTest("this kernel sends no signal when a folder's files change")
+        watched = os.open(self.folder / folder, os.O_RDONLY)
+        self.addCleanup(os.close, watched)
 
-    def is_writing(self, process: int) -> bool:
-        with contextlib.suppress(OSError):
-            return any(os.readlink(descriptor).startswith(f"{self.folder}/out/")
-                       for descriptor in Path(f"/proc/{process}/fd").iterdir())
-        return False
+        def watch() -> None:
+            fcntl.fcntl(watched, fcntl.F_SETSIG, signal.SIGKILL)
+            fcntl.fcntl(watched, fcntl.F_NOTIFY, fcntl.DN_MODIFY)
+
+        done = subprocess.run([PROGRAM, *words], cwd=self.folder, env={}, capture_output=True,
+                              pass_fds=[watched], preexec_fn=watch, timeout=SECONDS_UNTIL_HUNG)
+        self.assertEqual(done.returncode, -signal.SIGKILL, done.stderr)
+
+    def lasting_files(self, folder: str) -> dict[str, bytes]:
+        return {name: content for name, content in self.files(folder).items()
+                if not name.startswith(".wai-certify-")}
+
+    def test_a_kill(self) -> None:
+        for file in ("file", "new"):
+            self.kill_at_first_write("out", "g.whg1", "-o", f"out/{file}")
+            self.assertEqual(self.lasting_files("out"), {"file": b"old"})
+
+    def test_an_update_that_was_killed_can_be_run_again(self) -> None:
+        self.write("tree/g.whg1", GRAPH)
+        self.kill_at_first_write("tree", "check", "tree", "--update")
+        self.assertEqual(self.lasting_files("tree"), {"g.whg1": GRAPH})
+        self.expect(0, "wai-certify check tree --update")
+        self.assertEqual(set(self.lasting_files("tree")), {"g.whg1", "g.cert.json"})
+
+    def test_a_temporary_file_is_no_certificate_and_no_model(self) -> None:
+        self.copy(FIXTURES / "example", "model")
+        true = self.files("model")
+        for number, content in enumerate([true["cert.json"], true["cert.json"][:300], true["set.json"], GRAPH]):
+            self.write(f"model/.wai-certify-1-{number}", content)
+        self.expect(0, "wai-certify check model", "1 set and 1 graph")
+        (self.folder / "model/cert.json").unlink()
+        for path in ("model", "model/set.json"):
+            self.expect(1, f"wai-certify check {path}", "no certificate was found")
+        self.expect(0, "wai-certify check model --update")
+        self.assertEqual(self.lasting_files("model"), true)
 
 
 if __name__ == "__main__":
