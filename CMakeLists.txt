@@ -37,7 +37,7 @@ function(wai_precompile target)
   if(WAI_PRECOMPILE)
     target_precompile_headers(${target} PRIVATE <algorithm> <array> <filesystem> <functional>
       <future> <map> <memory> <optional> <ranges> <set> <span> <string> <variant> <vector>
-      <fmt/core.h> ${PROJECT_SOURCE_DIR}/bounds/profile.hpp ${ARGN})
+      <fmt/format.h> ${PROJECT_SOURCE_DIR}/bounds/profile.hpp ${ARGN})
   endif()
 endfunction()
 
@@ -61,10 +61,7 @@ file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
      whg1/*.cpp bounds/*.cpp report/*.cpp certifier/*.cpp)
 file(GLOB program_sources CONFIGURE_DEPENDS certifier/cli/*.cpp)
 list(REMOVE_ITEM library_sources ${program_sources})
-# A sanitizer brings its own operator new.
-if(WAI_SANITIZE OR CMAKE_CXX_FLAGS MATCHES "-fsanitize")
-  list(FILTER program_sources EXCLUDE REGEX "/allocation\\.cpp$")
-endif()
+
 
 add_library(wai_certify STATIC ${library_sources})
 target_include_directories(wai_certify PUBLIC
@@ -75,11 +72,11 @@ target_link_libraries(wai_certify PRIVATE $<BUILD_INTERFACE:Boost::headers> fmt:
                                           OpenSSL::Crypto simdjson::simdjson Threads::Threads)
 wai_strict_warnings(wai_certify)
 wai_unity(wai_certify)
-include(certifier/audit/targets.cmake)
+include(certifier/target/targets.cmake)
 set_source_files_properties(bounds/weights.cpp bounds/search/float_kernel.cpp
                             PROPERTIES SKIP_PRECOMPILE_HEADERS ON
                             COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
-set_source_files_properties(certifier/library.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+set_source_files_properties(certifier/library/library.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
                             COMPILE_DEFINITIONS WAI_CERTIFY_VERSION="${PROJECT_VERSION}")
 
 add_executable(wai-certify ${program_sources})

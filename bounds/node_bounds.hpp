@@ -14,6 +14,7 @@ class Intermediates final : public Recorder {
  public:
   void record(Key key, ChannelRun channels, const Interval& interval) override;
 
+  void reserve(std::size_t keys) { entries_.reserve(keys); }
   // Null if the key was never recorded.
   const Interval* find(Key key) const;
   // Throws a Bug if the key was never recorded.
@@ -34,19 +35,24 @@ struct OutputBounds {
 
 // A parameter condition of acc32 (§7.2) that a node breaks, with a value that breaks it.
 struct BrokenParameter {
-  std::string_view key;
-  std::int64_t value = 0;
+  std::string key;
+  std::optional<std::int64_t> value{};  // a certificate states only the key
   Range allowed{};
 };
 
-// All that a certificate says of one node follows from this and the operator's name.
+// All that a certificate says of one node follows from this.
 struct NodeBounds {
+  whg1::OpCode op;
+  bool saturated = false;
   Intermediates intermediates;
   std::vector<OutputBounds> outputs;
-  bool saturated = false;
+
   std::vector<BrokenParameter> broken_parameters;  // in key order
-  std::vector<Bits> input_bits;
-  std::optional<Bits> weight_bits;  // of conv and conv_transpose
+  std::vector<Bits> input_bits;                    // of the operators that sum products
+  std::optional<Bits> weight_bits;                 // of conv and conv_transpose
+
+  const whg1::OperatorInfo& info() const { return info_of(op.blank()); }
+  std::optional<whg1::SumKeys> sum_keys() const { return sum_keys_of(op.blank()); }
 };
 
 // §8.4. Gives nothing when a check's range and the result have no value in common.

@@ -1,7 +1,7 @@
 #include "bounds/number.hpp"
 
 #include <boost/multiprecision/cpp_int.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 
@@ -145,6 +145,7 @@ Number Arithmetic::divide(const Number& value, const Number& divisor) {
 }
 
 Number Arithmetic::round(const Number& value, std::uint32_t shift, whg1::Rounding rounding) const {
+  if (rounding > whg1::last_standard_rounding) throw Bug("the standard has no such rounding");
   if (shift == 0 || rounding == whg1::Rounding::floor) return shift_down(value, shift);
   const Number half = Number::power_of_two(shift - 1);
   if (rounding == whg1::Rounding::half_up) return shift_down(add(value, half), shift);

@@ -54,9 +54,9 @@ class Conditions {
  private:
   void test(std::string_view key, Range values, Range allowed) {
     if (!allowed.holds(values.hi)) {
-      broken_.push_back({key, values.hi, allowed});
+      broken_.push_back({std::string(key), values.hi, allowed});
     } else if (!allowed.holds(values.lo)) {
-      broken_.push_back({key, values.lo, allowed});
+      broken_.push_back({std::string(key), values.lo, allowed});
     }
   }
 

@@ -1,34 +1,19 @@
-// The bounds pass (§8): one interval for each tensor and for each named intermediate.
+// bounds/ says what can be proved about a graph. The standard's pass (§8), below, gives one
+// interval for each tensor and each named intermediate by the operators' rules in rules/, and
+// profile.hpp says whether those fit 32 or 64 bits. Start here. No certificate rests on the other
+// two folders: tight/ proves narrower intervals, and search/ looks for inputs that reach them.
 #pragma once
 
 #include "bounds/node_bounds.hpp"
 
 namespace wai::bounds {
 
-// Bounds a graph node by node, so that a caller need not keep every node's bounds.
-class Pass {
- public:
-  explicit Pass(const whg1::LoadedGraph& loaded);
+using GraphBounds = Table<NodeId, NodeBounds>;
 
-  // Call it for each node in order. Throws a Refusal for the two cases in which the pass refuses.
-  NodeBounds bound_node(NodeId id);
-
-  // The interval, after its policy, of each tensor that has been reached.
-  const Table<TensorId, Interval>& tensors() const { return tensors_; }
-
- private:
-  NodeBounds bound_node(const whg1::Node& node);
-
-  const whg1::LoadedGraph& loaded_;
-  Table<TensorId, Interval> tensors_;
-};
-
-struct GraphBounds {
-  Table<TensorId, Interval> tensors;
-  Table<NodeId, NodeBounds> nodes;
-};
-
-// The whole pass at once.
+// Throws a Refusal for the two cases in which the pass refuses.
 GraphBounds bound_graph(const whg1::LoadedGraph& loaded);
+
+// The interval of each tensor, after its policy.
+Table<TensorId, Interval> tensor_intervals(const whg1::Graph& graph, const GraphBounds& nodes);
 
 }  // namespace wai::bounds

@@ -6,17 +6,20 @@ namespace wai::bounds {
 namespace {
 
 using whg1::WidthClass;
+using Cause = Misfit::Cause;
 
 std::optional<Misfit> too_wide(std::string_view key, const Interval& interval, Profile profile,
                                WidthClass width_class) {
-  const Misfit::Width width{interval.bits(), allowed_bits(profile, width_class)};
-  if (width.needed <= width.allowed) return std::nullopt;
-  return Misfit{.key = key, .width = width};
+  const Bits allowed = allowed_bits(profile, width_class);
+  if (interval.bits() <= allowed) return std::nullopt;
+  return Misfit{Cause::width, std::string(key), interval.bits(), allowed};
 }
 
 }  // namespace
 
-std::string_view name_of(Profile profile) { return profile == Profile::acc32 ? "acc32" : "acc64"; }
+std::string_view name_of(Profile profile) {
+  return profile_names.at(static_cast<std::size_t>(profile));
+}
 
 std::optional<Profile> profile_named(std::string_view name) {
   for (const Profile profile : profiles) {
@@ -47,13 +50,22 @@ std::optional<Misfit> misfit(const NodeBounds& node, Profile profile) {
   if (profile == Profile::acc32) {
     if (!node.broken_parameters.empty()) {
       const BrokenParameter& first = node.broken_parameters.front();
-      return Misfit{.key = first.key, .parameter = first};
+      return Misfit{.cause = Cause::parameter, .key = first.key, .parameter = first};
     }
     for (const OutputBounds& output : node.outputs) {
-      if (output.policy == whg1::Policy::check) return Misfit{.key = "check"};
+      if (output.policy == whg1::Policy::check) return Misfit{Cause::check_policy, "check"};
     }
   }
-  if (node.saturated) return Misfit{.key = "saturated"};
+  if (node.saturated) return Misfit{Cause::saturated, "saturated"};
+  return std::nullopt;
+}
+
+std::optional<Misfit> misfit_after_policy(const NodeBounds& node, Profile profile) {
+  const Bits allowed = allowed_bits(profile, WidthClass::tensor);
+  for (const OutputBounds& output : node.outputs) {
+    if (output.policy == whg1::Policy::saturate && output.interval.bits() > allowed)
+      return Misfit{Cause::saturate_policy, "tensor", output.interval.bits(), allowed};
+  }
   return std::nullopt;
 }
 
@@ -63,7 +75,7 @@ bool meets(const whg1::Graph& graph, const GraphBounds& bounds, Profile profile)
     return fits(graph.tensors[input.tensor].range);
   };
   return std::ranges::all_of(graph.inputs, input_fits) &&
-         std::ranges::all_of(graph.scalars, fits) && std::ranges::all_of(bounds.nodes, fits);
+         std::ranges::all_of(graph.scalars, fits) && std::ranges::all_of(bounds, fits);
 }
 
 Number terms_before_flush(const Interval& term) {

@@ -1,12 +1,36 @@
 #include "report/certificate.hpp"
 
+#include "report/json_writer.hpp"
+
 namespace wai::report {
 namespace {
 
 using bounds::Profile;
 
-constexpr std::size_t digest_length = 64;
-constexpr std::string_view before_digest = R"({"graph_sha256":")";
+void add_to_verdict(const CertifiedRole& role, Verdict& verdict) {
+  const CertifiedGraph& graph = *role.graph;
+  const auto judge = [&](const auto& part, Failure::Part where, std::uint32_t index,
+                         std::string_view op) {
+    for (const Profile profile : bounds::profiles) {
+      std::optional<Failure>& first = profile == Profile::acc32 ? verdict.acc32 : verdict.acc64;
+      if (first) continue;
+      if (auto found = bounds::misfit(part, profile)) first = {role.name, where, index, op, *found};
+    }
+  };
+  for (std::uint32_t i = 0; i < graph.inputs.size(); ++i)
+    judge(graph.inputs[i].range, Failure::Part::input, i, "");
+  for (ScalarId id; id < graph.scalars.end_id(); ++id.value)
+    judge(graph.scalars[id], Failure::Part::scalar, id.value, "");
+  for (NodeId id; id < graph.nodes.end_id(); ++id.value) {
+    const bounds::NodeBounds& node = graph.nodes[id];
+    const whg1::OperatorInfo& info = node.info();
+    judge(node, Failure::Part::node, id.value, info.name);
+    if (auto found = misfit_after_policy(node, Profile::acc32); found && !verdict.after_policy)
+      verdict.after_policy = {role.name, Failure::Part::node, id.value, info.name, *found};
+    verdict.divides = verdict.divides || info.divides;
+    verdict.takes_root = verdict.takes_root || info.takes_root;
+  }
+}
 
 void write_npu_flags(JsonWriter& json, bool divides, bool takes_root) {
   json.key("npu_flags").begin_array();
@@ -15,14 +39,14 @@ void write_npu_flags(JsonWriter& json, bool divides, bool takes_root) {
   json.end_array();
 }
 
-void write_input(JsonWriter& json, const whg1::Input& input, const whg1::TensorDecl& tensor) {
+void write_input(JsonWriter& json, const CertifiedInput& input) {
   json.begin_object();
-  json.key("hi").decimal(tensor.range.hi);
+  json.key("hi").decimal(input.range.hi);
   json.key("kind").string(name_of(input.kind));
-  json.key("lo").decimal(tensor.range.lo);
+  json.key("lo").decimal(input.range.lo);
   json.key("max_h").decimal(input.max_size.height);
   json.key("max_w").decimal(input.max_size.width);
-  json.key("policy").string(name_of(tensor.policy));
+  json.key("policy").string(name_of(input.policy));
   json.key("tensor").decimal(input.tensor.value);
   json.end_object();
 }
@@ -43,29 +67,8 @@ void write_output(JsonWriter& json, const bounds::OutputBounds& output) {
   json.end_object();
 }
 
-void write_failure(JsonWriter& json, const std::optional<Failure>& failure) {
-  if (!failure) {
-    json.null();
-    return;
-  }
-  json.begin_object().key("bits");
-  if (const auto& width = failure->misfit.width) {
-    json.decimal(width->needed.value);
-  } else {
-    json.null();
-  }
-  json.key("graph").string(failure->graph);
-  json.key("index").decimal(failure->index);
-  json.key("key").string(failure->misfit.key);
-  json.key("where").string(failure->where);
-  json.end_object();
-}
-
-}  // namespace
-
-void write_node(JsonWriter& json, NodeId id, const whg1::Operator& op,
-                const bounds::NodeBounds& node) {
-  const whg1::OperatorInfo& info = whg1::info_of(op);
+void write_node(JsonWriter& json, NodeId id, const bounds::NodeBounds& node) {
+  const whg1::OperatorInfo& info = node.info();
   json.begin_object().key("acc32_params").begin_array();
   for (const bounds::BrokenParameter& parameter : node.broken_parameters)
     json.string(parameter.key);
@@ -77,7 +80,7 @@ void write_node(JsonWriter& json, NodeId id, const whg1::Operator& op,
   json.key("intermediates").begin_object();
   for (const auto& [key, interval] : node.intermediates) json.key(name_of(key)).interval(interval);
   json.end_object();
-  if (const auto keys = whg1::sum_keys_of(op)) {
+  if (const auto keys = node.sum_keys()) {
     json.key("k_c").decimal(bounds::terms_before_flush(node.intermediates.at(keys->term)));
     write_mac(json.key("mac"), node);
   }
@@ -88,88 +91,84 @@ void write_node(JsonWriter& json, NodeId id, const whg1::Operator& op,
   json.end_array().key("saturated").boolean(node.saturated).end_object();
 }
 
+void write_failure(JsonWriter& json, const Failure& failure) {
+  json.begin_object().key("bits");
+  if (failure.misfit.cause == bounds::Misfit::Cause::width) {
+    json.decimal(failure.misfit.needed.value);
+  } else {
+    json.null();
+  }
+  json.key("graph").string(failure.graph);
+  json.key("index").decimal(failure.index);
+  json.key("key").string(failure.misfit.key);
+  json.key("where").string(name_of(failure.where));
+  json.end_object();
+}
+
 void write_verdict(JsonWriter& json, const Verdict& verdict) {
-  const bool acc32 = verdict.meets(Profile::acc32);
-  const bool flagged = verdict.divides() || verdict.takes_root();
-  json.begin_object().key("acc32").boolean(acc32);
-  write_failure(json.key("acc32_first_failure"), verdict.first_failure(Profile::acc32));
-  json.key("acc64").boolean(verdict.meets(Profile::acc64));
-  json.key("npu").boolean(acc32 && !flagged);
-  write_npu_flags(json, verdict.divides(), verdict.takes_root());
+  const bool meets_acc32 = !verdict.acc32;
+  const bool flagged = verdict.divides || verdict.takes_root;
+  json.begin_object().key("acc32").boolean(meets_acc32).key("acc32_first_failure");
+  if (meets_acc32) {
+    json.null();
+  } else {
+    write_failure(json, *verdict.acc32);
+  }
+  json.key("acc64").boolean(!verdict.acc64);
+  json.key("npu").boolean(meets_acc32 && !flagged);
+  write_npu_flags(json, verdict.divides, verdict.takes_root);
   json.key("npu_reasons").begin_array();
-  if (!acc32) json.string("acc32");
+  if (!meets_acc32) json.string("acc32");
   if (flagged) json.string("npu_flags");
   json.end_array().end_object();
 }
 
-CertificateWriter::CertificateWriter(std::string_view capability) : json_(certificate_.text) {
-  json_.begin_object().key("capability").string(capability);
-  json_.key("certificate").string(certificate_kind).key("graphs").begin_array();
+}  // namespace
+
+std::string_view name_of(Failure::Part part) {
+  constexpr std::array<std::string_view, 3> names{"input", "scalar", "node"};
+  return names.at(static_cast<std::size_t>(part));
 }
 
-void CertificateWriter::add_graph(std::string_view role, const whg1::LoadedGraph& loaded) {
-  const whg1::Graph& graph = loaded.graph;
-  Verdict& verdict = certificate_.verdict;
-  // Growing would hold the text twice; room that is never written costs no memory.
-  constexpr std::size_t ample_node_length = 768;
-  certificate_.text.reserve(certificate_.text.size() + graph.nodes.size() * ample_node_length);
-  json_.begin_object();
-  Written written{.begin = certificate_.text.size() - 1, .nodes = graph.nodes.size()};
-  json_.key("graph_sha256").string(std::string(digest_length, '?'));
-
-  json_.key("inputs").begin_array();
-  for (std::uint32_t i = 0; i < graph.inputs.size(); ++i) {
-    const whg1::TensorDecl& tensor = graph.tensors[graph.inputs[i].tensor];
-    write_input(json_, graph.inputs[i], tensor);
-    verdict.add_input(role, i, tensor.range);
-  }
-  for (ScalarId id; id < graph.scalars.end_id(); ++id.value) {
-    verdict.add_scalar(role, id, graph.scalars[id]);
-  }
-  json_.end_array().key("name");
-  written.name_begin = certificate_.text.size();
-  json_.string(role);
-  written.name_end = certificate_.text.size();
-
-  json_.key("nodes").begin_array();
-  bounds::Pass pass(loaded);
-  for (NodeId id; id < graph.nodes.end_id(); ++id.value) {
-    const bounds::NodeBounds node = pass.bound_node(id);
-    write_node(json_, id, graph.nodes[id].op, node);
-    verdict.add_node(role, id, graph.nodes[id].op, node);
-  }
-  json_.end_array().key("scalars").begin_array();
-  for (const Range& scalar : graph.scalars) {
-    json_.begin_object().key("hi").decimal(scalar.hi).key("lo").decimal(scalar.lo).end_object();
-  }
-  json_.end_array().end_object();
-  written.end = certificate_.text.size();
-  graphs_.push_back(written);
+Verdict verdict_of(const Certificate& certificate) {
+  Verdict verdict;
+  for (const CertifiedRole& role : certificate.roles) add_to_verdict(role, verdict);
+  return verdict;
 }
 
-// Whatever the verdict could note of this graph, it has noted of the earlier one.
-std::size_t CertificateWriter::repeat_graph(std::string_view role, std::size_t earlier) {
-  const Written first = graphs_.at(earlier);
-  const std::string& text = certificate_.text;
-  std::string copy = text.substr(first.begin, first.name_begin - first.begin);
-  JsonWriter(copy).string(role);
-  copy.append(text, first.name_end, first.end - first.name_end);
-  json_.raw(copy);
-  graphs_.push_back({.begin = text.size() - copy.size()});
-  certificate_.verdict.count_repeated_nodes(first.nodes);
-  return copy.size();
+void write_certificate(const Certificate& certificate, const Sink& sink) {
+  constexpr std::size_t part_length = std::size_t{1} << 16U;
+  std::string part;
+  JsonWriter json(part);
+  json.begin_object().key("capability").string(certificate.capability);
+  json.key("certificate").string(certificate_kind).key("graphs").begin_array();
+  for (const auto& [name, graph] : certificate.roles) {
+    json.begin_object().key("graph_sha256").string(graph->digest).key("inputs").begin_array();
+    for (const CertifiedInput& input : graph->inputs) write_input(json, input);
+    json.end_array().key("name").string(name).key("nodes").begin_array();
+    for (NodeId id; id < graph->nodes.end_id(); ++id.value) {
+      write_node(json, id, graph->nodes[id]);
+      if (part.size() < part_length) continue;
+      sink(part);
+      part.clear();
+    }
+    json.end_array().key("scalars").begin_array();
+    for (const Range& scalar : graph->scalars) {
+      json.begin_object().key("hi").decimal(scalar.hi).key("lo").decimal(scalar.lo).end_object();
+    }
+    json.end_array().end_object();
+  }
+  json.end_array().key("lowering").string(certificate.lowering);
+  json.key("set_sha256").string(certificate.set_digest);
+  write_verdict(json.key("verdict"), verdict_of(certificate));
+  json.end_object();
+  sink(part);
 }
 
-Certificate CertificateWriter::finish(std::string_view lowering, std::string_view set_digest,
-                                      std::span<const std::string> graph_digests) && {
-  for (std::size_t i = 0; i < graphs_.size(); ++i) {
-    certificate_.text.replace(graphs_[i].begin + before_digest.size(), digest_length,
-                              graph_digests[i]);
-  }
-  json_.end_array().key("lowering").string(lowering).key("set_sha256").string(set_digest);
-  write_verdict(json_.key("verdict"), certificate_.verdict);
-  json_.end_object();
-  return std::move(certificate_);
+std::string canonical_text(const Certificate& certificate) {
+  std::string text;
+  write_certificate(certificate, [&](std::string_view part) { text += part; });
+  return text;
 }
 
 }  // namespace wai::report

@@ -1,53 +1,79 @@
-// The canonical certificate (§8.5).
+// A certificate (§8.5) as a value, and its one writer. What follows from other members, such as
+// `bits`, `fits` and the verdict, is not stored.
 #pragma once
 
-#include "report/json_writer.hpp"
-#include "report/verdict.hpp"
+#include "bounds/profile.hpp"
 
 namespace wai::report {
 
 constexpr std::string_view certificate_kind = "wai-ops/1 bounds";
 
+struct CertifiedInput {
+  TensorId tensor{};
+  Range range{};
+  whg1::Size max_size{};
+  whg1::InputKind kind = whg1::InputKind::data;
+  whg1::Policy policy = whg1::Policy::check;
+};
+
+struct CertifiedGraph {
+  std::string digest{};
+  std::vector<CertifiedInput> inputs{};
+  Table<ScalarId, Range> scalars{};
+  bounds::GraphBounds nodes{};
+};
+
+struct CertifiedRole {
+  std::string name;
+  std::shared_ptr<const CertifiedGraph> graph;  // roles that name one file share it
+};
+
 struct Certificate {
-  std::string text;
-  Verdict verdict;
+  std::string capability{};
+  std::string lowering{};
+  std::string set_digest{};
+  std::vector<CertifiedRole> roles{};
 };
 
-// Writes each node as it is bounded, so that memory stays near the size of the text.
-class CertificateWriter {
- public:
-  explicit CertificateWriter(std::string_view capability);
-  CertificateWriter(const CertificateWriter&) = delete;
-  CertificateWriter& operator=(const CertificateWriter&) = delete;
+// The first place at which a profile is not met.
+struct Failure {
+  enum class Part : std::uint8_t { input, scalar, node };
 
-  // Runs the bounds pass over the next graph in role order. Throws the pass's Refusal.
-  void add_graph(std::string_view role, const whg1::LoadedGraph& loaded);
-  // The next graph has the bytes of the one that add_graph() put at that position, so its text is
-  // copied. Gives the length of the copy.
-  std::size_t repeat_graph(std::string_view role, std::size_t earlier);
+  std::string graph;
+  Part where;
+  std::uint32_t index;
+  std::string_view op;  // of a node
+  bounds::Misfit misfit;
 
-  // The digests come last, so that they can be computed while the graphs are bounded.
-  Certificate finish(std::string_view lowering, std::string_view set_digest,
-                     std::span<const std::string> graph_digests) &&;
-
- private:
-  // Where one graph's object, and the string of its name, stand in the text.
-  struct Written {
-    std::size_t begin = 0;
-    std::size_t name_begin = 0;
-    std::size_t name_end = 0;
-    std::size_t end = 0;
-    std::size_t nodes = 0;
-  };
-
-  Certificate certificate_;
-  JsonWriter json_;
-  std::vector<Written> graphs_;
+  std::optional<NodeId> node() const {
+    return where == Part::node ? std::optional(NodeId{index}) : std::nullopt;
+  }
 };
 
-// The two parts of a certificate whose members follow from others. A check can write them again.
-void write_node(JsonWriter& json, NodeId id, const whg1::Operator& op,
-                const bounds::NodeBounds& node);
-void write_verdict(JsonWriter& json, const Verdict& verdict);
+std::string_view name_of(Failure::Part part);
+
+struct Verdict {
+  std::optional<Failure> acc32{};
+  std::optional<Failure> acc64{};
+  // The first tensor that a saturate policy puts past 32 bits, which the standard overlooks.
+  std::optional<Failure> after_policy{};
+  bool divides = false;
+  bool takes_root = false;
+
+  // As the standard has it, and the certificate says.
+  const std::optional<Failure>& first_failure(bounds::Profile profile) const {
+    return profile == bounds::Profile::acc32 ? acc32 : acc64;
+  }
+  // Why someone who requires the profile cannot rely on it.
+  const std::optional<Failure>& unmet(bounds::Profile profile) const {
+    return profile == bounds::Profile::acc32 && !acc32 ? after_policy : first_failure(profile);
+  }
+};
+
+Verdict verdict_of(const Certificate& certificate);
+
+// The canonical text goes to the sink in parts, so that it need never be in memory whole.
+void write_certificate(const Certificate& certificate, const Sink& sink);
+std::string canonical_text(const Certificate& certificate);
 
 }  // namespace wai::report

@@ -1,5 +1,7 @@
 #include "report/chart.hpp"
 
+#include <tuple>
+
 #include "report/json_writer.hpp"
 #include "report/printable.hpp"
 #include "whg1/keys.hpp"
@@ -8,7 +10,7 @@ namespace wai::report {
 namespace {
 
 void write_figure(JsonWriter& json, const Figure& figure) {
-  json.key(figure.key).begin_object();
+  json.key(figure.name()).begin_object();
   if (figure.certified) json.key("certified").interval(*figure.certified);
   if (figure.proved) json.key("proved").interval(*figure.proved);
   if (figure.attained) json.key("attained").interval(*figure.attained);
@@ -17,19 +19,33 @@ void write_figure(JsonWriter& json, const Figure& figure) {
 
 void write_node(JsonWriter& json, const NodeFigures& node) {
   json.begin_object().key("index").number(node.id.value).key("op").string(node.op);
-  if (!node.outcome.empty()) json.key("outcome").string(node.outcome);
+  if (node.outcome) json.key("outcome").string(name_of(*node.outcome));
   json.key("intermediates").begin_object();
   for (const Figure& figure : node.figures) {
-    if (whg1::key_named(figure.key)) write_figure(json, figure);
+    if (figure.key() != nullptr) write_figure(json, figure);
   }
   json.end_object();
   for (const Figure& figure : node.figures) {
-    if (!whg1::key_named(figure.key)) write_figure(json, figure);
+    if (figure.key() == nullptr) write_figure(json, figure);
   }
   json.end_object();
 }
 
 }  // namespace
+
+std::string_view Figure::name() const {
+  constexpr std::array<std::string_view, 3> names{"result", "tensor", "accumulator"};
+  return key() != nullptr ? name_of(*key())
+                          : names.at(static_cast<std::size_t>(std::get<Other>(of)));
+}
+
+bool Figure::is_sum() const {
+  return key() != nullptr ? is_accumulator(*key()) : std::get<Other>(of) == Other::accumulator;
+}
+
+whg1::WidthClass Figure::width_class() const {
+  return key() != nullptr ? info_of(*key()).width_class : whg1::WidthClass::tensor;
+}
 
 std::int64_t Figure::headroom() const {
   const std::int64_t spare = std::int64_t{limit.value().value} - tightest().value;
@@ -39,10 +55,8 @@ std::int64_t Figure::headroom() const {
 // A sum is the cause of what follows it, and a product's limit is on another scale.
 const Figure& NodeFigures::lead() const {
   return *std::ranges::min_element(figures, {}, [](const Figure& figure) {
-    const std::optional<whg1::Key> key = whg1::key_named(figure.key);
-    const bool is_sum = figure.key.ends_with(".acc") || figure.key == "accumulator";
-    const bool is_product = key && info_of(*key).width_class == whg1::WidthClass::product;
-    return std::tuple(figure.fits, !figure.limit, is_product, !is_sum,
+    const bool is_product = figure.width_class() == whg1::WidthClass::product;
+    return std::tuple(figure.fits, !figure.limit, is_product, !figure.is_sum(),
                       figure.limit ? figure.headroom() : -std::int64_t{figure.tightest().value});
   });
 }

@@ -6,19 +6,27 @@
 #include <vector>
 
 #include "bounds/interval.hpp"
+#include "report/outcome.hpp"
 
 namespace wai::report {
 
 class JsonWriter;
 
 struct Figure {
-  std::string key;  // an intermediate's, or "result", "tensor" or "accumulator"
+  // What a node has besides its intermediates.
+  enum class Other : std::uint8_t { result, tensor, accumulator };
+
+  std::variant<whg1::Key, Other> of;
   std::optional<bounds::Interval> certified{};
   std::optional<bounds::Interval> proved{};
   std::optional<bounds::Interval> attained{};
   std::optional<Bits> limit{};
   bool fits = true;  // the tightest bound lies within the limit
 
+  const whg1::Key* key() const { return std::get_if<whg1::Key>(&of); }
+  std::string_view name() const;
+  bool is_sum() const;
+  whg1::WidthClass width_class() const;
   Bits tightest() const { return (proved ? *proved : certified.value()).bits(); }
   // Bits to spare, which are negative exactly when it does not fit. It must have a limit.
   std::int64_t headroom() const;
@@ -26,9 +34,9 @@ struct Figure {
 
 struct NodeFigures {
   NodeId id{};
-  std::string op{};
-  std::vector<Figure> figures{};  // at least one
-  std::string outcome{};          // of an audit
+  std::string_view op{};
+  std::vector<Figure> figures{};     // at least one
+  std::optional<Outcome> outcome{};  // of an audit
 
   // The figure that stands for the node: one that does not fit, else the one with least headroom.
   const Figure& lead() const;

@@ -1,7 +1,7 @@
 #include "report/printable.hpp"
 
 #include <boost/locale/utf.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace wai::report {
 namespace {
@@ -69,6 +69,13 @@ std::string shortened(std::string_view text, std::size_t most) {
 
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string with_bits(const bounds::Number& value) {
+  return fmt::format("{} ({} bits)", value.decimal(), value.bits().value);
+}
+std::string with_bits(const bounds::Interval& range) {
+  return fmt::format("{} ({} bits)", to_text(range), range.bits().value);
 }
 
 std::string shell_word(std::string_view word) {

@@ -3,6 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include "bounds/interval.hpp"
+
 namespace wai::report {
 
 // The text as one line of valid UTF-8 that cannot drive a terminal or reorder what a reader sees:
@@ -20,6 +22,10 @@ std::string shortened(std::string_view text, std::size_t most = 40);
 
 // "1 node", "2 nodes".
 std::string counted(std::size_t count, std::string_view noun);
+
+// "2147483648 (33 bits)"
+std::string with_bits(const bounds::Number& value);
+std::string with_bits(const bounds::Interval& range);
 
 // The word quoted, if it needs that, for a command line that a person can paste into a shell.
 std::string shell_word(std::string_view word);

@@ -1,17 +1,23 @@
 #include "report/report.hpp"
 
-#include <array>
-
 namespace wai::report {
 
-std::string_view name_of(Outcome outcome) {
-  constexpr std::array<std::string_view, 4> names{"holds", "undetermined", "fails", "error"};
-  return names.at(static_cast<std::size_t>(outcome));
+Finding finding_of(const Refusal& refusal, const Rule& rule) {
+  Finding finding{
+      .rule = rule, .outcome = Outcome::error, .file = refusal.file, .message = refusal.detail()};
+  if (!refusal.pointer.empty()) finding.pointer = refusal.pointer;
+  if (refusal.position) finding.line = refusal.position->line;
+  return finding;
 }
 
-int exit_status(Outcome outcome) {
-  constexpr std::array<int, 4> statuses{0, 3, 1, 2};
-  return statuses.at(static_cast<std::size_t>(outcome));
+bool all_hold(std::span<const Finding> findings) {
+  return std::ranges::all_of(findings,
+                             [](const auto& one) { return one.outcome == Outcome::holds; });
+}
+
+bool any_fails(std::span<const Finding> findings) {
+  return std::ranges::any_of(findings,
+                             [](const auto& one) { return one.outcome >= Outcome::fails; });
 }
 
 Outcome Report::outcome() const {

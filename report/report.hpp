@@ -1,5 +1,7 @@
-// What a command found. Every output format, and the exit status, is a function of this alone.
-// Its strings are plain text and may come from a stranger's file; a renderer escapes all of them.
+// report/ says what is written. certificate.hpp has the standard's certificate. This header has
+// what a command found: every output format in render/, and the exit status, is a function of a
+// Report alone. Its strings are plain text and may come from a stranger's file, so a renderer
+// escapes them.
 #pragma once
 
 #include <optional>
@@ -7,27 +9,25 @@
 #include <vector>
 
 #include "report/chart.hpp"
+#include "whg1/refusal.hpp"
 
 namespace wai::report {
-
-// From the best to the worst.
-enum class Outcome : std::uint8_t { holds, undetermined, fails, error };
-
-std::string_view name_of(Outcome outcome);
-int exit_status(Outcome outcome);
 
 // A kind of finding. Scripts depend on its name. Both views are of constants.
 struct Rule {
   std::string_view name;
   std::string_view description;
+
+  bool operator==(const Rule&) const = default;
 };
 
 struct Finding {
-  Rule rule{};
-  Outcome outcome = Outcome::holds;
+  Rule rule;
+  Outcome outcome;
   // What was judged, such as one set of an index. Findings of one subject stand together.
   std::string subject{};
   std::string file{};
+  // It states `expected` and `actual` too, where a person needs them.
   std::string message{};
   // The command or the change that mends it.
   std::string remedy{};
@@ -40,6 +40,12 @@ struct Finding {
   std::optional<std::string> actual{};
   std::optional<std::string> witness{};
 };
+
+// An error, at the refusal's place.
+Finding finding_of(const Refusal& refusal, const Rule& rule);
+
+bool all_hold(std::span<const Finding> findings);
+bool any_fails(std::span<const Finding> findings);
 
 // One line that identifies what was examined, such as a digest.
 struct Fact {

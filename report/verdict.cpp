@@ -1,75 +1,72 @@
 #include "report/verdict.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include "whg1/refusal.hpp"
 
 namespace wai::report {
-namespace {
 
 std::string describe(const bounds::Misfit& misfit) {
-  if (misfit.width) {
-    return fmt::format("{} needs {} bits; {} are allowed", misfit.key, misfit.width->needed.value,
-                       misfit.width->allowed.value);
+  using Cause = bounds::Misfit::Cause;
+  const auto& [key, value, allowed] = misfit.parameter;
+  switch (misfit.cause) {
+    case Cause::width:
+      return fmt::format("{} needs {} bits; {} are allowed", misfit.key, misfit.needed.value,
+                         misfit.allowed.value);
+    case Cause::parameter:
+      return value ? fmt::format("the parameter {} is {}; [{}, {}] is allowed", key, *value,
+                                 allowed.lo, allowed.hi)
+                   : fmt::format("the parameter {} is out of range", key);
+    case Cause::check_policy:
+      return "its output has the check policy, which acc32 does not allow";
+    case Cause::saturated:
+      return "its bounds pass 2^255";
+    case Cause::saturate_policy:
+      return fmt::format(
+          "its saturate policy can put its output outside {} bits (it needs {}). The standard "
+          "tests a result only before its policy, so the certificate still says acc32",
+          misfit.allowed.value, misfit.needed.value);
   }
-  if (const auto& parameter = misfit.parameter) {
-    // A certificate alone names the key and not the value.
-    if (parameter->allowed.holds(parameter->value)) {
-      return fmt::format("the parameter {} is out of range", misfit.key);
-    }
-    return fmt::format("the parameter {} is {}; [{}, {}] is allowed", misfit.key, parameter->value,
-                       parameter->allowed.lo, parameter->allowed.hi);
-  }
-  return misfit.key == "check" ? "its output has the check policy, which acc32 does not allow"
-                               : "its bounds pass 2^255";
+  throw Bug("a misfit has no cause");
 }
 
-}  // namespace
-
 std::string describe(const Failure& failure) {
-  return fmt::format("graph {}, {} {}{}: {}", failure.graph, failure.where, failure.index,
+  return fmt::format("graph {}, {} {}{}: {}", failure.graph, name_of(failure.where), failure.index,
                      failure.op.empty() ? "" : fmt::format(" ({})", failure.op),
                      describe(failure.misfit));
 }
 
-template <class Part>
-void Verdict::judge(const Part& part, std::string_view graph, std::string_view where,
-                    std::uint32_t index, std::string_view op) {
-  for (const bounds::Profile profile : bounds::profiles) {
-    if (!meets(profile)) continue;
-    if (const auto misfit = bounds::misfit(part, profile)) {
-      failures_.at(static_cast<std::size_t>(profile)) = {std::string(graph), where, index, op,
-                                                         *misfit};
+std::optional<std::string> describe_widest_accumulator(const Certificate& certificate) {
+  Bits widest;
+  std::optional<std::string> words;
+  for (const auto& [name, graph] : certificate.roles) {
+    for (NodeId id; id < graph->nodes.end_id(); ++id.value) {
+      const std::optional<whg1::SumKeys> keys = graph->nodes[id].sum_keys();
+      const Bits bits = keys ? graph->nodes[id].intermediates.at(keys->acc).bits() : Bits{};
+      if (bits <= widest) continue;
+      widest = bits;
+      words = fmt::format("{} bits ({} of graph {}, node {})", bits.value, name_of(keys->acc), name,
+                          id.value);
     }
   }
+  return words;
 }
 
-void Verdict::add_input(std::string_view graph, std::uint32_t index, Range range) {
-  judge(range, graph, "input", index);
-}
-
-void Verdict::add_scalar(std::string_view graph, ScalarId id, Range range) {
-  judge(range, graph, "scalar", id.value);
-}
-
-void Verdict::add_node(std::string_view graph, NodeId id, const whg1::Operator& op,
-                       const bounds::NodeBounds& node) {
-  const whg1::OperatorInfo& info = whg1::info_of(op);
-  judge(node, graph, "node", id.value, info.name);
-  divides_ = divides_ || info.divides;
-  takes_root_ = takes_root_ || info.takes_root;
-  ++nodes_;
-
-  if (const auto keys = whg1::sum_keys_of(op)) {
-    const Bits bits = node.intermediates.at(keys->acc).bits();
-    if (!widest_accumulator_ || bits > widest_accumulator_->bits) {
-      widest_accumulator_ = {std::string(graph), id, name_of(keys->acc), bits};
-    }
+Finding judge_profile(const Verdict& verdict, bounds::Profile required) {
+  using bounds::Profile;
+  if (const auto& failure = verdict.unmet(required)) {
+    return {.rule = profile_rule,
+            .outcome = Outcome::fails,
+            .message = fmt::format("{} is required and not met at {}", name_of(required),
+                                   describe(*failure)),
+            .graph = failure->graph,
+            .node = failure->node(),
+            .key = failure->misfit.key};
   }
-  for (const bounds::OutputBounds& output : node.outputs) {
-    if (!past_32_bits_ && output.policy == whg1::Policy::saturate &&
-        output.interval.bits() > Bits{32}) {
-      past_32_bits_ = {std::string(graph), id, "output", output.interval.bits()};
-    }
-  }
+  const Profile strictest = verdict.unmet(Profile::acc32) ? Profile::acc64 : Profile::acc32;
+  return {.rule = profile_rule,
+          .outcome = Outcome::holds,
+          .message = fmt::format("{} is met", name_of(strictest))};
 }
 
 }  // namespace wai::report

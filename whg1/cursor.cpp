@@ -1,6 +1,6 @@
 #include "whg1/cursor.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "whg1/refusal.hpp"
 
@@ -40,7 +40,9 @@ IntArray Cursor::array(std::string_view field, std::initializer_list<std::uint32
     for (const std::uint32_t dimension : dimensions) needed += fmt::format("{} x ", dimension);
     refuse_short(field, needed + std::to_string(size_of(width)));
   }
-  return {take(field, static_cast<std::size_t>(size)), width};
+  const IntArray values(take(field, static_cast<std::size_t>(size)), width);
+  if (listener_) listener_(*this, {field, field_offset_, values, Field::Type::array});
+  return values;
 }
 
 std::uint32_t Cursor::position(std::string_view field, Int128 value, std::size_t count) const {
@@ -100,13 +102,16 @@ void Cursor::expect_end() {
   }
 }
 
+std::string Cursor::record() const {
+  return fmt::format("{}{}{}", record_, index_ ? fmt::format(" {}", *index_) : "",
+                     kind_.empty() ? "" : fmt::format(" ({})", kind_));
+}
+
 void Cursor::refuse(std::string reason) const { refuse_at(field_offset_, std::move(reason)); }
 
 void Cursor::refuse_at(std::size_t offset, std::string reason) const {
-  std::string place(record_);
-  if (index_) place += fmt::format(" {}", *index_);
-  if (!kind_.empty()) place += fmt::format(" ({})", kind_);
-  throw Refusal(Code::model_mismatch, fmt::format("{}, byte {}", place, offset), std::move(reason));
+  throw Refusal(Code::model_mismatch, fmt::format("{}, byte {}", record(), offset),
+                std::move(reason));
 }
 
 void Cursor::refuse_range(std::string_view field, Int128 value, Int128 least, Int128 most) const {

@@ -10,13 +10,27 @@
 
 namespace wai::whg1 {
 
+// A field that has just been read.
+struct Field {
+  std::string_view name;
+  std::size_t offset = 0;
+  IntArray values;
+  enum class Type : std::uint8_t { signed_number, unsigned_number, array } type;
+};
+
+class Cursor;
+using FieldListener = std::function<void(const Cursor&, const Field&)>;
+
 // Reads the little-endian fields of a binary file. Every read names its field, and a field that is
 // missing or out of range is refused as model_mismatch at the byte where it starts.
 class Cursor {
  public:
   // `start` is where these bytes lie in their file.
-  explicit Cursor(const Pieces& pieces, std::size_t start = 0)
-      : pieces_(pieces.spans()), offset_(start), end_(start + pieces.size()) {}
+  explicit Cursor(const Pieces& pieces, std::size_t start = 0, FieldListener listener = {})
+      : pieces_(pieces.spans()),
+        offset_(start),
+        end_(start + pieces.size()),
+        listener_(std::move(listener)) {}
 
   // Names what is being read, as in "node 3 (conv)". The views must stay valid.
   void enter(std::string_view record, std::optional<std::size_t> index = {},
@@ -24,7 +38,11 @@ class Cursor {
 
   template <class T>
   T read(std::string_view field) {
-    return load_element<T>(take(field, sizeof(T)).data(), 0);
+    const Bytes bytes = take(field, sizeof(T));
+    constexpr auto type =
+        std::is_signed_v<T> ? Field::Type::signed_number : Field::Type::unsigned_number;
+    if (listener_) listener_(*this, {field, field_offset_, {bytes, Width{sizeof(T)}}, type});
+    return load_element<T>(bytes.data(), 0);
   }
 
   template <class T>
@@ -55,6 +73,8 @@ class Cursor {
   void close_block();
   void expect_end();
 
+  // As in "node 3 (conv)".
+  std::string record() const;
   std::size_t offset() const { return offset_; }
   std::size_t left() const { return end_ - offset_; }
   std::size_t field_offset() const { return field_offset_; }
@@ -77,6 +97,7 @@ class Cursor {
   std::string_view record_ = "header";
   std::optional<std::size_t> index_;
   std::string_view kind_;
+  FieldListener listener_;
 };
 
 }  // namespace wai::whg1

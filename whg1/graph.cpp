@@ -1,6 +1,6 @@
 #include "whg1/graph.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace wai::whg1 {
 

@@ -1,6 +1,6 @@
 #include "whg1/graph_rules.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "whg1/layout.hpp"
 #include "whg1/refusal.hpp"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <optional>
 
 #include "whg1/types.hpp"
@@ -124,6 +125,29 @@ constexpr std::optional<Key> key_named(std::string_view name) {
   return std::nullopt;
 }
 
+class KeySet {
+ public:
+  constexpr KeySet() = default;
+  // The keys of one family, such as "rq" for rq.p, rq.q, rq.t and rq.y.
+  consteval explicit KeySet(std::string_view family) {
+    for (const KeyInfo& info : key_table) {
+      if (info.name.starts_with(family) && info.name[family.size()] == '.') mask_ |= bit(info.key);
+    }
+  }
+
+  constexpr bool has(Key key) const { return (mask_ & bit(key)) != 0; }
+  constexpr std::size_t size() const { return static_cast<std::size_t>(std::popcount(mask_)); }
+  constexpr KeySet operator|(KeySet other) const {
+    other.mask_ |= mask_;
+    return other;
+  }
+
+ private:
+  static constexpr std::uint64_t bit(Key key) { return 1ULL << static_cast<unsigned>(key); }
+
+  std::uint64_t mask_ = 0;
+};
+
 // The two keys of an operator that multiplies and accumulates.
 struct SumKeys {
   Key term;
@@ -134,5 +158,10 @@ constexpr SumKeys conv_keys{Key::conv_term, Key::conv_acc};
 constexpr SumKeys conv_transpose_keys{Key::convt_term, Key::convt_acc};
 constexpr SumKeys gram_keys{Key::gram_term, Key::gram_acc};
 constexpr SumKeys apply_keys{Key::apply_term, Key::apply_acc};
+
+constexpr bool is_accumulator(Key key) {
+  return key == conv_keys.acc || key == conv_transpose_keys.acc || key == gram_keys.acc ||
+         key == apply_keys.acc;
+}
 
 }  // namespace wai::whg1

@@ -1,3 +1,6 @@
+// whg1/ says what a graph is. graph.hpp and operators.hpp are its form in memory, and load_graph()
+// below is the only way to a valid one: it reads the bytes, checks the graph's rules and plans the
+// sizes. writer.hpp goes the other way, and eval/ computes a graph's outputs. Start here.
 #pragma once
 
 #include "whg1/graph_rules.hpp"

@@ -5,10 +5,16 @@
 namespace wai::whg1 {
 namespace {
 
+constexpr KeySet requant_keys("rq");
+constexpr KeySet root_keys("rsq");
+constexpr KeySet exp_keys("exp");
+
 constexpr std::array<OperatorInfo, operator_count> infos{{
-    {"conv"},
-    {"rescale"},
-    {"chscale"},
+    {.name = "conv",
+     .keys = KeySet("conv") | requant_keys,
+     .parameters = {"conv.w", "rq.b", "rq.m", "rq.s"}},
+    {.name = "rescale", .keys = requant_keys, .parameters = {"rq.b", "rq.m", "rq.s"}},
+    {.name = "chscale", .keys = requant_keys, .parameters = {"rq.m", "rq.s"}},
     {"lut16"},
     {"add", 2, 2},
     {"concat", 2, 255},
@@ -18,24 +24,29 @@ constexpr std::array<OperatorInfo, operator_count> infos{{
     {"pixel_unshuffle"},
     {"clamp"},
     {"relu"},
-    {"leaky"},
+    {.name = "leaky", .keys = KeySet("leaky"), .parameters = {"leaky.a"}},
     {"pad_rep"},
     {"crop_to", 2, 2},
-    {"mul", 2, 2},
-    {"conv_transpose"},
-    {.name = "igdn", .takes_root = true},
+    {"mul", 2, 2, KeySet("mul") | requant_keys, {"rq.m", "rq.s"}},
+    {.name = "conv_transpose",
+     .keys = KeySet("convT") | requant_keys,
+     .parameters = {"convT.w", "rq.b", "rq.m", "rq.s"}},
+    {.name = "igdn",
+     .keys = KeySet("igdn"),
+     .parameters = {"igdn.frac", "igdn.gamma", "igdn.gf"},
+     .takes_root = true},
     {"abs"},
     {"crop"},
     {.name = "subpos_split", .outputs = 4},
     {"subpos_merge", 4, 4},
     {"fill"},
-    {.name = "layernorm_c", .divides = true, .takes_root = true},
-    {.name = "l2norm", .divides = true, .takes_root = true},
-    {.name = "softmax", .divides = true},
-    {.name = "sigmoid", .divides = true},
-    {.name = "elu", .divides = true},
-    {"gram", 2, 2},
-    {"apply", 2, 2},
+    {.name = "layernorm_c", .keys = KeySet("ln") | root_keys, .divides = true, .takes_root = true},
+    {.name = "l2norm", .keys = KeySet("l2") | root_keys, .divides = true, .takes_root = true},
+    {.name = "softmax", .keys = KeySet("sm") | exp_keys, .divides = true},
+    {.name = "sigmoid", .keys = KeySet("sig") | exp_keys, .divides = true},
+    {.name = "elu", .keys = KeySet("elu") | exp_keys, .divides = true},
+    {"gram", 2, 2, KeySet("gram") | requant_keys, {"rq.s"}},
+    {"apply", 2, 2, KeySet("apply") | requant_keys, {"rq.s"}},
 }};
 
 template <std::size_t... Position>
@@ -47,11 +58,6 @@ constexpr std::array<Operator, operator_count> every_operator(
 constexpr auto blank_operators = every_operator(std::make_index_sequence<operator_count>());
 
 }  // namespace
-
-std::string_view name_of(Rounding rounding) {
-  constexpr std::array<std::string_view, 3> names{"floor", "half_up", "half_even"};
-  return names.at(static_cast<std::size_t>(rounding));
-}
 
 Requant::Channel Requant::channel(std::uint32_t index) const {
   const auto position = [&](Spread spread) { return spread == Spread::per_channel ? index : 0U; };
@@ -76,6 +82,8 @@ Requant::Channel Chscale::channel(std::size_t row, std::uint32_t index) const {
 }
 
 const OperatorInfo& info_of(const Operator& op) { return infos.at(op.index()); }
+
+const Operator& OpCode::blank() const { return blank_operators.at(index_); }
 
 std::optional<Operator> operator_with_code(std::size_t code) {
   if (code < 1 || code > operator_count) return std::nullopt;

@@ -6,15 +6,23 @@
 #include <variant>
 
 #include "whg1/int_array.hpp"
+#include "whg1/keys.hpp"
 
 namespace wai::whg1 {
 
-// Each enumerator's value is its code in the file.
-enum class Rounding : std::uint8_t { floor, half_up, half_even };
+// Each enumerator's value is its code in the file. A file may have the first three roundings; the
+// others are those of some hardware.
+enum class Rounding : std::uint8_t { floor, half_up, half_even, half_away, to_zero, twice };
 enum class BiasKind : std::uint8_t { none, pre, post };
 enum class Spread : std::uint8_t { none, shared, per_channel };
 
-std::string_view name_of(Rounding rounding);
+constexpr Rounding last_standard_rounding = Rounding::half_even;
+constexpr std::array<std::string_view, 6> rounding_names{"floor",     "half_up", "half_even",
+                                                         "half_away", "to_zero", "double"};
+
+inline std::string_view name_of(Rounding rounding) {
+  return rounding_names.at(static_cast<std::size_t>(rounding));
+}
 
 // The RQ block: R((v + pre) * multiplier, shift, rounding) + post.
 struct Requant {
@@ -201,6 +209,8 @@ struct OperatorInfo {
   std::string_view name;
   std::uint8_t least_inputs = 1;
   std::uint8_t most_inputs = 1;
+  KeySet keys{};                                 // the intermediates that its rule records (§8.3)
+  std::array<std::string_view, 4> parameters{};  // its conditions of acc32 (§7.2), in key order
   std::uint8_t outputs = 1;
   bool divides = false;
   bool takes_root = false;
@@ -213,6 +223,18 @@ inline std::string_view name_of(const Operator& op) { return info_of(op).name; }
 inline std::uint8_t code_of(const Operator& op) {
   return static_cast<std::uint8_t>(op.index() + 1);
 }
+
+// Which operator it is, without its parameters.
+class OpCode {
+ public:
+  explicit OpCode(const Operator& op = {}) : index_(static_cast<std::uint8_t>(op.index())) {}
+
+  // With default parameters, to visit or to look up.
+  const Operator& blank() const;
+
+ private:
+  std::uint8_t index_;
+};
 
 // The operator of that code or name, with default parameters.
 std::optional<Operator> operator_with_code(std::size_t code);

@@ -1,6 +1,6 @@
 #include "whg1/plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "whg1/layout.hpp"
 #include "whg1/refusal.hpp"

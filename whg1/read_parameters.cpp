@@ -1,6 +1,6 @@
 #include "whg1/read_parameters.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace wai::whg1 {
 namespace {
@@ -57,7 +57,7 @@ IntArray read_shifts(Cursor& in, std::uint32_t count) {
 
 Requant read_requant(Cursor& in, std::uint32_t channels, RequantLimits limits = {}) {
   Requant rq;
-  rq.rounding = in.code("round", Rounding::half_even);
+  rq.rounding = in.code("round", last_standard_rounding);
   rq.bias_kind = in.code("bias", limits.bias);
   rq.multiplier_spread = in.code("m_kind", limits.multipliers);
   rq.shift_spread = static_cast<Spread>(
@@ -132,7 +132,7 @@ void read(Cursor& in, Context context, OneOf<Gram, Apply> auto& op) {
 void read(Cursor& in, Context context, Chscale& op) {
   op.scalar = scalar_numbered(in, context, in.read<std::uint32_t>("scalar"));
   op.rows = read_count(in, "n_rows");
-  op.rounding = in.code("round", Rounding::half_even);
+  op.rounding = in.code("round", last_standard_rounding);
   const Width width = read_wide_width(in, "m_bytes");
   op.shift = in.read<std::uint8_t>("shift", 0, most_shift);
   in.zeros(1);
@@ -198,7 +198,7 @@ void read(Cursor& in, Context context, Fill& op) {
 }
 
 void read(Cursor& in, Context /*context*/, OneOf<SubposSplit, SubposMerge> auto& op) {
-  std::ranges::copy(in.take("order", op.order.size()), op.order.begin());
+  std::ranges::copy(in.array("order", {4}, Width::i8).bytes(), op.order.begin());
   if (!std::ranges::is_permutation(op.order, SubposOrder{0, 1, 2, 3})) {
     in.refuse(fmt::format("order is {}, {}, {}, {}; it must be a permutation of 0 to 3",
                           op.order[0], op.order[1], op.order[2], op.order[3]));

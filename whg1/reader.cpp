@@ -1,6 +1,6 @@
 #include "whg1/reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "whg1/cursor.hpp"
 #include "whg1/layout.hpp"
@@ -116,7 +116,7 @@ Node read_node(Cursor& in, const Graph& graph) {
   for (TensorId& tensor : node.inputs) tensor = read_tensor_id(in, graph.tensors.size());
   for (TensorId& tensor : node.outputs) tensor = read_tensor_id(in, graph.tensors.size());
 
-  in.open_block(in.read<std::uint32_t>("the parameter length"));
+  in.open_block(in.read<std::uint32_t>(parameter_length_field));
   read_parameters(in, {graph.channels_in(node), graph.scalars.size()}, node.op);
   in.close_block();
   return node;
@@ -124,8 +124,8 @@ Node read_node(Cursor& in, const Graph& graph) {
 
 }  // namespace
 
-Graph read_graph(const Pieces& file) {
-  Cursor in(file);
+Graph read_graph(const Pieces& file, const FieldListener& listener) {
+  Cursor in(file, 0, listener);
   const Header header = read_header(in);
   Graph graph;
   graph.max_elements = header.max_elements;

@@ -1,7 +1,8 @@
 #include "whg1/refusal.hpp"
 
+#include <fmt/format.h>
+
 #include <array>
-#include <utility>
 
 namespace wai {
 
@@ -11,36 +12,39 @@ std::string_view name_of(Code code) {
   return names.at(static_cast<std::size_t>(code));
 }
 
-Refusal::Refusal(std::optional<Code> code, std::string place, std::string reason)
-    : code_(code), place_(std::move(place)), reason_(std::move(reason)) {}
+std::string Position::words() const { return fmt::format("line {}, column {}", line, column); }
 
-Refusal::Refusal(std::string reason) : reason_(std::move(reason)) {}
-
-Refusal Refusal::in_file(std::string_view file) const {
+Refusal Refusal::in_file(std::string_view name) const {
   Refusal named = *this;
-  if (file_.empty()) named.file_ = file;
+  if (file.empty()) named.file = name;
   return named;
 }
 
 Refusal Refusal::within(std::string_view outer_place) const {
   Refusal placed = *this;
-  placed.place_ = std::string(outer_place) + (place_.empty() ? "" : ", ") + place_;
+  placed.place = std::string(outer_place) + (place.empty() ? "" : ", ") + place;
   return placed;
 }
 
-Refusal Refusal::with_code(Code code) const {
+Refusal Refusal::with_code(Code standard_code) const {
   Refusal coded = *this;
-  coded.code_ = code;
+  coded.code = standard_code;
   return coded;
 }
 
-std::string Refusal::detail() const {
-  std::string text;
-  if (code_) text += std::string(name_of(*code_)) + ": ";
-  if (!place_.empty()) text += place_ + ": ";
-  return text + reason_;
+Refusal Refusal::at(std::string json_pointer, std::optional<Position> in_text) const {
+  Refusal placed = *this;
+  placed.pointer = std::move(json_pointer);
+  placed.position = in_text;
+  return placed;
 }
 
-std::string Refusal::message() const { return file_.empty() ? detail() : file_ + ": " + detail(); }
+std::string Refusal::detail() const {
+  std::string where = pointer;
+  if (position) where += pointer.empty() ? position->words() : " (" + position->words() + ")";
+  where = place + (place.empty() || where.empty() ? "" : ", ") + where;
+  return (code ? std::string(name_of(*code)) + ": " : "") + where + (where.empty() ? "" : ": ") +
+         reason;
+}
 
 }  // namespace wai

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <exception>
 #include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace wai {
 
@@ -14,34 +14,40 @@ enum class Code : std::uint8_t { model_mismatch, too_large, geometry_mismatch, f
 
 std::string_view name_of(Code code);
 
+// A place in a text. Both count from 1, and the column counts characters.
+struct Position {
+  std::size_t line = 1;
+  std::size_t column = 1;
+
+  // "line 3, column 14"
+  std::string words() const;
+};
+
 // An input that cannot be accepted. It has a code only where the standard refuses it too.
-class Refusal : public std::exception {
- public:
-  Refusal(std::optional<Code> code, std::string place, std::string reason);
-  explicit Refusal(std::string reason);
+struct Refusal : std::exception {
+  Refusal(std::optional<Code> standard_code, std::string where, std::string why)
+      : code(standard_code), place(std::move(where)), reason(std::move(why)) {}
+  explicit Refusal(std::string why) : reason(std::move(why)) {}
+
+  std::optional<Code> code;
+  std::string file;
+  std::string place;    // in words, such as "node 3 (conv), byte 1208"
+  std::string pointer;  // in a JSON file, by RFC 6901
+  std::optional<Position> position;
+  std::string reason;
 
   // The innermost caller that knows a file names it; later ones change nothing.
-  Refusal in_file(std::string_view file) const;
+  Refusal in_file(std::string_view name) const;
   // Puts a wider place, such as a section or a role, before the present one.
   Refusal within(std::string_view outer_place) const;
-  Refusal with_code(Code code) const;
-
-  const std::optional<Code>& code() const { return code_; }
-  const std::string& file() const { return file_; }
-  const std::string& place() const { return place_; }
-  const std::string& reason() const { return reason_; }
+  Refusal with_code(Code standard_code) const;
+  Refusal at(std::string json_pointer, std::optional<Position> in_text = {}) const;
 
   // "code: place: reason", without the parts that are absent.
   std::string detail() const;
-  // "file: code: place: reason".
-  std::string message() const;
-  const char* what() const noexcept override { return reason_.c_str(); }
-
- private:
-  std::optional<Code> code_;
-  std::string file_;
-  std::string place_;
-  std::string reason_;
+  // "file: code: place: reason"
+  std::string message() const { return file.empty() ? detail() : file + ": " + detail(); }
+  const char* what() const noexcept override { return reason.c_str(); }
 };
 
 // A fault of this program, never of its input.

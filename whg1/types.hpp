@@ -6,8 +6,12 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <iterator>
+#include <limits>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace wai {
@@ -22,6 +26,14 @@ inline Bytes bytes_of(std::string_view text) {
 
 inline std::string_view text_of(Bytes bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+// Takes a text in parts.
+using Sink = std::function<void(std::string_view)>;
+
+template <class T>
+void append(std::vector<T>& to, std::vector<T> more) {
+  std::ranges::move(more, std::back_inserter(to));
 }
 
 // Names a family of operators, so that one overload can cover it.
@@ -71,5 +83,8 @@ struct Range {
   Range joined(Range other) const { return {std::min(lo, other.lo), std::max(hi, other.hi)}; }
   bool operator==(const Range&) const = default;
 };
+
+constexpr Range any_int64{std::numeric_limits<std::int64_t>::min(),
+                          std::numeric_limits<std::int64_t>::max()};
 
 }  // namespace wai

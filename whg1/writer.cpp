@@ -1,6 +1,6 @@
 #include "whg1/writer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 
@@ -63,9 +63,14 @@ Field fitted(std::string_view name, std::integral auto value) {
   return static_cast<Field>(value);
 }
 
+Rounding standard(Rounding rounding) {
+  if (rounding > last_standard_rounding) throw Bug("WHG1 has no such rounding");
+  return rounding;
+}
+
 void write(Output& out, const Requant& rq) {
   constexpr Width absent{0};
-  out.put(rq.rounding, rq.bias_kind, rq.multiplier_spread, rq.shift_spread,
+  out.put(standard(rq.rounding), rq.bias_kind, rq.multiplier_spread, rq.shift_spread,
           rq.multiplier_spread == Spread::none ? absent : rq.multipliers.width(),
           rq.bias_kind == BiasKind::none ? absent : rq.biases.width());
   out.zeros(2);
@@ -97,7 +102,7 @@ void write(Output& out, const OneOf<Gram, Apply> auto& op) {
 }
 
 void write(Output& out, const Chscale& op) {
-  out.put(op.scalar.value, op.rows, op.rounding, op.multipliers.width(), op.shift);
+  out.put(op.scalar.value, op.rows, standard(op.rounding), op.multipliers.width(), op.shift);
   out.zeros(1);
   out.array(op.multipliers);
 }

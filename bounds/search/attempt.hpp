@@ -1,4 +1,5 @@
-// One try at one goal or mark. Attempts share nothing that changes, so any number can run at once.
+// One try at a goal or at wanted values. Attempts share nothing that changes, so any number can run
+// at once.
 #pragma once
 
 #include "bounds/search/replay.hpp"
@@ -7,20 +8,21 @@
 namespace wai::bounds {
 
 struct Attempt {
-  const Terrain& terrain;
+  const SearchContext& context;
   const Watch& watch;
   const Effort& effort;
   FloatKernels& kernels;
   Geometry geometry;
   std::size_t number = 0;  // of earlier attempts at the same thing
   double work = 0;         // to spend, in about nanoseconds
-  Dice dice;
+  RandomSource random;
 };
 
-// Climbs the surrogate, backs away from checks that refuse, and then moves single elements.
-Evidence push(const Goal& goal, Attempt attempt);
+// Raises the surrogate by gradient ascent, backs away from checks that refuse, and then moves
+// single elements.
+Evidence search_extreme(const Goal& goal, Attempt attempt);
 
 // Solves for an input on which rq.t lands exactly on a wanted value.
-Evidence steer(const Mark& mark, Attempt attempt);
+Evidence search_value(const WantedValues& wanted, Attempt attempt);
 
 }  // namespace wai::bounds

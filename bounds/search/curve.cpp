@@ -4,23 +4,23 @@
 
 namespace wai::bounds {
 
-Curve::Curve(const Terrain& terrain, const Geometry& geometry, TensorId tensor, Stage stage)
-    : channels_(terrain.graph.tensors[tensor].channels) {
-  const std::optional<NodeId> maker = terrain.makers[tensor];
+Curve::Curve(const SearchContext& context, const Geometry& geometry, TensorId tensor, Stage stage)
+    : channels_(context.graph.tensors[tensor].channels) {
+  const std::optional<NodeId> maker = context.makers[tensor];
   if (!maker || stage == Stage::operands) return;
-  const whg1::Node& node = terrain.graph.nodes[*maker];
+  const whg1::Node& node = context.graph.nodes[*maker];
   scale_by(node.op, geometry);
-  const bool bends = bend_like(node.op);
-  if (const whg1::TensorDecl& declared = terrain.graph.tensors[tensor];
+  const bool functions = piecewise_like(node.op);
+  if (const whg1::TensorDecl& declared = context.graph.tensors[tensor];
       stage == Stage::stored && declared.policy != whg1::Policy::derived) {
     const auto lo = static_cast<double>(declared.range.lo);
     const auto hi = static_cast<double>(declared.range.hi);
     least_ = std::clamp(least_, lo, hi);
     greatest_ = std::clamp(greatest_, lo, hi);
   }
-  for (const ChannelProof& run : terrain.proof.nodes[*maker].runs) {
+  for (const ChannelProof& run : context.proof.nodes[*maker].runs) {
     const Interval& range =
-        bends ? terrain.proof.tensors[node.inputs.front()].at(run.channels.first) : run.result;
+        functions ? context.proof.tensors[node.inputs.front()].at(run.channels.first) : run.result;
     const double lo = approximate(range.lo);
     const double hi = approximate(range.hi);
     for (const std::uint32_t channel : run.channels.each())
@@ -50,7 +50,7 @@ void Curve::scale_by(const whg1::Operator& op, const Geometry& geometry) {
   }
 }
 
-bool Curve::bend_like(const whg1::Operator& op) {
+bool Curve::piecewise_like(const whg1::Operator& op) {
   if (std::holds_alternative<whg1::Relu>(op) || std::holds_alternative<whg1::Elu>(op)) {
     least_ = 0;
   } else if (std::holds_alternative<whg1::Abs>(op)) {

@@ -3,7 +3,7 @@
 
 #include <limits>
 
-#include "bounds/search/aim.hpp"
+#include "bounds/search/objective.hpp"
 
 namespace wai::bounds {
 
@@ -11,7 +11,7 @@ namespace wai::bounds {
 class Curve {
  public:
   Curve() = default;
-  Curve(const Terrain& terrain, const Geometry& geometry, TensorId tensor, Stage stage);
+  Curve(const SearchContext& context, const Geometry& geometry, TensorId tensor, Stage stage);
 
   struct Point {
     double value = 0;
@@ -33,7 +33,7 @@ class Curve {
 
   void scale_by(const whg1::Operator& op, const Geometry& geometry);
   // False if the operator is straight.
-  bool bend_like(const whg1::Operator& op);
+  bool piecewise_like(const whg1::Operator& op);
   double bent(double value) const;
 
   std::vector<Channel> channels_;

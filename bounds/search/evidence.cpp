@@ -25,9 +25,10 @@ void Evidence::add(const Measure& measure, std::uint32_t channel, const Extremes
   widen(channels[slot], seen);
 }
 
-void Evidence::add_marked(const Measure& measure, std::uint32_t channel, const Sighting& seen) {
-  auto& known = marked_[{measure, channel}];
-  if (std::ranges::find(known, seen.value, &Sighting::value) == known.end()) known.push_back(seen);
+void Evidence::add_wanted(const Measure& measure, std::uint32_t channel, const Observation& seen) {
+  auto& known = wanted_seen_[{measure, channel}];
+  if (std::ranges::find(known, seen.value, &Observation::value) == known.end())
+    known.push_back(seen);
 }
 
 void Evidence::merge(const Evidence& other) {
@@ -38,8 +39,8 @@ void Evidence::merge(const Evidence& other) {
       if (channels[channel]) widen(own[channel], *channels[channel]);
     }
   }
-  for (const auto& [place, sightings] : other.marked_) {
-    for (const Sighting& seen : sightings) add_marked(place.first, place.second, seen);
+  for (const auto& [place, observations] : other.wanted_seen_) {
+    for (const Observation& seen : observations) add_wanted(place.first, place.second, seen);
   }
 }
 
@@ -63,9 +64,10 @@ std::optional<Extremes> Evidence::overall(const Measure& measure) const {
   return all;
 }
 
-std::span<const Sighting> Evidence::marked(const Measure& measure, std::uint32_t channel) const {
-  const auto found = marked_.find({measure, channel});
-  return found == marked_.end() ? std::span<const Sighting>() : found->second;
+std::span<const Observation> Evidence::wanted_seen(const Measure& measure,
+                                                   std::uint32_t channel) const {
+  const auto found = wanted_seen_.find({measure, channel});
+  return found == wanted_seen_.end() ? std::span<const Observation>() : found->second;
 }
 
 }  // namespace wai::bounds

@@ -2,8 +2,6 @@
 // from.
 #pragma once
 
-#include <map>
-
 #include "bounds/search/geometry.hpp"
 #include "bounds/tight/form.hpp"
 
@@ -30,7 +28,7 @@ Field field_of(const whg1::Graph& graph, const Makers& makers, const Geometry& g
                TensorId tensor, Window window);
 
 // How a node that is no convolution maps positions in this decode. One that mixes positions counts
-// as elementwise, which is good enough to steer by.
+// as elementwise, which is good enough to guide a search.
 Move move_in(const whg1::Graph& graph, const whg1::Node& node, const Geometry& geometry);
 
 // The inputs whose values a node reads.

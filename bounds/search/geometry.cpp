@@ -56,20 +56,20 @@ Geometries::Geometries(const whg1::Graph& graph, const Effort& effort)
       graph.inputs.size() == 1
           ? 3
           : 6 + most_layout_work / std::max<std::size_t>(graph.nodes.size(), 20);
-  Dice dice(0);
+  RandomSource random(0);
   for (std::size_t attempt = 0; attempt < layouts && empty(); ++attempt) {
-    choose_layout(attempt, dice);
+    choose_layout(attempt, random);
     const std::optional<Size> known = any_size(sides);
     if (!known) continue;
-    heights_ = ladder(*known, &Size::height, sides);
-    widths_ = ladder(*known, &Size::width, sides);
+    heights_ = valid_sizes(*known, &Size::height, sides);
+    widths_ = valid_sizes(*known, &Size::width, sides);
     least_ = at({}).value_or(Geometry{{}, {}, unaffordable});
     if (least_.work == unaffordable) heights_.clear();
   }
 }
 
 // First the inputs in proportion to their maximum sizes, then all alike, then guesses.
-void Geometries::choose_layout(std::size_t attempt, Dice& dice) {
+void Geometries::choose_layout(std::size_t attempt, RandomSource& random) {
   lengths_ = static_cast<Lengths>(attempt % 3);
   followers_.assign(graph_.inputs.size(), {});
   for (std::size_t i = 0; i < followers_.size(); ++i) {
@@ -78,9 +78,9 @@ void Geometries::choose_layout(std::size_t attempt, Dice& dice) {
     if (attempt < 3 && graph_.sized()) follower = {input.max_size, graph_.inputs.front().max_size};
     if (attempt < 6) continue;
     constexpr std::array<std::uint32_t, 8> factors{1, 1, 2, 2, 3, 4, 8, 16};
-    const std::uint32_t factor = factors.at(dice.below(factors.size()));
+    const std::uint32_t factor = factors.at(random.below(factors.size()));
     follower.scale = {factor, factor};
-    if (dice.one_in(4))
+    if (random.one_in(4))
       follower.fixed =
           graph_.sized() ? input.max_size : Size{1, graph_.tensors[input.tensor].channels};
   }
@@ -108,8 +108,8 @@ std::optional<Size> Geometries::any_size(std::span<const std::uint32_t> sides) c
   return std::nullopt;
 }
 
-std::vector<std::uint32_t> Geometries::ladder(Size known, std::uint32_t Size::*axis,
-                                              std::span<const std::uint32_t> sides) const {
+std::vector<std::uint32_t> Geometries::valid_sizes(Size known, std::uint32_t Size::*axis,
+                                                   std::span<const std::uint32_t> sides) const {
   const std::uint32_t most = graph_.sized() ? graph_.inputs.front().max_size.*axis : whg1::size_cap;
   std::set<std::uint32_t> accepted{std::min(known.*axis, most)};
   for (const std::uint32_t side : sides) {
@@ -161,17 +161,17 @@ std::optional<Geometry> Geometries::planned(Size size) const {
   return geometry;
 }
 
-std::optional<Geometry> Geometries::at(Rungs rungs) const {
-  return planned({heights_.at(std::min(rungs.height, top().height)),
-                  widths_.at(std::min(rungs.width, top().width))});
+std::optional<Geometry> Geometries::at(SizeIndex index) const {
+  return planned({heights_.at(std::min(index.height, top().height)),
+                  widths_.at(std::min(index.width, top().width))});
 }
 
-Geometry Geometries::at_most(Rungs rungs, double most_work) const {
-  rungs = {std::min(rungs.height, top().height), std::min(rungs.width, top().width)};
-  while (rungs.height + rungs.width > 0) {
-    if (auto geometry = at(rungs); geometry && geometry->work <= most_work)
+Geometry Geometries::at_most(SizeIndex index, double most_work) const {
+  index = {std::min(index.height, top().height), std::min(index.width, top().width)};
+  while (index.height + index.width > 0) {
+    if (auto geometry = at(index); geometry && geometry->work <= most_work)
       return std::move(*geometry);
-    std::size_t& higher = rungs.height > rungs.width ? rungs.height : rungs.width;
+    std::size_t& higher = index.height > index.width ? index.height : index.width;
     higher -= 1 + higher / 8;
   }
   return least_;

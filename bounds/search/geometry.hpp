@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bounds/effort.hpp"
-#include "bounds/search/dice.hpp"
+#include "bounds/search/random_source.hpp"
 #include "whg1/eval/decoder.hpp"
 
 namespace wai::bounds {
@@ -13,11 +13,11 @@ struct Geometry {
   double work = 0;  // of one decode, in about nanoseconds
 };
 
-// The two axes hardly constrain each other, so each has its own ladder of sides that the plan
+// The two axes hardly constrain each other, so each has its own list of the sides that the plan
 // accepts.
 class Geometries {
  public:
-  struct Rungs {
+  struct SizeIndex {
     std::size_t height = 0;
     std::size_t width = 0;
   };
@@ -26,11 +26,11 @@ class Geometries {
 
   // True if no size was found that the plan accepts and a witness can afford.
   bool empty() const { return heights_.empty(); }
-  Rungs top() const { return {heights_.size() - 1, widths_.size() - 1}; }
+  SizeIndex top() const { return {heights_.size() - 1, widths_.size() - 1}; }
   // Nothing if the plan refuses it. It may cost more than a witness can afford.
-  std::optional<Geometry> at(Rungs rungs) const;
-  // At those rungs, or as far below as it takes to cost `most_work`, or else at the lowest.
-  Geometry at_most(Rungs rungs, double most_work) const;
+  std::optional<Geometry> at(SizeIndex index) const;
+  // At that index, or as far below as it takes to cost `most_work`, or else at the lowest.
+  Geometry at_most(SizeIndex index, double most_work) const;
   // Whether a crop reads the scalar, so that changing it may break the plan.
   bool shapes(ScalarId scalar) const { return uses_[scalar] != Use::value; }
 
@@ -38,17 +38,17 @@ class Geometries {
   enum class Use : std::uint8_t { value, start, height, width };
   enum class Lengths : std::uint8_t { side, greatest, least };
 
-  // An input's size is the ladder's times `scale` over `over`, unless it is fixed.
+  // An input's size is the listed one times `scale` over `over`, unless it is fixed.
   struct Follower {
     whg1::Size scale{1, 1};
     whg1::Size over{1, 1};
     std::optional<whg1::Size> fixed{};
   };
 
-  void choose_layout(std::size_t attempt, Dice& dice);
+  void choose_layout(std::size_t attempt, RandomSource& random);
   std::optional<whg1::Size> any_size(std::span<const std::uint32_t> sides) const;
-  std::vector<std::uint32_t> ladder(whg1::Size known, std::uint32_t whg1::Size::*axis,
-                                    std::span<const std::uint32_t> sides) const;
+  std::vector<std::uint32_t> valid_sizes(whg1::Size known, std::uint32_t whg1::Size::*axis,
+                                         std::span<const std::uint32_t> sides) const;
   std::optional<Geometry> planned(whg1::Size size) const;
 
   const whg1::Graph& graph_;

@@ -42,7 +42,7 @@ struct Measure {
 
 enum class Direction : std::int8_t { down = -1, up = 1 };
 
-// To push a measure of one channel as far as it will go.
+// To drive a measure of one channel as far as it will go.
 struct Goal {
   Measure measure;
   std::uint32_t channel = 0;
@@ -58,7 +58,7 @@ struct Progression {
 };
 
 // To make one channel's rq.t take any of some scattered values.
-struct Mark {
+struct WantedValues {
   Measure measure;
   std::uint32_t channel = 0;
   std::function<bool(const Number&)> wants;

@@ -7,16 +7,16 @@ namespace {
 
 constexpr double most_repeats = 4096;
 
-void fill(whg1::Tensor& tensor, Range range, Pattern pattern, Dice& dice) {
+void fill(whg1::Tensor& tensor, Range range, Pattern pattern, RandomSource& random) {
   const std::int64_t zero = nearest(0, range);
-  const std::size_t odd_one = dice.below(tensor.data.size());
-  std::int64_t end = dice.either_end(range);
+  const std::size_t odd_one = random.below(tensor.data.size());
+  std::int64_t end = random.either_end(range);
   const auto element = [&](std::size_t i) {
     switch (pattern) {
       case Pattern::uniform:
-        return dice.within(range);
+        return random.within(range);
       case Pattern::random_ends:
-        return dice.either_end(range);
+        return random.either_end(range);
       case Pattern::greatest:
         return range.hi;
       case Pattern::least:
@@ -24,13 +24,13 @@ void fill(whg1::Tensor& tensor, Range range, Pattern pattern, Dice& dice) {
       case Pattern::zero:
         return zero;
       case Pattern::small:
-        return dice.near(zero, range);
+        return random.near(zero, range);
       case Pattern::middle:
         return std::midpoint(range.lo, range.hi);
       case Pattern::ends_by_input:
         return end;
       case Pattern::ends_by_channel:
-        return end = i % tensor.plane() == 0 ? dice.either_end(range) : end;
+        return end = i % tensor.plane() == 0 ? random.either_end(range) : end;
       case Pattern::alternating:
         return (i / tensor.plane() + i % tensor.plane() + odd_one) % 2 == 0 ? range.hi : range.lo;
       case Pattern::one_greatest:
@@ -56,12 +56,12 @@ std::vector<TensorId> data_inputs(const whg1::Graph& graph) {
 }
 
 whg1::Request request_of(const whg1::Graph& graph, const Geometry& geometry, Pattern pattern,
-                         Dice& dice) {
+                         RandomSource& random) {
   whg1::Request request{.scalars = geometry.scalars};
   for (const TensorId id : data_inputs(graph)) {
     whg1::Tensor tensor{graph.tensors[id].channels, geometry.plan[id]};
     tensor.data.resize(tensor.channels * tensor.plane());
-    fill(tensor, graph.tensors[id].range, pattern, dice);
+    fill(tensor, graph.tensors[id].range, pattern, random);
     request.inputs.push_back(std::move(tensor));
   }
   return request;

@@ -29,7 +29,7 @@ std::vector<TensorId> data_inputs(const whg1::Graph& graph);
 
 // It has the geometry's scalars.
 whg1::Request request_of(const whg1::Graph& graph, const Geometry& geometry, Pattern pattern,
-                         Dice& dice);
+                         RandomSource& random);
 
 // The request once, or for a graph with a state as often as `most_work` allows, to let it build up.
 Trial repeated(const whg1::Graph& graph, const Geometry& geometry, whg1::Request request,

@@ -50,9 +50,9 @@ class Watcher final : public whg1::Observer {
     slots_.fill(nullptr);
     const auto* chscale = std::get_if<whg1::Chscale>(&graph_.nodes[id].op);
     row_ = chscale != nullptr ? static_cast<std::uint32_t>(request_.scalars[chscale->scalar]) : 0;
-    marks_.clear();
-    for (auto [entry, end] = watch_.marks.equal_range(id); entry != end; ++entry) {
-      if (entry->second.measure.row == row_) marks_.emplace(entry->second.channel, &entry->second);
+    wanted_.clear();
+    for (auto [entry, end] = watch_.wanted.equal_range(id); entry != end; ++entry) {
+      if (entry->second.measure.row == row_) wanted_.emplace(entry->second.channel, &entry->second);
     }
   }
 
@@ -67,7 +67,7 @@ class Watcher final : public whg1::Observer {
     Channels*& slot = slots_.at(static_cast<std::size_t>(key));
     if (slot == nullptr) slot = &seen_[Measure::of(node_, key, row_)];
     note(*slot, channel, value);
-    if (key == Key::rq_t) test_marks(channel, value);
+    if (key == Key::rq_t) test_wanted(channel, value);
   }
 
   void result(TensorId tensor, const whg1::Tensor& tensor_values) override {
@@ -88,8 +88,8 @@ class Watcher final : public whg1::Observer {
     note_tensor(Measure::after_policy(tensor), tensor_values);
   }
 
-  void hand_over(Evidence& evidence, Sighting where, bool completed) {
-    const auto at = [&](Int128 value) { return Sighting{value, where.trial, where.decode}; };
+  void hand_over(Evidence& evidence, Observation where, bool completed) {
+    const auto at = [&](Int128 value) { return Observation{value, where.trial, where.decode}; };
     for (ScalarId id; id < request_.scalars.end_id(); ++id.value)
       note(seen_[Measure::of(id)], 0, request_.scalars[id]);
     for (const auto& [measure, channels] : seen_) {
@@ -100,8 +100,8 @@ class Watcher final : public whg1::Observer {
       }
     }
     if (!completed) return;
-    for (const auto& [mark, value] : hits_)
-      evidence.add_marked(mark->measure, mark->channel, at(value));
+    for (const auto& [wanted, value] : hits_)
+      evidence.add_wanted(wanted->measure, wanted->channel, at(value));
   }
 
   std::vector<Int128> values;
@@ -115,12 +115,12 @@ class Watcher final : public whg1::Observer {
     if (effort_.expired()) throw OutOfTime();
   }
 
-  void test_marks(std::uint32_t channel, Int128 value) {
-    for (auto entry = marks_.lower_bound(channel);
-         entry != marks_.end() && entry->first == channel;) {
+  void test_wanted(std::uint32_t channel, Int128 value) {
+    for (auto entry = wanted_.lower_bound(channel);
+         entry != wanted_.end() && entry->first == channel;) {
       if (entry->second->wants(value)) {
         hits_.emplace_back(entry->second, value);
-        entry = marks_.erase(entry);
+        entry = wanted_.erase(entry);
       } else {
         ++entry;
       }
@@ -178,7 +178,7 @@ class Watcher final : public whg1::Observer {
   const Watch& watch_;
   const Effort& effort_;
   std::map<Measure, Channels> seen_;
-  std::vector<std::pair<const Mark*, Int128>> hits_;
+  std::vector<std::pair<const WantedValues*, Int128>> hits_;
   std::size_t work_ = 0;
 
   // Of the node being computed.
@@ -186,7 +186,7 @@ class Watcher final : public whg1::Observer {
   std::uint32_t row_ = 0;
   const whg1::Tensor* input_ = nullptr;
   std::array<Channels*, whg1::key_table.size()> slots_{};
-  std::multimap<std::uint32_t, const Mark*> marks_;
+  std::multimap<std::uint32_t, const WantedValues*> wanted_;
   std::vector<Exact> positive_;
   std::vector<Exact> negated_;
 };

@@ -15,7 +15,7 @@ constexpr whg1::Cost witness_cost_limit{
 // What to look for besides every intermediate, tensor and scalar.
 struct Watch {
   std::set<Measure> terms{};
-  std::multimap<NodeId, Mark> marks{};
+  std::multimap<NodeId, WantedValues> wanted{};
   std::optional<Measure> only{};  // to keep nothing else
 };
 

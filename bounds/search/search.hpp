@@ -1,17 +1,20 @@
-// Looks for inputs that drive a graph's values far out. Only what the evaluator replays is kept, so
-// nothing here has to be trusted. Work is counted and not timed, so a seed gives one result.
+// search/ looks for inputs that drive a graph's values far out. Only what the evaluator replays
+// (replay.hpp) is kept as evidence, so nothing here has to be trusted. Work is counted and not
+// timed, so a seed gives one result. Start at Search below; attempt.hpp has its two methods.
 #pragma once
+
+#include <tuple>
 
 #include "bounds/search/attempt.hpp"
 
 namespace wai::bounds {
 
 // What it would take to settle something about one channel of one node.
-struct Quest {
+struct SearchTask {
   NodeId node{};
-  double promise = 0;  // among a node's quests, the greatest go first
+  double priority = 0;  // among a node's tasks, the greatest go first
   std::vector<Goal> goals{};
-  std::vector<Mark> marks{};
+  std::vector<WantedValues> wanted{};
 };
 
 class Search {
@@ -23,35 +26,37 @@ class Search {
   bool can_run() const { return !geometries_.empty(); }
   const Evidence& evidence() const { return evidence_; }
 
-  // Each spends about `work` nanoseconds of processor time at most, and watches for all the quests.
+  // Each spends about `work` nanoseconds of processor time at most, and watches for all the tasks.
 
-  // Random and extreme inputs: at most `count`, and at least two if there is a quest.
-  void probe(std::span<const Quest> quests, std::size_t count, double work);
-  // Takes up to `breadth` of each node's quests, those tried least often first.
-  void pursue(const Proof& proof, std::span<const Quest> quests, std::size_t breadth, double work);
+  // Random and extreme inputs: at most `count`, and at least two if there is a task.
+  void try_patterns(std::span<const SearchTask> tasks, std::size_t count, double work);
+  // Takes up to `breadth` of each node's tasks, those tried least often first.
+  void run_tasks(const Proof& proof, std::span<const SearchTask> tasks, std::size_t breadth,
+                 double work);
   // Pushes these intermediates as far as it can, in whichever channel.
-  void stretch(const Proof& proof, std::span<const Measure> measures, double work);
+  void search_widest(const Proof& proof, std::span<const Measure> measures, double work);
 
  private:
   using Job = std::function<Evidence()>;
   using Subject = std::tuple<Measure, std::uint32_t, int>;
 
   void run(std::span<const Job> jobs, std::string_view activity);
-  std::vector<const Quest*> chosen(std::span<const Quest> quests, std::size_t breadth) const;
-  Geometries::Rungs covering(TensorId tensor);
-  Geometry geometry_for(const Goal& goal, std::size_t attempt, double work, Dice& dice);
-  void vary_scalars(whg1::ScalarValues& scalars, Dice& dice, bool shapes_too) const;
+  std::vector<const SearchTask*> chosen(std::span<const SearchTask> tasks,
+                                        std::size_t breadth) const;
+  Geometries::SizeIndex covering(TensorId tensor);
+  Geometry geometry_for(const Goal& goal, std::size_t attempt, double work, RandomSource& random);
+  void vary_scalars(whg1::ScalarValues& scalars, RandomSource& random, bool shapes_too) const;
 
   const whg1::Graph& graph_;
   const Effort& effort_;
   Makers makers_;
   Geometries geometries_;
   FloatKernels kernels_;
-  Dice dice_;
+  RandomSource random_;
   Evidence evidence_;
-  std::size_t probes_ = 0;
+  std::size_t patterns_tried_ = 0;
   std::map<Subject, std::size_t> attempts_;
-  std::map<TensorId, Geometries::Rungs> covers_;
+  std::map<TensorId, Geometries::SizeIndex> covers_;
 };
 
 }  // namespace wai::bounds

@@ -29,23 +29,23 @@ Element Surrogate::Layer::element_at(std::size_t position) const {
           window.columns.first + place % window.columns.length()};
 }
 
-Surrogate::Surrogate(const Terrain& terrain, const Geometry& geometry, Aim aim,
+Surrogate::Surrogate(const SearchContext& context, const Geometry& geometry, Objective objective,
                      FloatKernels& kernels)
-    : aim_(std::move(aim)) {
-  if (aim_.terms.empty()) return;
-  const whg1::Graph& graph = terrain.graph;
+    : objective_(std::move(objective)) {
+  if (objective_.terms.empty()) return;
+  const whg1::Graph& graph = context.graph;
   for (const auto& [tensor, window] :
-       field_of(graph, terrain.makers, geometry, aim_.tensor, aim_.window()).parts) {
+       field_of(graph, context.makers, geometry, objective_.tensor, objective_.window()).parts) {
     Layer layer{
         .window = window, .channels = graph.tensors[tensor].channels, .first = values_.size()};
     layer.count =
         static_cast<std::size_t>(window.rows.length() * window.columns.length()) * layer.channels;
     values_.resize(values_.size() + layer.count);
-    if (const std::optional<NodeId> maker = terrain.makers[tensor]) {
+    if (const std::optional<NodeId> maker = context.makers[tensor]) {
       const whg1::Node& node = graph.nodes[*maker];
       layer.computed = true;
-      layer.curve =
-          Curve(terrain, geometry, tensor, tensor == aim_.tensor ? aim_.stage : Stage::stored);
+      layer.curve = Curve(context, geometry, tensor,
+                          tensor == objective_.tensor ? objective_.stage : Stage::stored);
       if (const auto kernel = Kernel::of(graph, node)) {
         layer.kernel = &kernels.of(*maker, *kernel);
         link(*kernel, layer_of(node.inputs.front()), layer);
@@ -59,7 +59,7 @@ Surrogate::Surrogate(const Terrain& terrain, const Geometry& geometry, Aim aim,
     layers_.push_back(std::move(layer));
   }
   slopes_.resize(values_.size());
-  work_ += work_per_element * static_cast<double>(values_.size() + aim_.terms.size());
+  work_ += work_per_element * static_cast<double>(values_.size() + objective_.terms.size());
 }
 
 // A state keeps its first value.
@@ -152,10 +152,10 @@ double Surrogate::evaluate(std::span<const double> x, double relaxation,
   }
   gradients_.assign(values_.size(), 0);
   double total = 0;
-  for (const Aim::Term& term : aim_.terms) {
+  for (const Objective::Term& term : objective_.terms) {
     const std::size_t index = layers_.back().index_of(term.element);
-    const double value = term.weight * (values_[index] + aim_.offset);
-    const bool counts = !aim_.positive_only || value >= 0;
+    const double value = term.weight * (values_[index] + objective_.offset);
+    const bool counts = !objective_.positive_only || value >= 0;
     if (counts) total += value;
     gradients_[index] += term.weight * (counts ? 1 : relaxation);
   }

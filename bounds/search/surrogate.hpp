@@ -2,6 +2,7 @@
 // trusted: it only proposes inputs.
 #pragma once
 
+#include <map>
 #include <mutex>
 
 #include "bounds/search/curve.hpp"
@@ -28,13 +29,15 @@ struct Variable {
 
 class Surrogate {
  public:
-  Surrogate(const Terrain& terrain, const Geometry& geometry, Aim aim, FloatKernels& kernels);
+  Surrogate(const SearchContext& context, const Geometry& geometry, Objective objective,
+            FloatKernels& kernels);
 
   const std::vector<Variable>& variables() const { return variables_; }
   // Of one evaluate(), in about nanoseconds.
   double work() const { return work_; }
 
-  // The aim's value with the variables at `x`. Fills `gradient`; see Curve::at for `relaxation`.
+  // The objective's value with the variables at `x`. Fills `gradient`; see Curve::at for
+  // `relaxation`.
   double evaluate(std::span<const double> x, double relaxation, std::span<double> gradient);
 
  private:
@@ -72,7 +75,7 @@ class Surrogate {
   void forward(const Layer& layer, double relaxation);
   void backward(const Layer& layer);
 
-  Aim aim_;
+  Objective objective_;
   std::vector<Layer> layers_;
   std::map<TensorId, std::size_t> places_;
   std::vector<Variable> variables_;

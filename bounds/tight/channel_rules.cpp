@@ -28,10 +28,18 @@ class ChannelRule {
     }
   }
 
-  void operator()(const OneOf<whg1::Lut16, whg1::Clamp, whg1::Relu, whg1::Leaky, whg1::Abs,
-                              whg1::Sigmoid, whg1::Softmax, whg1::Elu, whg1::L2norm, whg1::PadRep,
-                              whg1::Crop, whg1::CropTo, whg1::SubposSplit> auto& op) {
+  void operator()(const OneOf<whg1::Lut16, whg1::Clamp, whg1::Relu, whg1::Abs, whg1::Sigmoid,
+                              whg1::Softmax, whg1::Elu, whg1::L2norm, whg1::PadRep, whg1::Crop,
+                              whg1::CropTo, whg1::SubposSplit> auto& op) {
     bound_in_place(op, inputs_.first(1));
+  }
+
+  // The rule records [0, 0] for a product that a channel with no negative input never computes.
+  void operator()(const whg1::Leaky& op) {
+    bound_in_place(op, inputs_);
+    for (ChannelProof& run : runs_) {
+      if (x_.at(run.channels.first).lo >= 0) run.intermediates = {};
+    }
   }
 
   void operator()(const OneOf<whg1::Add, whg1::SubposMerge> auto& op) {

@@ -14,10 +14,10 @@ Span widest(Span a, Span b) { return {std::min(a.first, b.first), std::max(a.las
 Form::Form(std::uint32_t channels, Window window)
     : channels_(channels), window_(window.empty() ? Window{} : window) {
   for (const Span span : {window_.rows, window_.columns}) {
-    if (span.first < -most_position || span.last > most_position) throw Outgrown();
+    if (span.first < -most_position || span.last > most_position) throw FormTooLarge();
   }
   const Int128 entries = Int128{channels} * window_.rows.length() * window_.columns.length();
-  if (entries > most_entries) throw Outgrown();
+  if (entries > most_entries) throw FormTooLarge();
   coefficients_.resize(static_cast<std::size_t>(entries));
 }
 

@@ -4,13 +4,13 @@
 
 #include <exception>
 
-#include "bounds/tight/bend.hpp"
 #include "bounds/tight/moves.hpp"
+#include "bounds/tight/piecewise_linear.hpp"
 
 namespace wai::bounds {
 
 // A number or a window of the linear proof outgrew its type. The bound found so far still holds.
-class Outgrown : public std::exception {};
+class FormTooLarge : public std::exception {};
 
 // Positions first to last along one axis.
 struct Span {
@@ -54,7 +54,7 @@ struct Period {
 
 class Form {
  public:
-  // All coefficients start as 0. Throws Outgrown.
+  // All coefficients start as 0. Throws FormTooLarge.
   Form(std::uint32_t channels, Window window);
 
   // What is known of the borders, whatever the input's size: on each axis, position `first` is not
@@ -74,13 +74,13 @@ class Form {
     return static_cast<std::size_t>(position) * channels_ + element.channel;
   }
 
-  // Each throws Outgrown past most_coefficient.
+  // Each throws FormTooLarge past most_coefficient.
   void add(std::size_t index, Int128 amount) {
     coefficients_.at(index) = narrowed(coefficients_.at(index) + amount);
   }
   void add(const Form& other);
   static std::int64_t narrowed(Int128 coefficient) {
-    if (coefficient > most_coefficient || coefficient < -most_coefficient) throw Outgrown();
+    if (coefficient > most_coefficient || coefficient < -most_coefficient) throw FormTooLarge();
     return static_cast<std::int64_t>(coefficient);
   }
 
@@ -116,7 +116,7 @@ class Form {
 };
 
 inline void add_checked(Int128& sum, Int128 amount) {
-  if (__builtin_add_overflow(sum, amount, &sum)) throw Outgrown();
+  if (__builtin_add_overflow(sum, amount, &sum)) throw FormTooLarge();
 }
 
 }  // namespace wai::bounds

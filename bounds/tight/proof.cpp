@@ -1,8 +1,9 @@
 #include "bounds/tight/proof.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bounds/tight/linear.hpp"
+#include "whg1/refusal.hpp"
 
 namespace wai::bounds {
 namespace {
@@ -14,21 +15,25 @@ constexpr std::size_t most_paired_runs = std::size_t{1} << 20U;
 constexpr std::size_t most_runs = std::size_t{1} << 19U;
 constexpr std::size_t most_step_facts = std::size_t{1} << 19U;
 
-// The certified intervals hold too, so each channel keeps what both say. A key for which they have
-// nothing in common is one that the channel never computes, such as leaky.p for a positive input.
+// Both intervals hold every value that is computed, so they cannot be disjoint.
+Interval common_part(const Interval& proved, const Interval& certified) {
+  if (const auto both = intersection(proved, certified)) return *both;
+  throw Bug(fmt::format("the proved interval {} lies outside the certified {}", to_text(proved),
+                        to_text(certified)));
+}
+
 void keep_within(const NodeBounds& certified, NodeProof& proof) {
   for (ChannelProof& run : proof.runs) {
     Intermediates common;
-    for (const auto& [key, interval] : run.intermediates) {
-      if (const auto both = intersection(interval, certified.intermediates.at(key)))
-        common.record(key, run.channels, *both);
-    }
+    for (const auto& [key, interval] : run.intermediates)
+      common.record(key, run.channels, common_part(interval, certified.intermediates.at(key)));
     run.intermediates = std::move(common);
-    run.result = intersection(run.result, certified.outputs.front().result).value_or(run.result);
+    run.result = common_part(run.result, certified.outputs.front().result);
   }
 }
 
-// A check acts as a clamp: that differs only for a channel that refuses every decode.
+// A check acts as a clamp. That differs only for a channel that refuses every decode, and the
+// certified intervals hold for the graph with the clamp too.
 ChannelIntervals after_policy(const NodeProof& proof, const whg1::TensorDecl& tensor) {
   ChannelIntervals values;
   for (const ChannelProof& run : proof.runs) {
@@ -60,6 +65,7 @@ class Prover {
       : loaded_(loaded),
         graph_(loaded.graph),
         certified_(certified),
+        certified_tensors_(tensor_intervals(graph_, certified)),
         linear_(linear.nodes),
         linear_work_(linear.most_work),
         effort_(effort),
@@ -73,7 +79,7 @@ class Prover {
   Proof run() && {
     for (const whg1::Input& input : graph_.inputs) {
       const TensorId tensor = input.tensor;
-      proof_.tensors[tensor] = {graph_.tensors[tensor].channels, certified_.tensors[tensor]};
+      proof_.tensors[tensor] = {graph_.tensors[tensor].channels, certified_tensors_[tensor]};
       if (!linear_.empty()) add_step(tensor, nullptr, {proof_.tensors[tensor]}, nullptr, {});
     }
     for (NodeId id; id < graph_.nodes.end_id(); ++id.value) proof_.nodes.add(prove_node(id));
@@ -99,7 +105,7 @@ class Prover {
     for (const TensorId input : node.inputs) {
       const ChannelIntervals& fine = tensors[input];
       // The certified interval holds beyond the borders too, and takes no time to find.
-      inputs.push_back(coarsen ? ChannelIntervals(fine.channels(), certified_.tensors[input])
+      inputs.push_back(coarsen ? ChannelIntervals(fine.channels(), certified_tensors_[input])
                                : fine);
     }
     return inputs;
@@ -111,10 +117,10 @@ class Prover {
     const bool hurried = kernel && effort_.expired();
     if (hurried) proof_.capped.insert(id);
     NodeProof proof =
-        hurried ? as_certified(*kernel, certified_.nodes[id])
+        hurried ? as_certified(*kernel, certified_[id])
                 : bound_channels(loaded_, node, inputs_of(id, proof_.tensors), Reach::inside);
     proof.proved =
-        proof.proved && !certified_.nodes[id].saturated &&
+        proof.proved && !certified_[id].saturated &&
         std::ranges::all_of(node.inputs, [&](TensorId input) { return trusted_[input.value]; });
 
     const bool feeds_linear =
@@ -128,14 +134,14 @@ class Prover {
     ByPlace<Interval> sums;
     if (proof.proved && !hurried && linear_.contains(id))
       sums = tighten(id, proof, anywhere && anywhere->proved ? &*anywhere : nullptr);
-    if (proof.proved) keep_within(certified_.nodes[id], proof);
+    if (proof.proved) keep_within(certified_[id], proof);
 
     for (const TensorId output : node.outputs) {
       trusted_[output.value] = proof.proved;
       proof_.tensors[output] =
           proof.proved
               ? within_certified(after_policy(proof, graph_.tensors[output]), output)
-              : ChannelIntervals(graph_.tensors[output].channels, certified_.tensors[output]);
+              : ChannelIntervals(graph_.tensors[output].channels, certified_tensors_[output]);
       if (feeds_linear)
         add_step(output, &node, {proof_.tensors[output], &proof}, anywhere ? &*anywhere : nullptr,
                  sums);
@@ -146,7 +152,7 @@ class Prover {
   ChannelIntervals within_certified(const ChannelIntervals& values, TensorId tensor) const {
     ChannelIntervals within;
     for (const auto& run : values.runs())
-      within.append(run.channels.count, clamped(run.interval, certified_.tensors[tensor]));
+      within.append(run.channels.count, common_part(run.interval, certified_tensors_[tensor]));
     return within;
   }
 
@@ -175,6 +181,7 @@ class Prover {
   const whg1::LoadedGraph& loaded_;
   const whg1::Graph& graph_;
   const GraphBounds& certified_;
+  Table<TensorId, Interval> certified_tensors_;
   const std::set<NodeId>& linear_;
   double linear_work_;
   const Effort& effort_;

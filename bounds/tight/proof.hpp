@@ -1,4 +1,6 @@
-// Intervals tighter than the certificate's. They have their own type and cannot reach one.
+// tight/ proves intervals that are narrower than the certificate's. They have their own type and
+// cannot reach a certificate. prove() first gives each channel its own interval
+// (channel_rules.hpp), and then bounds chosen sums by linear forms (linear.hpp). Start here.
 #pragma once
 
 #include <set>
@@ -24,7 +26,7 @@ struct LinearPlan {
 };
 
 // One interval for each channel of everything, never wider than the certified one. Each node is
-// visited once.
+// visited once. Throws a Bug if a proved interval contradicts a certified one.
 Proof prove(const whg1::LoadedGraph& loaded, const GraphBounds& certified,
             const LinearPlan& linear = {}, const Effort& effort = {});
 

@@ -39,17 +39,17 @@ ChannelIntervals by_channel(const NodeProof& proof, std::optional<Key> key) {
 }
 
 template <class Make>
-ByPlace<Bend> bends(const ByPlace<Range>& ranges, const Make& make) {
-  ByPlace<Bend> all{ranges.channels, ranges.period};
+ByPlace<PiecewiseLinear> piecewise_by_place(const ByPlace<Range>& ranges, const Make& make) {
+  ByPlace<PiecewiseLinear> all{ranges.channels, ranges.period};
   for (const Range range : ranges.inside) all.inside.push_back(make(range));
   for (const Range range : ranges.anywhere) all.anywhere.push_back(make(range));
   return all;
 }
 
-ByPlace<Bend> clamps(const ByPlace<Range>& ranges, Range limits) {
-  return bends(ranges, [&](Range range) {
-    return Bend(range, {limits.lo, limits.hi},
-                [&](std::int64_t x) { return std::clamp(x, limits.lo, limits.hi); });
+ByPlace<PiecewiseLinear> clamps(const ByPlace<Range>& ranges, Range limits) {
+  return piecewise_by_place(ranges, [&](Range range) {
+    return PiecewiseLinear(range, {limits.lo, limits.hi},
+                           [&](std::int64_t x) { return std::clamp(x, limits.lo, limits.hi); });
   });
 }
 
@@ -57,7 +57,7 @@ constexpr Range not_negative{0, std::numeric_limits<std::int64_t>::max()};
 constexpr Range not_positive{std::numeric_limits<std::int64_t>::min(), 0};
 
 // The node's results fit 64 bits over `x`.
-ByPlace<Bend> function_of(const whg1::Operator& op, const ByPlace<Range>& x) {
+ByPlace<PiecewiseLinear> function_of(const whg1::Operator& op, const ByPlace<Range>& x) {
   if (std::holds_alternative<whg1::Relu>(op)) return clamps(x, not_negative);
   if (const auto* clamp = std::get_if<whg1::Clamp>(&op)) return clamps(x, clamp->range);
   std::optional<whg1::Leaky> leaky;
@@ -68,9 +68,10 @@ ByPlace<Bend> function_of(const whg1::Operator& op, const ByPlace<Range>& x) {
     return v >= 0 ? v : Form::narrowed((Int128{v} * op.slope) >> op.shift);
   };
   const bool floors = leaky->shift != 0;
-  return bends(x, [&](Range range) {
-    return Bend(range, {0}, f,
-                floors && range.lo < 0 ? Bend::Values::floored : Bend::Values::exact);
+  return piecewise_by_place(x, [&](Range range) {
+    return PiecewiseLinear(
+        range, {0}, f,
+        floors && range.lo < 0 ? PiecewiseLinear::Values::floored : PiecewiseLinear::Values::exact);
   });
 }
 
@@ -146,7 +147,7 @@ void add_node(const whg1::LoadedGraph& loaded, const Steps& steps, const whg1::T
   if (results.empty() || (whg1::requant_of(node.op) != nullptr && step.requantised.empty())) return;
   try {
     step.function = function_of(node.op, steps[node.inputs.front()].values);
-  } catch (const Outgrown&) {
+  } catch (const FormTooLarge&) {
     return;
   }
   step.node = &node;

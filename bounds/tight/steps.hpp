@@ -14,14 +14,14 @@ namespace wai::bounds {
 struct TensorStep {
   // Empty if the tensor is too wide, or has too many channels, for a linear form to reach it.
   ByPlace<Range> values;
-  ByPlace<Bend> positive_part;  // max(x, 0)
-  ByPlace<Bend> negative_part;  // min(x, 0)
+  ByPlace<PiecewiseLinear> positive_part;  // max(x, 0)
+  ByPlace<PiecewiseLinear> negative_part;  // min(x, 0)
 
   // Null if forms stop at this tensor; the rest is then empty.
   const whg1::Node* node = nullptr;
-  ByPlace<Bend> policy;        // empty if derived
-  ByPlace<Bend> function;      // of relu, leaky, clamp and abs
-  ByPlace<Range> requantised;  // rq.t
+  ByPlace<PiecewiseLinear> policy;    // empty if derived
+  ByPlace<PiecewiseLinear> function;  // of relu, leaky, clamp and abs
+  ByPlace<Range> requantised;         // rq.t
   std::optional<Move> move;
   std::optional<Kernel> kernel;
 };

@@ -29,8 +29,8 @@ class Substitution {
     Form& form = entry.mapped();
     const TensorStep& step = setting_.steps[tensor];
     const whg1::Node& node = *step.node;
-    if (!step.policy.empty()) through_bends(step.policy, form);
-    if (!step.function.empty()) through_bends(step.function, form);
+    if (!step.policy.empty()) through_piecewise(step.policy, form);
+    if (!step.function.empty()) through_piecewise(step.function, form);
     if (const whg1::Requant* requant = whg1::requant_of(node.op))
       through_requant(*requant, step.requantised, form);
 
@@ -71,15 +71,15 @@ class Substitution {
     }
   }
 
-  std::int64_t take_line(const Bend& bend, std::int64_t coefficient) {
-    const Line line = bend.above(coefficient);
+  std::int64_t take_line(const PiecewiseLinear& function, std::int64_t coefficient) {
+    const Line line = function.above(coefficient);
     add_checked(constant_, line.constant);
     return line.slope;
   }
 
-  void through_bends(const ByPlace<Bend>& bends, Form& form) {
+  void through_piecewise(const ByPlace<PiecewiseLinear>& functions, Form& form) {
     form.replace_each([&](const Element& element, std::int64_t coefficient) {
-      return take_line(bends.at(form, element), coefficient);
+      return take_line(functions.at(form, element), coefficient);
     });
   }
 
@@ -184,7 +184,7 @@ std::optional<Int128> bound_from_above(const LinearSetting& setting, const Objec
       substitution.eliminate(tensor);
       best = std::min(*best, substitution.bound());
     }
-  } catch (const Outgrown&) {
+  } catch (const FormTooLarge&) {
     return best;
   }
   return best;

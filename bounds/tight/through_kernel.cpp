@@ -62,7 +62,7 @@ Form TapOrder::substitute(const Form& on_sums) const {
   on_sums.for_each([&](const Element& /*element*/, std::int64_t coefficient) {
     total += magnitude(coefficient);
   });
-  if (total > (UInt128{1} << 126U) / largest_weight_) throw Outgrown();
+  if (total > (UInt128{1} << 126U) / largest_weight_) throw FormTooLarge();
 
   Form on_input(kernel.in_channels,
                 {positions_read(kernel, kernel.rows, on_sums.window().rows),

@@ -12,7 +12,7 @@ class TapOrder {
   explicit TapOrder(const Kernel& kernel);
 
   // The form on the input, extended by zeros, that equals `on_sums` on the finished sums.
-  // Throws Outgrown.
+  // Throws FormTooLarge.
   Form substitute(const Form& on_sums) const;
 
  private:

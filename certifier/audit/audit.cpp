@@ -1,102 +1,170 @@
 #include "certifier/audit/audit.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "certifier/audit/figures.hpp"
-#include "certifier/audit/stated_conditions.hpp"
-#include "certifier/certify.hpp"
-#include "certifier/check/certificate.hpp"
-#include "certifier/check/rules.hpp"
-#include "certifier/repeats.hpp"
+#include "certifier/audit/rounds.hpp"
+#include "certifier/audit/wording.hpp"
+#include "certifier/bytes/limits.hpp"
+#include "certifier/certificate/certificate.hpp"
+#include "certifier/conditions/conditions.hpp"
+#include "report/printable.hpp"
 
 namespace wai::audit {
 namespace {
 
-void audit_graph(const certifier::Role& role, const Target& target, const Settings& settings,
-                 ReportBuilder& builder) {
-  const whg1::LoadedGraph loaded = role.load();
-  Analysis analysis(loaded, settings);
-  const Judgements judgements = settle(analysis, target, settings.effort);
-  const Knowledge knowledge = analysis.knowledge();
-  report::Chart chart{role.name, target.name};
-  for (NodeId id; id < judgements.end_id(); ++id.value) {
-    report::NodeFigures& node = chart.nodes.emplace_back(
-        certified_figures(id, loaded.graph.nodes[id].op, knowledge.certified.nodes[id]));
-    add_tight_figures(node, knowledge);
-    set_limits(node, target, judgements[id].load);
-  }
-  builder.add_graph(std::move(chart), judgements);
-  for (const std::string& caveat : analysis.caveats())
-    builder.add_caveat(fmt::format("Graph {}: {}", role.name, caveat));
-}
+using report::Finding;
 
-std::vector<report::Finding> cross_check(const certifier::Certified& certified,
-                                         const certifier::NamedFile& vendors) {
-  std::vector<report::Finding> findings =
-      certifier::differences_from(certified.certificate, vendors.blob, vendors.name);
-  for (report::Finding& finding : findings)
+class Auditor {
+ public:
+  Auditor(const std::string& file, Basis basis, const Target& target, Witnesses witnesses)
+      : target_(target), witnesses_(std::move(witnesses)), summary_{file, basis} {}
+
+  // On a certificate or a claim. One that does not hold takes over the headline.
+  void add_beside_model(std::vector<Finding> findings, std::optional<Finding> Summary::*worst) {
+    for (Finding& finding : findings) {
+      finding.subject = finding.file;
+      const Outcome so_far = summary_.*worst ? (summary_.*worst)->outcome : Outcome::holds;
+      if (finding.outcome > so_far) summary_.*worst = finding;
+    }
+    append(report_.findings, std::move(findings));
+  }
+
+  void add_graph(const std::string& graph, const GraphFacts& facts, const Judgements& judgements) {
+    report::Chart chart{graph, target_.name};
+    for (NodeId id; id < judgements.end_id(); ++id.value) {
+      report::NodeFigures& node =
+          chart.nodes.emplace_back(certified_figures(id, facts.certified.nodes[id]));
+      if (facts.model != nullptr) add_tight_figures(node, facts);
+      set_limits(node, target_, judgements[id].sums);
+      node.outcome = judgements[id].outcome;
+      add_node(graph, node, judgements[id]);
+    }
+    if (std::ranges::all_of(judgements, &Judgement::holds)) {
+      add_for_graph(
+          graph,
+          {.rule = rules::exact,
+           .outcome = Outcome::holds,
+           .message = fmt::format(
+               "every condition of {} is met at {} {}, {}", target_.name,
+               chart.nodes.size() == 1 ? "its" : "all", report::counted(chart.nodes.size(), "node"),
+               facts.model != nullptr ? "for every input" : "by the certificate's intervals")});
+    }
+    report_.charts.push_back(std::move(chart));
+  }
+
+  void add_caveat(std::string sentence) { summary_.caveats.push_back(std::move(sentence)); }
+
+  // `certificate` is null if it could not be read.
+  report::Report finish(const report::Certificate* certificate) && {
+    std::ranges::stable_sort(report_.findings, std::greater<>(), &Finding::outcome);
+    summarise(summary_, target_, certificate, report_);
+    return std::move(report_);
+  }
+
+ private:
+  void add_for_graph(const std::string& graph, Finding finding) {
+    finding.subject = fmt::format("{}, graph {}", summary_.file, graph);
+    finding.file = summary_.file;
+    finding.graph = graph;
+    report_.findings.push_back(std::move(finding));
+  }
+
+  void add_node(const std::string& graph, const report::NodeFigures& node,
+                const Judgement& judgement) {
+    if (judgement.holds()) {
+      for (const Rewrite rewrite : judgement.rewrites) {
+        summary_.rewrites[rewrite].push_back(
+            fmt::format("{}{}", report_.charts.empty() ? "" : graph + ":", node.id.value));
+      }
+      return;
+    }
+    const Wording wording{target_, node, judgement.outcome, summary_.basis != Basis::model};
+    if (!summary_.worst_node || judgement.outcome > summary_.worst_node->first)
+      summary_.worst_node = {judgement.outcome,
+                             wording.cause_for_headline(judgement.objections.at(0))};
+    for (const Objection& objection : judgement.objections) {
+      add_for_graph(graph, wording.finding_of(objection));
+      witnesses_.add(objection.shown, report_.findings.back());
+    }
+  }
+
+  const Target& target_;
+  Witnesses witnesses_;
+  Summary summary_;
+  report::Report report_{.command = "audit"};
+};
+
+std::vector<Finding> cross_check(const report::Certificate& own, const certifier::File& vendors) {
+  std::vector<Finding> findings = certifier::differences_from(own, vendors);
+  for (Finding& finding : findings)
     finding.remedy = "Ask the vendor for the certificate of this very model";
-  if (findings.empty())
-    findings.push_back({.rule = certifier::rules::certificate,
-                        .file = vendors.name,
-                        .message = "it is the model's own certificate, byte for byte"});
-  return findings;
+  if (!findings.empty()) return findings;
+  return {{.rule = certifier::rules::certificate,
+           .outcome = Outcome::holds,
+           .file = vendors.name,
+           .message = "it is the model's own certificate, byte for byte"}};
 }
 
 }  // namespace
 
-Audit audit_model(const certifier::Model& model, const certifier::NamedFile* vendors,
-                  const Target& target, const Names& names, const Settings& settings) {
-  const std::optional<std::string> digest =
-      vendors != nullptr ? certifier::label_of(vendors->document->root()).set_digest
-                         : model.manifest.claimed_digest;
-  const certifier::Certified certified = certify(model.set, certifier::Listing::space, digest);
-  check_repeats_to_analyse(certified.roles);
-  ReportBuilder builder(target, names, Basis::model);
-  if (vendors != nullptr) builder.add_certificate_findings(cross_check(certified, *vendors));
-  const Settings for_each_graph = shared_among(settings, certified.roles.size());
-  for (const certifier::Role& role : certified.roles)
-    audit_graph(role, target, for_each_graph, builder);
-  if (settings.effort.expired()) builder.add_caveat(std::string(out_of_time));
-  Audit audit = std::move(builder).finish(&certified.certificate.verdict, certified.set_digest);
-  audit.report.facts.push_back({"seed", std::to_string(settings.seed)});
-  return audit;
+report::Report audit_model(const certifier::Model& model, const Claims& claims,
+                           const Target& target, Witnesses witnesses, const Settings& settings) {
+  const auto& vendors = claims.vendors_certificate;
+  const report::Certificate certificate = certify(
+      model, vendors ? text_at(vendors->document->root(), "set_sha256") : claims.set_digest);
+  check_repeats(model.roles, certifier::limits::repeated_bytes_analysed);
+
+  Auditor auditor(model.set.file, Basis::model, target, std::move(witnesses));
+  std::vector<Finding> false_claims = claims.judged;
+  std::erase_if(false_claims, [](const Finding& claim) { return claim.outcome == Outcome::holds; });
+  auditor.add_beside_model(std::move(false_claims), &Summary::false_claim);
+  if (vendors)
+    auditor.add_beside_model(cross_check(certificate, *vendors), &Summary::certificate_fault);
+
+  const Settings for_each_graph = shared_among(settings, model.roles.size());
+  for (std::size_t i = 0; i < model.roles.size(); ++i) {
+    const auto& [role, certified] = certificate.roles[i];
+    const whg1::LoadedGraph loaded = model.roles[i].load();
+    Analysis analysis(loaded, *certified, for_each_graph);
+    const Judgements judgements = judge_in_rounds(analysis, target, settings.effort);
+    auditor.add_graph(role, analysis.facts(), judgements);
+    for (const std::string& caveat : analysis.caveats())
+      auditor.add_caveat(fmt::format("Graph {}: {}", role, caveat));
+  }
+  if (settings.effort.expired()) auditor.add_caveat(std::string(out_of_time));
+  report::Report report = std::move(auditor).finish(&certificate);
+  report.facts.push_back({"seed", std::to_string(settings.seed)});
+  return report;
 }
 
-Audit audit_certificate(const certifier::NamedFile& file, bool trusted, const Target& target) {
-  ReportBuilder builder(target, {file.name},
-                        trusted ? Basis::trusted_certificate : Basis::certificate);
-  std::vector<report::Finding> own = certifier::contradictions_in(file.blob, file.name);
-  const bool contradicts_itself = std::ranges::any_of(
-      own, [](const report::Finding& one) { return one.outcome >= Outcome::fails; });
-  builder.add_certificate_findings(std::move(own));
-  if (contradicts_itself) return std::move(builder).finish(nullptr, "");
+report::Report audit_certificate(const certifier::File& file, Basis basis, const Target& target) {
+  Auditor auditor(file.name, basis, target, {});
+  const certifier::LoneCertificate lone = check_alone(file);
+  auditor.add_beside_model(lone.findings, &Summary::certificate_fault);
+  if (report::any_fails(lone.findings)) return std::move(auditor).finish(nullptr);
 
-  const certifier::StatedCertificate stated = certifier::read_certificate(file.document);
-  for (const certifier::StatedGraph& graph : stated.graphs) {
-    const Judgements judgements = judge_stated(graph, target);
-    report::Chart chart{graph.name, target.name};
-    for (NodeId id; id < judgements.end_id(); ++id.value) {
-      set_limits(chart.nodes.emplace_back(
-                     certified_figures(id, graph.nodes[id].op, graph.nodes[id].bounds)),
-                 target, judgements[id].load);
-    }
-    builder.add_graph(std::move(chart), judgements);
+  for (const auto& [role, graph] : lone.stated.value().roles) {
+    const StatedFacts stated(*graph);
+    const GraphFacts facts = stated.facts();
+    Judgements judgements;
+    for (NodeId id; id < graph->nodes.end_id(); ++id.value)
+      judgements.add(judge_node(NodeCase(facts, target, id, {})));
+    auditor.add_graph(role, facts, judgements);
   }
-  if (!trusted) {
-    builder.add_certificate_findings(
-        {{.rule = rules::unverified,
-          .outcome = Outcome::undetermined,
-          .file = file.name,
-          .message = "its intervals are unverified: it is consistent, but a certificate alone may "
-                     "be forged",
-          .remedy = "To settle it: audit the model with --certificate, or take the intervals on "
-                    "trust with --no-model"}});
+  if (basis != Basis::trusted_certificate) {
+    auditor.add_beside_model({{.rule = rules::unverified,
+                               .outcome = Outcome::undetermined,
+                               .file = file.name,
+                               .message = "its intervals are unverified: it is consistent, but a "
+                                          "certificate alone may be forged",
+                               .remedy = "To settle it: audit the model with --certificate, or "
+                                         "take the intervals on trust with --no-model"}},
+                             &Summary::certificate_fault);
   }
-  builder.add_caveat(
+  auditor.add_caveat(
       "The certificate's intervals are unverified: without the model they cannot be recomputed, "
       "and no input can be tried.");
-  return std::move(builder).finish(&stated.verdict, stated.set_digest);
+  return std::move(auditor).finish(&*lone.stated);
 }
 
 }  // namespace wai::audit

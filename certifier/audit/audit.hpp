@@ -1,22 +1,29 @@
-// The audit of a claim that a model runs exactly on a target. Nothing here touches a file.
+// audit/ answers whether a model runs exactly on a target, and touches no file. Start at audit.cpp,
+// which gathers the findings. rounds.hpp proves and searches while a condition is open. wording.hpp
+// makes sentences of the objections, summary.hpp the headline and the sections, and witness.hpp the
+// files that show a refutation.
 #pragma once
 
-#include "certifier/audit/report_builder.hpp"
-#include "certifier/model.hpp"
+#include "certifier/analysis/analysis.hpp"
+#include "certifier/audit/summary.hpp"
+#include "certifier/audit/witness.hpp"
+#include "certifier/model/model.hpp"
 
 namespace wai::audit {
 
+// What is said of a model, apart from the target.
+struct Claims {
+  std::string set_digest{};
+  std::vector<report::Finding> judged{};                 // those of its set.json
+  std::optional<certifier::File> vendors_certificate{};  // parsed
+};
+
 // Each throws a Refusal that names the file.
 
-// `vendors` is a certificate to cross-check, or null.
-Audit audit_model(const certifier::Model& model, const certifier::NamedFile* vendors,
-                  const Target& target, const Names& names, const Settings& settings);
+report::Report audit_model(const certifier::Model& model, const Claims& claims,
+                           const Target& target, Witnesses witnesses, const Settings& settings);
 
-// At best undetermined, unless its intervals are `trusted`.
-Audit audit_certificate(const certifier::NamedFile& file, bool trusted, const Target& target);
-
-constexpr std::string_view out_of_time =
-    "The time limit ended the work early, so more might be proved or found; --time-limit raises "
-    "it.";
+// At best undetermined, unless the basis is a trusted certificate.
+report::Report audit_certificate(const certifier::File& file, Basis basis, const Target& target);
 
 }  // namespace wai::audit

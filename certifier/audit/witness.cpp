@@ -1,21 +1,27 @@
 #include "certifier/audit/witness.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <locale>
 
 #include "certifier/run/request.hpp"
+#include "report/printable.hpp"
 
 namespace wai::audit {
 namespace {
 
+constexpr std::size_t most_files = 1000;
+constexpr std::size_t most_bytes = std::size_t{1} << 28U;
+
 std::string witness_text(std::string_view graph, NodeId node, std::span<const Shown> shown) {
   std::string text;
   report::JsonWriter json(text);
-  const bool several = shown.size() > 1 || shown.front().sighting.decode > 0;
+  const bool several = shown.size() > 1 || shown.front().observation.decode > 0;
   if (several) json.begin_array();
-  for (const auto& [key, sighting] : shown) {
-    for (std::size_t decode = 0; decode <= sighting.decode; ++decode) {
+  for (const auto& [key, observation, is_in_trace] : shown) {
+    for (std::size_t decode = 0; decode <= observation.decode; ++decode) {
       json.begin_object();
-      if (decode == sighting.decode)
+      if (decode == observation.decode)
         json.key("graph")
             .string(graph)
             .key("node")
@@ -23,8 +29,8 @@ std::string witness_text(std::string_view graph, NodeId node, std::span<const Sh
             .key("key")
             .string(key)
             .key("value")
-            .decimal(sighting.value);
-      certifier::write_request_members(json, sighting.trial->at(decode));
+            .decimal(observation.value);
+      certifier::write_request_members(json, observation.trial->at(decode));
       json.end_object();
     }
   }
@@ -32,28 +38,41 @@ std::string witness_text(std::string_view graph, NodeId node, std::span<const Sh
   return text + '\n';
 }
 
-}  // namespace
-
-std::vector<std::string> witness_texts(std::string_view graph, NodeId node,
-                                       std::span<const Shown> shown) {
-  // Only a graph with a state is given more than one decode.
-  if (shown.front().sighting.trial->size() == 1) return {witness_text(graph, node, shown)};
-  std::vector<std::string> texts;
-  for (const Shown& one : shown) texts.push_back(witness_text(graph, node, {&one, 1}));
-  return texts;
+// A name with nothing in it that a shell or a file system would read as more.
+std::string stem_of(const report::Finding& finding) {
+  std::string plain = finding.graph.value().substr(0, 40);
+  std::ranges::replace_if(
+      plain, [](char c) { return !std::isalnum(c, std::locale::classic()); }, '_');
+  return fmt::format("{}-node{}-{}", plain, finding.node.value().value, finding.rule.name);
 }
 
-std::string witness_name(std::string_view graph, NodeId node, std::string_view rule,
-                         std::size_t ordinal) {
-  std::string plain(graph.substr(0, 40));
-  std::ranges::replace_if(
-      plain,
-      [](char c) {
-        return !(c >= '0' && c <= '9') && !(c >= 'a' && c <= 'z') && !(c >= 'A' && c <= 'Z');
-      },
-      '_');
-  return fmt::format("{}-node{}-{}{}.json", plain, node.value, rule,
-                     ordinal == 0 ? "" : fmt::format("-{}", ordinal + 1));
+}  // namespace
+
+void Witnesses::add(std::span<const Shown> shown, report::Finding& finding) {
+  if (shown.empty()) return;
+  if (!save_ || files_ >= most_files || bytes_ >= most_bytes) {
+    finding.message += save_
+                           ? ". An input shows it, but the witnesses saved have reached their limit"
+                           : ". An input shows it, and --witness-dir DIR saves that";
+    return;
+  }
+  // A graph with a state is given several decodes, and then each value needs a fresh state.
+  const std::size_t per_file = shown.front().observation.trial->size() == 1 ? shown.size() : 1;
+  const std::string stem = stem_of(finding);
+  for (; !shown.empty(); shown = shown.subspan(per_file)) {
+    const std::string text = witness_text(*finding.graph, *finding.node, shown.first(per_file));
+    std::optional<std::string> path;
+    while (!path) {
+      const std::size_t ordinal = ++names_tried_[stem];
+      path = save_(ordinal == 1 ? stem + ".json" : fmt::format("{}-{}.json", stem, ordinal), text);
+    }
+    finding.message += fmt::format("{} wai-certify run {} --input {} --trace",
+                                   finding.witness ? " ;" : ". To replay it:", model_words_,
+                                   report::shell_word(*path));
+    finding.witness = finding.witness.value_or(*path);
+    ++files_;
+    bytes_ += text.size();
+  }
 }
 
 }  // namespace wai::audit

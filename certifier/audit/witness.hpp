@@ -1,16 +1,29 @@
 // Witnesses as files that `run --input` reads.
 #pragma once
 
-#include "certifier/audit/judgement.hpp"
+#include "certifier/conditions/objection.hpp"
 
 namespace wai::audit {
 
-// One text, unless the graph has a state: then each run of decodes needs a fresh one.
-std::vector<std::string> witness_texts(std::string_view graph, NodeId node,
-                                       std::span<const Shown> shown);
+// Saves a witness and gives its path. Gives nothing if other content has that name.
+using SaveWitness =
+    std::function<std::optional<std::string>(const std::string& name, std::string_view text)>;
 
-// A file name with nothing in it that a shell or a file system would read as more.
-std::string witness_name(std::string_view graph, NodeId node, std::string_view rule,
-                         std::size_t ordinal);
+class Witnesses {
+ public:
+  // `model_words` is the model as a command line has it. With no `save`, none is saved.
+  Witnesses(std::string model_words = "", SaveWitness save = {})
+      : model_words_(std::move(model_words)), save_(std::move(save)) {}
+
+  // Saves the decodes that show these values, and has the finding say where.
+  void add(std::span<const Shown> shown, report::Finding& finding);
+
+ private:
+  std::string model_words_;
+  SaveWitness save_;
+  std::map<std::string, std::size_t> names_tried_;
+  std::size_t files_ = 0;
+  std::size_t bytes_ = 0;
+};
 
 }  // namespace wai::audit

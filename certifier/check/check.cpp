@@ -1,11 +1,9 @@
 #include "certifier/check/check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "certifier/check/judge.hpp"
-#include "certifier/check/parallel.hpp"
-#include "certifier/check/rules.hpp"
-#include "certifier/check/update.hpp"
+#include "certifier/check/gate.hpp"
+#include "certifier/system/platform.hpp"
 #include "report/printable.hpp"
 
 namespace wai::certifier {
@@ -18,8 +16,8 @@ using report::Outcome;
 std::vector<Finding> findings_of_search(const Inventory& inventory) {
   std::vector<Finding> findings;
   for (const Refusal& refusal : inventory.unreadable)
-    findings.push_back(finding_of(refusal, rules::unreadable));
-  for (const Path& path : inventory.fruitless) {
+    findings.push_back(report::finding_of(refusal, rules::unreadable));
+  for (const Path& path : inventory.empty_paths) {
     findings.push_back(
         {.rule = rules::nothing_to_check,
          .outcome = Outcome::error,
@@ -27,7 +25,7 @@ std::vector<Finding> findings_of_search(const Inventory& inventory) {
          .message = "it holds no model and no certificate, so nothing was verified",
          .remedy = "name the folder that holds them; dot folders and --exclude are left out"});
   }
-  for (const Location& stray : inventory.strays) {
+  for (const FoundFile& stray : inventory.strays) {
     findings.push_back(
         {.rule = rules::missing_certificate,
          .outcome = Outcome::undetermined,
@@ -45,7 +43,7 @@ std::string what_holds(const std::vector<Pair>& pairs) {
   for (const Pair& pair : pairs) {
     if (!pair.model) continue;
     ++sets;
-    graphs += pair.model->recomputed->graphs;
+    graphs += pair.model->recomputed->certificate.roles.size();
   }
   const std::size_t alone = pairs.size() - sets;
   std::string text = sets == 0 ? ""
@@ -60,10 +58,12 @@ std::string what_holds(const std::vector<Pair>& pairs) {
 std::string tally(const std::vector<Finding>& findings) {
   std::map<std::string_view, Outcome> subjects;
   for (const Finding& finding : findings) {
-    Outcome& worst = subjects[finding.subject.empty() ? finding.file : finding.subject];
+    Outcome& worst =
+        subjects.emplace(finding.subject.empty() ? finding.file : finding.subject, finding.outcome)
+            .first->second;
     worst = std::max(worst, finding.outcome);
   }
-  constexpr std::array<std::string_view, 4> words{"holding", "undetermined", "failing", "in error"};
+
   std::string text;
   for (const Outcome outcome :
        {Outcome::error, Outcome::fails, Outcome::undetermined, Outcome::holds}) {
@@ -71,7 +71,7 @@ std::string tally(const std::vector<Finding>& findings) {
         std::ranges::count_if(subjects, [&](const auto& one) { return one.second == outcome; });
     if (count != 0)
       text += fmt::format("{}{} {}", text.empty() ? "" : ", ", count,
-                          words.at(static_cast<std::size_t>(outcome)));
+                          outcome.choose("holding", "undetermined", "failing", "in error"));
   }
   return text;
 }
@@ -85,12 +85,6 @@ void refuse_pipes(const CheckOptions& options) {
       throw Refusal("--update needs files, and this is a pipe").in_file(argument_name(path));
     }
   }
-}
-
-Updates update_all(const CheckOptions& options, ModelFiles& files) {
-  Inventory inventory = take_inventory(options);
-  Examiner examiner(options, files);
-  return update(inventory, pair_up(inventory, examiner), options, examiner);
 }
 
 void add_updates(const Updates& updates, report::Report& report) {
@@ -109,26 +103,20 @@ void add_updates(const Updates& updates, report::Report& report) {
 
 }  // namespace
 
-report::Report check(const CheckOptions& options, ModelFiles& files) {
+report::Report check(const CheckOptions& options, Files& files) {
   if (options.update) refuse_pipes(options);
-  const Updates updates = options.update ? update_all(options, files) : Updates{};
+  const Updates updates = options.update ? update(options, files) : Updates{};
   // What an update wrote is found, paired and judged like anything else.
-  Inventory inventory = take_inventory(options);
+  Inventory inventory = take_inventory(options, files);
   Examiner examiner(options, files);
   const std::vector<Pair> pairs = pair_up(inventory, examiner);
   std::vector<std::vector<Finding>> judged(pairs.size());
-  for_each_in_parallel(pairs.size(), [&](std::size_t i) {
-    judged[i] = judge(pairs[i], options, examiner);
-    if (pairs[i].model) files.note(pairs[i].model->where.path);
-    if (pairs[i].certificate) files.note(pairs[i].certificate->where.path);
-  });
+  for_each_in_parallel(pairs.size(),
+                       [&](std::size_t i) { judged[i] = judge(pairs[i], options, examiner); });
   judged.insert(judged.begin(), {updates.refused, findings_of_search(inventory)});
 
   report::Report report{.command = "check"};
-  std::size_t count = 0;
-  for (const auto& findings : judged) count += findings.size();
-  report.findings.reserve(count);
-  for (auto& findings : judged) std::ranges::move(findings, std::back_inserter(report.findings));
+  for (auto& findings : judged) append(report.findings, std::move(findings));
   const Outcome outcome = report.outcome();
   report.headline =
       fmt::format("{}: {}", name_of(outcome),

@@ -1,9 +1,11 @@
-// The gate: finds models and certificates, pairs them, and judges each.
+// check/ is the gate; start at check.cpp. find/ lists the models and certificates below some paths
+// and pairs them. judge.cpp gives each pair its findings, remedies.cpp the commands that mend them,
+// and update.cpp does what --update asks.
 #pragma once
 
 #include "bounds/profile.hpp"
-#include "certifier/files/read.hpp"
-#include "certifier/set.hpp"
+#include "certifier/set/set.hpp"
+#include "certifier/system/files.hpp"
 #include "report/report.hpp"
 
 namespace wai::certifier {
@@ -20,7 +22,7 @@ struct CheckOptions {
   bool update = false;
 };
 
-// Notes in `files` all that it examined. Throws a Refusal only for options that cannot be met.
-report::Report check(const CheckOptions& options, ModelFiles& files);
+// Throws a Refusal only for options that cannot be met.
+report::Report check(const CheckOptions& options, Files& files);
 
 }  // namespace wai::certifier

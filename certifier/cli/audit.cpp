@@ -1,83 +1,78 @@
 #include "certifier/audit/audit.hpp"
 
-#include "certifier/audit/built_in.hpp"
-#include "certifier/cli/effort.hpp"
-#include "certifier/cli/reporting.hpp"
-#include "certifier/files/write.hpp"
-#include "whg1/refusal.hpp"
+#include "certifier/claims/claims.hpp"
+#include "certifier/cli/options.hpp"
 
 namespace wai::cli {
 namespace {
 
-using certifier::JsonKind;
+using certifier::FileKind;
+using certifier::Files;
 
-const Option target_option{"--target", "", "NAME|FILE",
-                           "The hardware's arithmetic: a built-in target, or a target file"};
-const Option certificate_option{"--certificate", "", "FILE",
+const Option target_option{
+    .name = "--target",
+    .value = "NAME|FILE",
+    .help = "The hardware's arithmetic: a target file, or a name that `wai-certify targets` lists",
+    .use = Option::Use::required};
+const Option certificate_option{"--certificate", "FILE",
                                 "Also cross-check the vendor's certificate against the model"};
-const Option trust_option{"--no-model", "", "",
+const Option trust_option{"--no-model", "",
                           "With a certificate alone: take its intervals on trust"};
-const Option witness_option{"--witness-dir", "", "DIR",
+const Option witness_option{"--witness-dir", "DIR",
                             "Save each input that refutes the claim, for `run` to replay"};
 
-void check_audit_usage(const Arguments& arguments) {
-  if (!arguments.has(target_option))
-    throw Refusal(
-        "audit needs --target NAME or --target FILE; `wai-certify targets` lists the names");
-  if (arguments.has(certificate_option) && arguments.has(trust_option)) {
-    throw Refusal(
-        "--certificate goes with a model, and --no-model with a certificate alone; give one of "
-        "them");
-  }
-  const std::array named{std::optional(arguments.operands.front()), arguments.value(target_option),
-                         arguments.value(certificate_option)};
-  if (std::ranges::count(named, std::optional<std::string>("-")) > 1)
-    throw Refusal("only one file can be standard input");
+std::optional<certifier::File> vendors_certificate(const Arguments& arguments, Files& files) {
+  if (!arguments.has(certificate_option)) return std::nullopt;
+  const certifier::File file = read_named_file(arguments.value(certificate_option), files).content;
+  if (file.kind() == FileKind::certificate) return file;
+  refuse_foreign_file(file);
+  throw Refusal(
+      "it is no certificate, but --certificate needs one; a model goes first, with no flag")
+      .in_file(file.name);
 }
 
-std::optional<certifier::NamedFile> vendors_certificate(const Arguments& arguments,
-                                                        certifier::ModelFiles& files) {
-  const std::optional<std::string> path = arguments.value(certificate_option);
-  if (!path) return std::nullopt;
-  certifier::NamedFile file = read_named_file(*path, files);
-  if (file.is(JsonKind::certificate)) return file;
-  try {
-    certifier::refuse_foreign_file(file.blob->bytes());
-    throw Refusal(
-        "it is no certificate, but --certificate needs one; a model goes first, with no flag");
-  } catch (const Refusal& refusal) {
-    throw refusal.in_file(file.name);
-  }
+audit::SaveWitness witness_saver(const Arguments& arguments, Files& files) {
+  if (!arguments.has(witness_option)) return {};
+  return [folder = certifier::Path(arguments.value(witness_option)), &files](
+             const std::string& name, std::string_view text) {
+    const Files::Written written =
+        files.write_inside(folder, name, whg1::Pieces(bytes_of(text)), Files::MayReplace::nothing);
+    return written == Files::Written::name_taken ? std::nullopt
+                                                 : std::optional((folder / name).string());
+  };
 }
 
-audit::Audit audited(const Arguments& arguments, certifier::ModelFiles& files) {
-  const TimedWork work(arguments);
-  const audit::Target target = audit::open_target(arguments.value(target_option).value(), files);
+report::Report audited(const Arguments& arguments, Files& files) {
+  allow_one_standard_input({arguments.operands.front(), arguments.value(target_option),
+                            arguments.value(certificate_option)});
+  const audit::Settings settings = timed_settings(arguments);
+  const audit::Target target = open_target(arguments.value(target_option), files);
   const certifier::NamedFile file = read_named_file(arguments.operands.front(), files);
-  if (file.is(JsonKind::certificate)) {
+  const auto misuse = [&](const char* reason) {
+    return Refusal(reason).in_file(file.content.name);
+  };
+  if (file.content.kind() == FileKind::certificate) {
     if (arguments.has(certificate_option))
-      throw Refusal("it is a certificate, where --certificate needs a model to compare with")
-          .in_file(file.name);
-    return audit_certificate(file, arguments.has(trust_option), target);
+      throw misuse("it is a certificate, where --certificate needs a model to compare with");
+    return audit_certificate(
+        file.content,
+        arguments.has(trust_option) ? audit::Basis::trusted_certificate : audit::Basis::certificate,
+        target);
   }
-  const certifier::Model model = open_model(file, arguments.value(capability_option), files);
+  const certifier::OpenedSet opened = open_named_set(file, arguments, files);
   if (arguments.has(trust_option))
-    throw Refusal("it is a model, and --no-model is for a certificate alone").in_file(file.name);
-  const std::optional<certifier::NamedFile> vendors = vendors_certificate(arguments, files);
-  return audit_model(model, vendors ? &*vendors : nullptr, target,
-                     {file.name, model_words(arguments), arguments.value(witness_option)},
-                     work.settings());
+    throw misuse("it is a model, and --no-model is for a certificate alone");
+  const certifier::Model model(opened.set);
+  const audit::Claims claims{opened.claimed_digest(),
+                             judge_claims(model, opened, certifier::Listing::space, files).findings,
+                             vendors_certificate(arguments, files)};
+  return audit_model(model, claims, target,
+                     {model_words(arguments), witness_saver(arguments, files)}, settings);
 }
 
-report::Outcome run_audit(const Arguments& arguments) {
-  check_audit_usage(arguments);
-  certifier::ModelFiles files;
-  const audit::Audit audit = audited(arguments, files);
-  for (const auto& [name, text] : audit.witnesses) {
-    certifier::write_inside(arguments.value(witness_option).value(), name,
-                            whg1::Pieces(bytes_of(text)), files);
-  }
-  return deliver(arguments, audit.report, files);
+report::Outcome run_audit(const Arguments& arguments, Files& files) {
+  const report::Report report = audited(arguments, files);
+  return deliver(report, arguments, files);
 }
 
 }  // namespace
@@ -88,13 +83,14 @@ Command audit_command() {
       "Prove or refute that a model runs exactly on some hardware",
       {"MODEL", "A set.json, a folder that holds one, a WHG1 file, or a certificate alone"},
       {target_option, certificate_option, trust_option, witness_option, time_limit_option,
-       seed_option, format_option, output_option, capability_option},
+       seed_option, format_option(), output_option, capability_option, root_option},
       {{"wai-certify audit set.json --target acc32",
         "Learn whether any input really overflows 32 bits"},
        {"wai-certify audit net.whg1 --target acme.json --witness-dir w --format html -o audit.html",
         "Audit a vendor's claim, and keep the inputs that refute it"},
        {"wai-certify audit cert.json --target acc32", "Judge what a certificate alone allows"}},
-      run_audit};
+      run_audit,
+      {{certificate_option.name, Dependency::Kind::excludes, trust_option.name}}};
 }
 
 }  // namespace wai::cli

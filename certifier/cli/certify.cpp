@@ -1,130 +1,116 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <set>
-
-#include "certifier/claims.hpp"
-#include "certifier/cli/common.hpp"
-#include "certifier/files/write.hpp"
-#include "certifier/repeats.hpp"
+#include "certifier/bytes/limits.hpp"
+#include "certifier/claims/claims.hpp"
+#include "certifier/cli/options.hpp"
+#include "certifier/model/model.hpp"
 #include "report/printable.hpp"
+#include "report/verdict.hpp"
 
 namespace wai::cli {
 namespace {
 
 using bounds::Profile;
-using certifier::Certified;
 using report::Outcome;
 
-const Option emit_option{"--emit-graphs", "", "DIR",
+const Option emit_option{"--emit-graphs", "DIR",
                          "Also write each lowered graph, as DIR/<set_sha256>/<role>.whg1"};
-const Option quiet_option{"--quiet", "-q", "", "Print no summary"};
+const Option quiet_option{.name = "--quiet", .help = "Print no summary", .short_name = "-q"};
 
-void emit_graphs(const certifier::Path& folder, const Certified& certified,
-                 const certifier::ModelFiles& files) {
-  const auto path_of = [&](const certifier::Role& role) {
-    return certifier::role_graph_path(certified.set_digest, role.name);
-  };
-  check_repeats_to_write(certified.roles);
-  std::set<certifier::Path> paths;
-  for (const certifier::Role& role : certified.roles) {
-    certifier::check_stays_inside(folder, path_of(role));
-    if (!paths.insert(certifier::Path(path_of(role)).lexically_normal()).second) {
-      throw Refusal(fmt::format("two roles would both be written as {}", path_of(role)))
-          .in_file(folder.string());
-    }
+void emit_graphs(const certifier::Path& folder, const certifier::Model& model,
+                 std::string_view digest, certifier::Files& files) {
+  check_repeats(model.roles, certifier::limits::repeated_bytes_written);
+  std::map<certifier::Path, const certifier::Role*> roles;
+  for (const certifier::Role& role : model.roles) {
+    const certifier::Path path = certifier::role_graph_path(digest, role.name);
+    certifier::check_stays_inside(folder, path);
+    if (roles.emplace(path.lexically_normal(), &role).second) continue;
+    throw Refusal("two roles would both be written as " + path.string()).in_file(folder.string());
   }
-  for (const certifier::Role& role : certified.roles)
-    certifier::write_inside(folder, path_of(role), role.bytes, files);
+  for (const auto& [path, role] : roles) files.write_inside(folder, path, role->bytes);
 }
 
-void print_verdict(const certifier::Set& set, const Certified& certified) {
-  const report::Verdict& verdict = certified.certificate.verdict;
-  print_message(fmt::format("{}: {}, {}, {}", set.file, set.lowering,
-                            report::counted(certified.roles.size(), "graph"),
-                            report::counted(verdict.nodes(), "node")));
+void print_verdict(const std::string& file, const report::Certificate& certificate,
+                   const report::Verdict& verdict) {
+  std::size_t nodes = 0;
+  for (const report::CertifiedRole& role : certificate.roles) nodes += role.graph->nodes.size();
+  print_message(fmt::format("{}: {}, {}, {}", file, certificate.lowering,
+                            report::counted(certificate.roles.size(), "graph"),
+                            report::counted(nodes, "node")));
   for (const Profile profile : {Profile::acc64, Profile::acc32}) {
-    const auto& failure = verdict.first_failure(profile);
+    const auto& failure = verdict.unmet(profile);
     print_message(fmt::format("  {}: {}", name_of(profile),
                               failure ? "not met at " + describe(*failure) : "met"));
   }
-  if (const auto& widest = verdict.widest_accumulator()) {
-    print_message(fmt::format("  widest accumulator: {} bits ({} of graph {}, node {})",
-                              widest->bits.value, widest->key, widest->graph, widest->node.value));
-  }
-  if (const auto& wide = verdict.saturated_past_32_bits(); wide && verdict.meets(Profile::acc32)) {
-    print_message(fmt::format(
-        "warning: the saturate policy of graph {}, node {} lets its output leave 32 bits (it needs "
-        "{}). The "
-        "standard tests a result only before its policy, so the certificate still says acc32",
-        wide->graph, wide->node.value, wide->bits.value));
-  }
+  if (const auto widest = describe_widest_accumulator(certificate))
+    print_message("  widest accumulator: " + *widest);
 }
 
 // `model` is the model as a command line names it.
-void print_failure(const report::Failure& failure, Profile required, const std::string& model) {
+void print_claims(const certifier::JudgedClaims& claims, const std::string& model) {
+  for (const report::Finding& claim : claims.findings)
+    print_message((claim.outcome == Outcome::holds ? "  " : "fails: ") + claim.message);
+  if (report::all_hold(claims.findings)) return;
+  print_message(
+      claims.line_ends_changed
+          ? fmt::format("  {}", certifier::line_end_remedy)
+          : fmt::format("  if the change is meant: wai-certify check {} --update", model));
+}
+
+void print_unmet(const report::Finding& unmet, Profile required, const std::string& model) {
   print_message(fmt::format("fails: {} is required and not met", name_of(required)));
-  print_message(fmt::format(
-      "  to see why: wai-certify explain {}{}", model,
-      failure.where == "node"
-          ? " --node " + report::shell_word(fmt::format("{}:{}", failure.graph, failure.index))
-          : ""));
+  print_message(fmt::format("  to see why: wai-certify explain {}{}", model,
+                            unmet.node ? " --node " + report::shell_word(fmt::format(
+                                                          "{}:{}", *unmet.graph, unmet.node->value))
+                                       : ""));
   print_message(
       fmt::format("  to learn whether an input really overflows: wai-certify audit {} --target {}",
                   model, name_of(required)));
 }
 
-void print_claims(const std::vector<report::Finding>& claims, const std::string& model) {
-  bool stale = false;
-  for (const report::Finding& claim : claims) {
-    const bool holds = claim.outcome == Outcome::holds;
-    print_message((holds ? "  " : "fails: ") + claim.message);
-    stale = stale || !holds;
-  }
-  if (stale)
-    print_message(fmt::format("  if the change is meant: wai-certify check {} --update", model));
-}
+Outcome run_certify(const Arguments& arguments, certifier::Files& files) {
+  const certifier::OpenedSet opened =
+      open_named_set(read_named_file(arguments.operands.front(), files), arguments, files);
+  const certifier::Model model(opened.set);
+  const report::Certificate certificate =
+      certify(model, opened.claimed_digest(), chosen_listing(arguments));
+  const certifier::JudgedClaims claims =
+      judge_claims(model, opened, chosen_listing(arguments), files);
 
-Outcome run_certify(const Arguments& arguments) {
-  certifier::ModelFiles files;
-  const auto capability = arguments.value(capability_option);
-  const certifier::Model model =
-      open_model(read_named_file(arguments.operands.front(), files), capability, files);
-  const Certified certified =
-      certify(model.set, chosen_listing(arguments), model.manifest.claimed_digest);
-  const std::vector<report::Finding> claims = judge_claims(model, certified);
+  if (arguments.has(emit_option))
+    emit_graphs(arguments.value(emit_option), model, certificate.set_digest, files);
+  files.write(arguments.value(output_option), [&](const Sink& sink) {
+    write_certificate(certificate, sink);
+    if (output_is_terminal(arguments)) sink("\n");
+  });
 
-  if (const auto folder = arguments.value(emit_option)) emit_graphs(*folder, certified, files);
-  write_output(arguments, certified.certificate.text, files);
-  if (output_is_terminal(arguments)) certifier::write_standard_output("\n");
-
-  const Profile required =
-      std::min(required_profile(arguments), model.manifest.required.value_or(Profile::acc64));
-  const auto& failure = certified.certificate.verdict.first_failure(required);
+  const report::Verdict verdict = verdict_of(certificate);
+  const Profile required = std::min(required_profile(arguments), opened.required_profile());
+  const report::Finding profile = judge_profile(verdict, required);
   if (!arguments.has(quiet_option)) {
-    const std::string named = model_words(arguments);
-    print_verdict(model.set, certified);
-    print_claims(claims, named);
-    if (failure) print_failure(*failure, required, named);
+    print_verdict(model.set.file, certificate, verdict);
+    print_claims(claims, model_words(arguments));
+    if (profile.outcome != Outcome::holds) print_unmet(profile, required, model_words(arguments));
   }
-  const bool claims_hold = std::ranges::all_of(
-      claims, [](const auto& claim) { return claim.outcome == Outcome::holds; });
-  return claims_hold && !failure ? Outcome::holds : Outcome::fails;
+  report::Report all{.findings = claims.findings};
+  all.findings.push_back(profile);
+  return all.outcome();
 }
 
 }  // namespace
 
 Command certify_command() {
-  return {
-      "certify",
-      "Write a model's canonical wai-ops/1 certificate",
-      {"MODEL", model_help},
-      {output_option, require_option, emit_option, listing_option, capability_option, quiet_option},
-      {{"wai-certify set.json -o cert.json", "Certify a parameter set"},
-       {"wai-certify decoder.whg1 --require acc32 > decoder.cert.json",
-        "Certify a graph, and exit 1 unless it fits 32-bit accumulators"},
-       {"wai-certify model.wam --capability wai.audio.example",
-        "Certify the lone member of a set"}},
-      run_certify};
+  return {"certify",
+          "Write a model's canonical wai-ops/1 certificate",
+          {"MODEL", model_help},
+          {output_option, require_option, emit_option, listing_option, capability_option,
+           root_option, quiet_option},
+          {{"wai-certify set.json -o cert.json", "Certify a parameter set"},
+           {"wai-certify decoder.whg1 --require acc32 > decoder.cert.json",
+            "Certify a graph, and exit 1 unless it fits 32-bit accumulators"},
+           {"wai-certify model.wam --capability wai.audio.example",
+            "Certify the lone member of a set"}},
+          run_certify};
 }
 
 }  // namespace wai::cli

@@ -1,49 +1,47 @@
 #include "certifier/check/check.hpp"
 
-#include "certifier/cli/reporting.hpp"
+#include "certifier/cli/options.hpp"
+#include "certifier/system/platform.hpp"
 
 namespace wai::cli {
 namespace {
 
-const Option set_option{"--set", "", "MODEL", "The model of the certificate that PATH names"};
+const Option set_option{"--set", "MODEL", "The model of the certificate that PATH names"};
 const Option no_model_option{
-    "--no-model", "", "",
+    "--no-model", "",
     "Let a certificate that is named as a PATH hold with no model, if it is "
     "consistent with itself"};
-const Option root_option{
-    "--root", "", "DIR",
-    "Where an index's paths start (default: above its ops-conformance folder, or "
-    "else its own folder)"};
+
 const Option exclude_option{
     .name = "--exclude",
     .value = "GLOB",
     .help = "Leave files and folders with this name or path out of the search",
-    .repeatable = true};
+    .use = Option::Use::repeatable};
 const Option update_option{
-    "--update", "", "",
+    "--update", "",
     "First rewrite stale certificates, claims and role graphs, and write missing "
     "certificates"};
 
-report::Outcome run_check(const Arguments& arguments) {
+report::Outcome run_check(const Arguments& arguments, certifier::Files& files) {
   const certifier::CheckOptions options{
       .paths = {arguments.operands.begin(), arguments.operands.end()},
-      .model = arguments.value(set_option),
+      .model = arguments.given(set_option),
       .no_model = arguments.has(no_model_option),
       .required = required_profile(arguments),
-      .root = arguments.value(root_option),
+      .root = arguments.given(root_option),
       .excluded = arguments.values(exclude_option),
-      .capability = arguments.value(capability_option),
+      .capability = arguments.given(capability_option),
       .listing = chosen_listing(arguments),
       .update = arguments.has(update_option)};
-  if (options.model && options.no_model) throw Refusal("give --set or --no-model, not both");
-  if (options.update && environment("CI")) {
+
+  if (options.update && certifier::environment("CI")) {
     throw Refusal(
         "--update is refused while the variable CI is set, so that a gate cannot approve "
         "itself; run it on your own machine and commit the result");
   }
-  certifier::ModelFiles files;
+
   const report::Report report = certifier::check(options, files);
-  return deliver(arguments, report, files);
+  return deliver(report, arguments, files);
 }
 
 }  // namespace
@@ -55,12 +53,13 @@ Command check_command() {
       {"PATH", "A certificate, a model, an index, or a folder to search for all three",
        Operands::Count::at_least_one},
       {set_option, no_model_option, require_option, root_option, exclude_option, update_option,
-       capability_option, listing_option, format_option, output_option},
+       capability_option, listing_option, format_option(), output_option},
       {{"wai-certify check .", "Verify every model and certificate of a repository"},
        {"wai-certify check models --update", "Bring the certificates up to date after a change"},
        {"wai-certify check vendor.cert.json --no-model --require acc32",
         "Verify all that follows from a certificate alone"}},
-      run_check};
+      run_check,
+      {{set_option.name, Dependency::Kind::excludes, no_model_option.name}}};
 }
 
 }  // namespace wai::cli

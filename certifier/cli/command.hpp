@@ -1,27 +1,37 @@
-// The one definition of the command line: parsing, --help and anything else are derived from it.
+// cli/ has a short file for each command, which parses, calls and prints; start at main.cpp. Each
+// command is one Command value, from which the parser, --help, the man page and the
+// completion are all derived. options.hpp has what several commands share.
 #pragma once
 
-#include <map>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
+#include "certifier/system/files.hpp"
 #include "report/report.hpp"
 
 namespace wai::cli {
 
 struct Option {
-  std::string_view name{};        // "--require"
-  std::string_view short_name{};  // "-o"
-  std::string_view value{};       // "FILE"; empty for a flag
+  enum class Use : std::uint8_t { optional, required, repeatable };
+
+  std::string_view name{};   // "--require"
+  std::string_view value{};  // "FILE"; empty for a flag
   std::string_view help{};
+  std::string default_value{};
   std::vector<std::string_view> choices{};
-  bool repeatable = false;
+  std::string_view short_name{};  // "-o"
+  Use use = Use::optional;
+};
+
+// Two options of which the first needs the second, or excludes it.
+struct Dependency {
+  enum class Kind : std::uint8_t { needs, excludes };
+
+  std::string_view option;
+  Kind kind;
+  std::string_view other;
 };
 
 struct Operands {
   enum class Count : std::uint8_t { one, at_most_one, at_least_one };
+
   std::string_view name;
   std::string_view help;
   Count count = Count::one;
@@ -32,19 +42,20 @@ struct Example {
   std::string_view purpose;
 };
 
+// No operand and no value is empty.
 struct Arguments {
   std::vector<std::string> operands;
-  // By the option's long name. A flag has no values.
-  std::map<std::string, std::vector<std::string>, std::less<>> options;
+  std::map<std::string_view, std::vector<std::string>> options;  // by long name
 
   bool has(const Option& option) const { return options.contains(option.name); }
   std::vector<std::string> values(const Option& option) const {
-    const auto found = options.find(option.name);
-    return found == options.end() ? std::vector<std::string>() : found->second;
+    return has(option) ? options.at(option.name) : std::vector<std::string>();
   }
-  std::optional<std::string> value(const Option& option) const {
-    const std::vector<std::string> all = values(option);
-    return all.empty() ? std::nullopt : std::optional(all.back());
+  std::optional<std::string> given(const Option& option) const {
+    return has(option) ? std::optional(options.at(option.name).back()) : std::nullopt;
+  }
+  std::string value(const Option& option) const {
+    return given(option).value_or(option.default_value);
   }
 };
 
@@ -55,10 +66,33 @@ struct Command {
   std::vector<Option> options;
   std::vector<Example> examples;
   // Bad usage and bad input are thrown as a Refusal.
-  report::Outcome (*run)(const Arguments&);
+  report::Outcome (*run)(const Arguments&, certifier::Files&);
+  std::vector<Dependency> dependencies{};
 };
+
+// Each is defined in the file of its name.
+Command certify_command();
+Command check_command();
+Command explain_command();
+Command audit_command();
+Command targets_command();
+Command run_command();
+Command conformance_command();
 
 // The first is the one that runs when none is named.
 const std::vector<Command>& commands();
+
+struct Invocation {
+  const Command* command = nullptr;
+  Arguments arguments{};
+  // What to print in place of running a command, as for --help.
+  std::optional<std::string> answer{};
+};
+
+// `words` are those after the program's name. Throws a Refusal for bad usage.
+Invocation parse_command_line(std::span<const std::string> words);
+
+std::string man_page();
+std::string bash_completion();
 
 }  // namespace wai::cli

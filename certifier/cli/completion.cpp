@@ -1,6 +1,7 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include "certifier/cli/manual.hpp"
+#include "certifier/cli/command.hpp"
 
 namespace wai::cli {
 namespace {
@@ -30,24 +31,18 @@ _wai_certify() {{
 complete -o default -F _wai_certify wai-certify
 )";
 
-std::string joined(const std::vector<std::string_view>& words, std::string_view separator = " ") {
-  std::string text;
-  for (const std::string_view word : words) text.append(text.empty() ? "" : separator).append(word);
-  return text;
-}
-
 std::string value_case(const Command& command, const Option& option) {
   std::string pattern = fmt::format("'{} {} '*", command.name, option.name);
   if (!option.short_name.empty()) {
     pattern += fmt::format(" | '{} {} '*", command.name, option.short_name);
   }
-  return fmt::format("    {}) words='{}' ;;\n", pattern, joined(option.choices));
+  return fmt::format("    {}) words='{}' ;;\n", pattern, fmt::join(option.choices, " "));
 }
 
 std::string option_case(const Command& command) {
   std::vector<std::string_view> names{"--help", "--version"};
   for (const Option& option : command.options) names.push_back(option.name);
-  return fmt::format("    '{} '*' -'*) words='{}' ;;\n", command.name, joined(names));
+  return fmt::format("    '{} '*' -'*) words='{}' ;;\n", command.name, fmt::join(names, " "));
 }
 
 }  // namespace
@@ -64,9 +59,9 @@ std::string bash_completion() {
     }
   }
   return fmt::format(script, fmt::arg("first", names.front()),
-                     fmt::arg("command_pattern", joined(names, " | ")),
-                     fmt::arg("commands", joined(names)), fmt::arg("value_cases", value_cases),
-                     fmt::arg("option_cases", option_cases));
+                     fmt::arg("command_pattern", fmt::join(names, " | ")),
+                     fmt::arg("commands", fmt::join(names, " ")),
+                     fmt::arg("value_cases", value_cases), fmt::arg("option_cases", option_cases));
 }
 
 }  // namespace wai::cli

@@ -1,40 +1,36 @@
 #include "certifier/explain/explain.hpp"
 
-#include "certifier/cli/effort.hpp"
-#include "certifier/cli/reporting.hpp"
-#include "whg1/refusal.hpp"
+#include "certifier/cli/options.hpp"
 
 namespace wai::cli {
 namespace {
 
-const Option node_option{"--node", "", "[ROLE:]N", "Show why that one node has its width"};
+const Option node_option{"--node", "[ROLE:]N", "Show why that one node has its width"};
 const Option tight_option{
-    "--tight", "", "", "Also prove tighter intervals, and search for inputs that come near them"};
+    "--tight", "", "Also prove tighter intervals, and search for inputs that come near them"};
 
-report::Report explained(const Arguments& arguments, certifier::ModelFiles& files) {
+report::Report explained(const Arguments& arguments, certifier::Files& files) {
   const bool tight = arguments.has(tight_option);
-  if (!tight && (arguments.has(time_limit_option) || arguments.has(seed_option)))
-    throw Refusal("--time-limit and --seed go with --tight");
-  const TimedWork work(arguments);
-  const std::optional<std::string> node = arguments.value(node_option);
+  const audit::Settings settings = timed_settings(arguments);
+  const std::optional<std::string> node = arguments.given(node_option);
   const auto choice = node ? std::optional(explain::parse_node_choice(*node)) : std::nullopt;
   const certifier::NamedFile file = read_named_file(arguments.operands.front(), files);
   try {
-    if (!file.is(certifier::JsonKind::certificate)) {
-      return explain_model(open_model(file, arguments.value(capability_option), files), choice,
-                           tight ? std::optional(work.settings()) : std::nullopt);
+    if (file.content.kind() != certifier::FileKind::certificate) {
+      const certifier::OpenedSet opened = open_named_set(file, arguments, files);
+      return explain_model(certifier::Model(opened.set), opened.claimed_digest(), choice,
+                           tight ? std::optional(settings) : std::nullopt);
     }
     if (tight) throw Refusal("it is a certificate, and --tight needs the weights; name the model");
-    return explain_certificate(file, choice);
+    return explain_certificate(file.content, choice);
   } catch (const Refusal& refusal) {
-    throw refusal.in_file(file.name);
+    throw refusal.in_file(file.content.name);
   }
 }
 
-report::Outcome run_explain(const Arguments& arguments) {
-  certifier::ModelFiles files;
+report::Outcome run_explain(const Arguments& arguments, certifier::Files& files) {
   const report::Report report = explained(arguments, files);
-  return deliver(arguments, report, files);
+  return deliver(report, arguments, files);
 }
 
 }  // namespace
@@ -43,13 +39,15 @@ Command explain_command() {
   return {"explain",
           "Show each node's bits against both profiles, and where they come from",
           {"MODEL", "A set.json, a folder that holds one, a WHG1 file, or a certificate"},
-          {node_option, tight_option, time_limit_option, seed_option, document_format_option,
-           output_option, capability_option},
+          {node_option, tight_option, time_limit_option, seed_option,
+           format_option(ReportKind::document), output_option, capability_option, root_option},
           {{"wai-certify explain set.json", "List every intermediate's width"},
            {"wai-certify explain set.json --node 6", "See why node 6 has its width"},
            {"wai-certify explain set.json --tight --format html -o bits.html",
             "Chart what is attained, proved and certified"}},
-          run_explain};
+          run_explain,
+          {{time_limit_option.name, Dependency::Kind::needs, tight_option.name},
+           {seed_option.name, Dependency::Kind::needs, tight_option.name}}};
 }
 
 }  // namespace wai::cli

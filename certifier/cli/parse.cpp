@@ -1,172 +1,158 @@
 // The only file that uses CLI11, which is slow to compile.
-#include "certifier/cli/parse.hpp"
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
-#include <fmt/core.h>
-
-#include <filesystem>
-
-#include "certifier/cli/manual.hpp"
+#include "certifier/cli/command.hpp"
 #include "certifier/include/wai/certify.hpp"
-#include "certifier/spelling.hpp"
-#include "whg1/refusal.hpp"
+#include "report/spelling.hpp"
 
 namespace wai::cli {
 namespace {
 
-using certifier::listed;
-using certifier::suggestion;
-
-bool is_default(const Command& command) { return &command == &commands().front(); }
+using Count = Operands::Count;
 
 std::string invocation_of(const Command& command) {
-  return is_default(command) ? "wai-certify" : fmt::format("wai-certify {}", command.name);
+  return &command == &commands().front() ? "wai-certify"
+                                         : fmt::format("wai-certify {}", command.name);
 }
 
 [[noreturn]] void refuse_usage(const Command& command, const std::string& reason) {
   throw Refusal(fmt::format("{} (see `{} --help`)", reason, invocation_of(command)));
 }
 
-std::string help_of(const Command& command) {
-  const Operands& operands = command.operands;
-  std::string text =
-      fmt::format("{}\n\nUsage: {} {} [options]\n\n  {}\n      {}\n", command.summary,
-                  invocation_of(command), usage_of(operands), operands.name, operands.help);
-  for (const Option& option : command.options) {
-    text += fmt::format("  {}{}{}{}{}{}\n      {}\n", option.short_name,
-                        option.short_name.empty() ? "" : ", ", option.name,
-                        option.value.empty() ? "" : " ", option.value,
-                        option.choices.empty() ? "" : ": " + listed(option.choices), option.help);
-  }
-  text += "  -h, --help\n      Show this help\n  --version\n      Show the version\n\nExamples:\n";
-  for (const Example& example : command.examples) {
+std::string footer_of(const Command& command) {
+  std::string text = "Examples:\n";
+  for (const Example& example : command.examples)
     text += fmt::format("  {}\n      {}\n", example.command_line, example.purpose);
-  }
-  if (is_default(command)) {
+  if (&command == &commands().front()) {
     text += "\nCommands, each with its own --help:\n";
     for (const Command& other : commands())
       text += fmt::format("  {:<13}{}\n", other.name, other.summary);
   }
   return text +
-         "\nExit status: 0 holds, 1 fails, 2 error, 3 undetermined, 70 a bug in this program.\n";
+         "\nExit status: 0 holds, 1 fails, 2 error, 3 undetermined, 70 a bug in this program.";
 }
 
-void declare(CLI::App& app, const Option& option) {
-  const std::string names =
-      fmt::format("{}{}{}", option.short_name, option.short_name.empty() ? "" : ",", option.name);
-  if (option.value.empty()) {
-    app.add_flag(names)->disable_flag_override();
-  } else {
-    app.add_option(names)->multi_option_policy(option.repeatable ? CLI::MultiOptionPolicy::TakeAll
-                                                                 : CLI::MultiOptionPolicy::Throw);
-  }
+std::vector<std::string_view> option_names(const Command& command) {
+  std::vector<std::string_view> names{"--help", "--version"};
+  for (const Option& option : command.options) names.push_back(option.name);
+  return names;
 }
 
-std::vector<std::string> values_of(const Command& command, const Option& option,
-                                   const CLI::Option& parsed) {
-  if (option.value.empty()) return {};
-  for (const std::string& value : parsed.results()) {
-    if (value.empty() && (option.value == "FILE" || option.value == "DIR")) {
-      refuse_usage(command, fmt::format("the {} of {} is empty", option.value, option.name));
-    }
-    if (!option.choices.empty() && std::ranges::count(option.choices, value) == 0) {
-      refuse_usage(command,
-                   fmt::format("{} takes one of {}, not \"{}\"{}", option.name,
-                               listed(option.choices), value, suggestion(value, option.choices)));
-    }
-  }
-  return parsed.results();
+// An unset shell variable leaves a value empty or, without quotes, lets the next option take its
+// place. Gives nothing for a good value.
+std::string fault_of(const Command& command, const Option& option, const std::string& value) {
+  if (value.empty()) return "its value is empty";
+  if (std::ranges::count(option_names(command), value.substr(0, value.find('='))) != 0)
+    return fmt::format("its value is missing before {}", value);
+  if (option.choices.empty() || std::ranges::count(option.choices, value) != 0) return "";
+  return fmt::format("it takes one of {}, not \"{}\"{}", report::listed(option.choices), value,
+                     report::suggestion(value, option.choices));
 }
 
-[[noreturn]] void refuse_option(const Command& command, const std::string& word) {
-  const std::string name = word.substr(0, word.find('='));
-  std::vector<std::string_view> known{"--help", "--version"};
-  for (const Option& option : command.options) known.push_back(option.name);
-  refuse_usage(command,
-               fmt::format("{} has no option {}{}", command.name, name, suggestion(name, known)));
-}
+void declare(CLI::App& app, const Command& command) {
+  app.allow_extras();
+  app.footer(footer_of(command));
+  app.set_version_flag("--version", fmt::format("wai-certify {} (wai-ops/1)\n", version()));
+  // One value, since CLI11 would take a path such as [a,b] for a list. Further ones are extras.
+  const Operands& operands = command.operands;
+  app.add_option(std::string(operands.name))
+      ->description(fmt::format("{}{}", operands.help,
+                                operands.count == Count::at_least_one ? "; more may follow" : ""))
+      ->required(operands.count != Count::at_most_one);
 
-// CLI11's message starts with the option's name, but is hard to read from there on.
-[[noreturn]] void refuse_value_count(const Command& command, const std::string& message) {
   for (const Option& option : command.options) {
-    if (option.value.empty() || !message.starts_with(std::string(option.name) + ":")) continue;
-    const bool missing = message.ends_with("missing");
-    refuse_usage(command, missing
-                              ? fmt::format("{} must be followed by {}", option.name, option.value)
-                              : fmt::format("{} may be given only once", option.name));
+    const std::string names =
+        fmt::format("{}{}{}", option.short_name, option.short_name.empty() ? "" : ",", option.name);
+    CLI::Option* declared =
+        option.value.empty() ? app.add_flag(names)->disable_flag_override() : app.add_option(names);
+    declared->description(std::string(option.help));
+    if (option.value.empty()) continue;
+    declared
+        ->type_name(option.choices.empty() ? std::string(option.value)
+                                           : fmt::format("{{{}}}", fmt::join(option.choices, ",")))
+        ->default_str(option.default_value)
+        ->required(option.use == Option::Use::required)
+        ->check([&](const std::string& value) { return fault_of(command, option, value); });
+    if (option.use == Option::Use::repeatable) declared->take_all();
   }
-  refuse_usage(command, message);
-}
-
-void check_operand_count(const Command& command, const std::vector<std::string>& operands) {
-  using Count = Operands::Count;
-  if (operands.empty() && command.operands.count != Count::at_most_one) {
-    refuse_usage(command, fmt::format("{} is missing", command.operands.name));
-  }
-  if (std::ranges::count(operands, "") != 0) {
-    refuse_usage(command, fmt::format("{} is empty", command.operands.name));
-  }
-  if (operands.size() > 1 && command.operands.count != Count::at_least_one) {
-    if (std::ranges::count(commands(), operands[0], &Command::name) != 0) {
-      refuse_usage(command, fmt::format("the command {} must be the first word", operands[0]));
-    }
-    refuse_usage(command, fmt::format("{} takes one {}, but was given {} and {}", command.name,
-                                      command.operands.name, operands[0], operands[1]));
+  for (const auto& [option, kind, other] : command.dependencies) {
+    CLI::Option* first = app.get_option(std::string(option));
+    CLI::Option* second = app.get_option(std::string(other));
+    kind == Dependency::Kind::needs ? first->needs(second) : first->excludes(second);
   }
 }
 
-Invocation parse_for(const Command& command, std::span<const std::string> words) {
-  CLI::App app;
-  app.allow_extras();  // operands and unknown options, sorted out below
-  app.set_version_flag("--version", std::string());
-  for (const Option& option : command.options) declare(app, option);
-  try {
-    app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
-  } catch (const CLI::CallForHelp&) {
-    return {.answer = help_of(command)};
-  } catch (const CLI::CallForVersion&) {
-    return {.answer = fmt::format("wai-certify {} (wai-ops/1)\n", version())};
-  } catch (const CLI::ArgumentMismatch& error) {
-    refuse_value_count(command, error.what());
-  } catch (const CLI::ParseError& error) {
-    refuse_usage(command, error.what());
-  }
-
-  Invocation invocation{.command = &command};
+std::vector<std::string> operands_of(const CLI::App& app, const Command& command) {
+  const std::string name(command.operands.name);
+  std::vector<std::string> operands = app.get_option(name)->results();
   bool options_ended = false;
   for (const std::string& word : app.remaining()) {
     if (!options_ended && word == "--") {
       options_ended = true;
     } else if (!options_ended && word.size() > 1 && word.starts_with('-')) {
-      refuse_option(command, word);
+      const std::string option = word.substr(0, word.find('='));
+      refuse_usage(command, fmt::format("{} has no option {}{}", command.name, option,
+                                        report::suggestion(option, option_names(command))));
     } else {
-      invocation.arguments.operands.push_back(word);
+      operands.push_back(word);
     }
   }
+  if (std::ranges::count(operands, "") != 0) refuse_usage(command, name + " is empty");
+  if (operands.size() < 2 || command.operands.count == Count::at_least_one) return operands;
+  refuse_usage(command, std::ranges::count(commands(), operands[0], &Command::name) != 0
+                            ? fmt::format("the command {} must be the first word", operands[0])
+                            : fmt::format("{} takes one {}, but was given {} and {}", command.name,
+                                          name, operands[0], operands[1]));
+}
+
+Invocation parse_for(const Command& command, std::span<const std::string> words) {
+  // CLI11 would take the next word for the value of "--name=".
+  for (const std::string& word : std::span(words.begin(), std::ranges::find(words, "--"))) {
+    if (word.starts_with('-') && word.find('=') == word.size() - 1)
+      refuse_usage(command, word.substr(0, word.size() - 1) + ": its value is empty");
+  }
+  CLI::App app(std::string(command.summary), invocation_of(command));
+  declare(app, command);
+  try {
+    app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
+  } catch (const CLI::CallForHelp&) {
+    return {.answer = app.help()};
+  } catch (const CLI::CallForVersion& version) {
+    return {.answer = version.what()};
+  } catch (const CLI::ParseError& error) {
+    refuse_usage(command, error.what());
+  }
+
+  Invocation invocation{&command, {operands_of(app, command), {}}};
   for (const Option& option : command.options) {
     const CLI::Option& parsed = *app.get_option(std::string(option.name));
-    if (parsed.count() != 0)
-      invocation.arguments.options.emplace(option.name, values_of(command, option, parsed));
+    if (parsed.count() != 0) invocation.arguments.options.emplace(option.name, parsed.results());
   }
-  check_operand_count(command, invocation.arguments.operands);
   return invocation;
 }
 
 // A first word that is no file and is close to a command's name was meant as that command.
 void refuse_misspelt_command(const std::string& word) {
-  std::error_code error;
   if (word.empty() || word.starts_with('-') || word.find_first_of("./") != std::string::npos ||
-      std::filesystem::exists(word, error))
+      certifier::is_there(word))
     return;
   std::vector<std::string_view> known{"--help", "--version"};
   for (const Command& command : commands()) known.push_back(command.name);
-  const std::string hint = suggestion(word, known);
+  const std::string hint = report::suggestion(word, known);
   refuse_usage(commands().front(), fmt::format("{} is neither a file nor a command{}", word, hint));
 }
 
 }  // namespace
+
+const std::vector<Command>& commands() {
+  static const std::vector<Command> all{
+      certify_command(), check_command(), explain_command(),     audit_command(),
+      targets_command(), run_command(),   conformance_command(),
+  };
+  return all;
+}
 
 Invocation parse_command_line(std::span<const std::string> words) {
   if (words.size() == 1 && words.front() == "--man-page") return {.answer = man_page()};

@@ -1,30 +1,30 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "certifier/audit/built_in.hpp"
-#include "certifier/cli/common.hpp"
+#include "certifier/cli/options.hpp"
+#include "certifier/target/built_in.hpp"
+#include "report/printable.hpp"
 
 namespace wai::cli {
 namespace {
 
 std::string list_of_targets() {
   std::string text;
-  for (const audit::TargetFile& file : audit::built_in_targets()) {
-    const audit::Target target = target_of(file);
+  for (const std::string_view name : audit::built_in_names()) {
+    const audit::Target target = audit::read_target(audit::built_in_target(name));
     std::string modes;
     for (const audit::Mode& mode : target.modes)
       modes += mode.title() + (&mode == &target.modes.back() ? ". " : "; ");
-    text += fmt::format("{:<17}{}{}\n", file.name, modes,
-                        target.source.substr(0, target.source.find(" The operator lists")));
+    text += fmt::format("{:<17}{}{}\n", name, modes, report::shortened(target.source, 72));
   }
   return text;
 }
 
-report::Outcome run_targets(const Arguments& arguments) {
-  write_output(arguments,
-               arguments.operands.empty()
-                   ? list_of_targets()
-                   : std::string(audit::built_in_target(arguments.operands.front()).text),
-               {});
+report::Outcome run_targets(const Arguments& arguments, certifier::Files& files) {
+  const std::string text =
+      arguments.operands.empty()
+          ? list_of_targets()
+          : std::string(audit::built_in_target(arguments.operands.front()).blob->text());
+  files.write(arguments.value(output_option), certifier::content_of(text));
   return report::Outcome::holds;
 }
 
@@ -34,7 +34,7 @@ Command targets_command() {
   return {"targets",
           "List the built-in targets of `audit`, or print one as a file",
           {"NAME", "The target to print", Operands::Count::at_most_one},
-          {output_option},
+          {output_option, root_option},
           {{"wai-certify targets", "List them"},
            {"wai-certify targets tosa-int8 -o acme.json", "Start a target file of your own"}},
           run_targets};

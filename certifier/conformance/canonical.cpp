@@ -1,6 +1,6 @@
 #include "certifier/conformance/canonical.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/json_writer.hpp"
 #include "report/printable.hpp"

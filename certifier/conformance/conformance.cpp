@@ -1,64 +1,46 @@
 #include "certifier/conformance/conformance.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 
-#include "certifier/conformance/rules.hpp"
 #include "certifier/conformance/vector_file.hpp"
+#include "certifier/disk/walk.hpp"
 #include "report/printable.hpp"
 
 namespace wai::certifier::conformance {
 namespace {
 
-namespace fs = std::filesystem;
 using report::counted;
 using report::Finding;
 using report::Outcome;
 
-// A dangling link counts, so that it is reported and not passed over.
-bool is_there(const Path& path) {
-  std::error_code error;
-  return exists(symlink_status(path, error));
-}
-
-Path identity_of(const Path& path) {
-  std::error_code error;
-  const Path resolved = weakly_canonical(path, error);
-  return error ? path : resolved;
-}
-
 // Every *.jsonl below the folder, dot files and folders aside, in order.
 std::vector<Path> vector_files_in(const Path& folder) {
+  const Walk all = walk(folder, Depth::all_below);
+  if (!all.unreadable_folders.empty()) throw Refusal(all.unreadable_folders.front());
   std::vector<Path> found;
-  std::set<Path> entered{identity_of(folder)};
-  std::error_code error;
-  fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink,
-                                         error);
-  for (; !error && entry != fs::recursive_directory_iterator(); entry.increment(error)) {
-    const bool hidden = entry->path().filename().string().starts_with('.');
-    if (std::error_code ignored; entry->is_directory(ignored)) {
-      if (hidden || !entered.insert(identity_of(*entry)).second) entry.disable_recursion_pending();
-    } else if (!hidden && entry->path().extension() == ".jsonl") {
-      found.push_back(entry->path());
-    }
+  for (const FoundPath& file : all.files) {
+    if (!file.name.starts_with('.') && file.name.ends_with(".jsonl"))
+      found.push_back(folder == "." ? folder / file.path : file.path);
   }
-  if (error) throw Refusal("cannot be searched: " + error.message());
   std::ranges::sort(found);
   return found;
 }
 
 class Judge {
  public:
-  Judge(const Options& options, ModelFiles& files) : options_(options), files_(files) {}
+  Judge(const Options& options, Files& files)
+      : options_(options), files_(files), root_{options.root} {}
 
   void add_path(const Path& path) try {
     if (std::error_code error; path != "-" && is_directory(path, error)) {
+      root_.searched.push_back(real_path(path));
       add_folder(is_there(path / "ops-conformance") ? path / "ops-conformance" : path);
     } else if (path.filename() == "index.json") {
       add_index(path);
     } else {
-      add_file(path, read_argument(path));
+      add_file(path, files_.read_argument(path));
     }
   } catch (const Refusal& refusal) {
     add_error(refusal.in_file(path.string()));
@@ -91,7 +73,7 @@ class Judge {
     }
     for (const Path& path : paths) {
       try {
-        add_file(path, read_regular_file(path));
+        add_file(path, files_.read(path));
       } catch (const Refusal& refusal) {
         add_error(refusal);
       }
@@ -99,29 +81,30 @@ class Judge {
   }
 
   const JudgedIndex& index_at(const Path& path) {
-    const auto [entry, is_new] = indexes_.try_emplace(identity_of(path));
-    if (is_new) entry->second = judge_index(path, options_.root, files_);
+    const auto [entry, is_new] = indexes_.try_emplace(real_path(path));
+    if (is_new) entry->second = judge_index(path, root_, files_);
     return entry->second;
   }
 
   void add_index(const Path& path) {
-    if (!reported_.insert(identity_of(path)).second) return;
+    if (!reported_.insert(real_path(path)).second) return;
     const JudgedIndex& index = index_at(path);
     findings_.insert(findings_.end(), index.findings.begin(), index.findings.end());
     sets_ += index.sets;
     sets_that_hold_ += index.sets_that_hold;
   }
 
-  void add_file(const Path& path, const SharedBlob& file) {
+  void add_file(const Path& path, const File& file) {
     // One file may have a link named lower_*, and so a further rule to meet.
-    if (!reported_.insert(identity_of(path) / path.filename()).second) return;
-    files_.note(path);
+    if (!reported_.insert(real_path(path) / path.filename()).second) return;
+
     const Path index = (path.parent_path() / "../certificates/index.json").lexically_normal();
     const bool needs_index = LoweringRule::applies_to(path) && is_there(index);
     JudgedFile judged =
         judge_vector_file(path, file, needs_index ? &index_at(index) : nullptr, options_.limit);
     if (judged.findings.empty() && judged.counts.passed != 0) {
       judged.findings.push_back({.rule = vectors_rule,
+                                 .outcome = Outcome::holds,
                                  .file = argument_name(path),
                                  .message = counted(judged.counts.passed, "vector") + " passed"});
     }
@@ -149,10 +132,7 @@ class Judge {
   }
 
   void add_error(const Refusal& refusal) {
-    findings_.push_back({.rule = input_rule,
-                         .outcome = Outcome::error,
-                         .file = refusal.file(),
-                         .message = refusal.detail()});
+    findings_.push_back(report::finding_of(refusal, input_rule));
   }
 
   std::string summary() const {
@@ -171,7 +151,8 @@ class Judge {
   static constexpr auto number = report::Column::Kind::number;
 
   const Options& options_;
-  ModelFiles& files_;
+  Files& files_;
+  RootChoice root_;
   std::map<Path, JudgedIndex> indexes_;
   std::set<Path> reported_;
   std::vector<Finding> findings_;
@@ -189,8 +170,7 @@ class Judge {
 
 }  // namespace
 
-report::Report judge(std::span<const std::string> paths, const Options& options,
-                     ModelFiles& files) {
+report::Report judge(std::span<const std::string> paths, const Options& options, Files& files) {
   Judge all(options, files);
   for (const std::string& path : paths) all.add_path(path);
   return std::move(all).finish();

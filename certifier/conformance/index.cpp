@@ -1,25 +1,16 @@
 #include "certifier/conformance/index.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "certifier/conformance/rules.hpp"
-#include "certifier/limits.hpp"
-#include "certifier/series.hpp"
+#include "certifier/bytes/limits.hpp"
+#include "certifier/claims/cache.hpp"
+#include "certifier/conformance/conformance.hpp"
 
 namespace wai::certifier::conformance {
 namespace {
 
 using report::Finding;
 using report::Outcome;
-
-Path default_root(const Path& file) {
-  std::error_code error;
-  const Path folder = weakly_canonical(absolute(file, error).parent_path(), error);
-  for (Path above = folder; above.has_relative_path(); above = above.parent_path()) {
-    if (above.filename() == "ops-conformance") return proximate(above.parent_path(), error);
-  }
-  return file.parent_path();
-}
 
 // "jpegai-int/1" has the form "lower_jpegai".
 std::string form_of(const std::string& lowering) {
@@ -28,19 +19,21 @@ std::string form_of(const std::string& lowering) {
 
 // What the entries of one index share.
 struct Entries {
-  Series series{};
-  LineEndHints hints{};
+  Origin origin;
+  Files& files;
+  TextChanges text_changes{};
+  CertificateCache cache{files, text_changes};
 };
 
-std::vector<Finding> judge_entry(const Model& model, Entries& entries, JudgedIndex& index) {
-  const Manifest& manifest = model.manifest;
-  Series& series = entries.series;
-  series.certify(model, Listing::space);
-  for (std::size_t i = 0; i < series.roles().size(); ++i) {
-    index.roles.push_back({form_of(manifest.lowering), manifest.name.value_or(""),
-                           series.roles()[i].name, series.graph_digests()[i], manifest.synthetic});
+std::vector<Finding> judge_entry(const ListedSet& set, Entries& entries, JudgedIndex& index) {
+  const Manifest& manifest = set.manifest();
+  const Recomputed recomputed =
+      entries.cache.recompute(open_set(set, entries.files), Listing::space);
+  for (const auto& [role, graph] : recomputed.certificate.roles) {
+    index.roles.push_back({form_of(manifest.lowering), manifest.name.value_or(""), role,
+                           graph->digest, manifest.synthetic});
   }
-  std::vector<Finding> findings = series.judge_claims(model, entries.hints);
+  std::vector<Finding> findings = recomputed.claims.findings;
   if (!manifest.claimed_digest || !manifest.claimed_roles) {
     findings.push_back({.rule = index_rule,
                         .outcome = Outcome::fails,
@@ -53,18 +46,18 @@ Finding unreadable(const Refusal& refusal, const Path& file) {
   return {.rule = input_rule,
           .outcome = Outcome::error,
           .file = file.string(),
-          .message = refusal.file() == file.string() ? refusal.detail() : refusal.message()};
+          .message = refusal.file == file.string() ? refusal.detail() : refusal.message()};
 }
 
-void add_entry(const json::Value& entry, const Path& file, const Path& root, ModelFiles& files,
-               Entries& entries, JudgedIndex& index) {
+void add_entry(const json::Value& entry, const Path& file, Entries& entries, JudgedIndex& index) {
   const std::string pointer = fmt::format("/sets/{}", index.sets++);
   std::string name = pointer;
   std::vector<Finding> findings;
   try {
     const Manifest manifest = read_manifest(entry);
     name = manifest.name.value_or(pointer);
-    findings = judge_entry(open_manifest(manifest, file.string(), root, files), entries, index);
+    findings =
+        judge_entry(ListedSet(manifest, entries.origin, pointer, entries.files), entries, index);
   } catch (const Refusal& refusal) {
     findings = {unreadable(refusal, file)};
     index.complete = false;
@@ -86,14 +79,13 @@ Finding lowering_finding(Outcome outcome, std::string message) {
 
 }  // namespace
 
-JudgedIndex judge_index(const Path& file, const std::optional<Path>& root, ModelFiles& files) {
+JudgedIndex judge_index(const Path& file, const RootChoice& root, Files& files) {
   JudgedIndex index;
   try {
-    const auto document = read_json(files.read(file), file.string());
-    const Path from = root.value_or(default_root(file));
-    Entries entries;
+    const auto document = read_json(files.read(file));
+    Entries entries{origin_of_index(file, root), files};
     for (const json::Value& entry : index_entries(document->root())) {
-      add_entry(entry, file, from, files, entries, index);
+      add_entry(entry, file, entries, index);
     }
   } catch (const Refusal& refusal) {
     index.findings.push_back(unreadable(refusal, file));

@@ -1,7 +1,7 @@
 // A conformance folder's index, and the lower_* vectors that must agree with it.
 #pragma once
 
-#include "certifier/files/read.hpp"
+#include "certifier/disk/root.hpp"
 #include "report/report.hpp"
 
 namespace wai::certifier::conformance {
@@ -26,9 +26,8 @@ struct JudgedIndex {
   bool complete = true;  // every entry could be lowered
 };
 
-// Judges each entry's digest and role graphs. With no `root`, paths start from the parent of the
-// ops-conformance folder that holds the index, or else from the index's folder.
-JudgedIndex judge_index(const Path& file, const std::optional<Path>& root, ModelFiles& files);
+// Judges each entry's digest and role graphs.
+JudgedIndex judge_index(const Path& file, const RootChoice& root, Files& files);
 
 // The rule of one file, graphs/lower_<form>.jsonl.
 class LoweringRule {

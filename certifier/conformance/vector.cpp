@@ -1,15 +1,14 @@
 #include "certifier/conformance/vector.hpp"
 
-#include <fmt/core.h>
-
-#include <charconv>
+#include <boost/algorithm/hex.hpp>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "certifier/conformance/canonical.hpp"
-#include "certifier/conformance/rules.hpp"
+#include "certifier/conformance/conformance.hpp"
 #include "certifier/run/request.hpp"
-#include "certifier/run/runnable.hpp"
+#include "certifier/run/run.hpp"
 #include "report/printable.hpp"
-#include "whg1/refusal.hpp"
 
 namespace wai::certifier::conformance {
 namespace {
@@ -29,17 +28,17 @@ Finding differs(report::Rule rule, const json::Value& place, std::string_view wh
 }
 
 Finding because(Finding finding, const Refusal& refusal) {
-  finding.message += fmt::format(" ({}{}{})", refusal.place(), refusal.place().empty() ? "" : ": ",
-                                 refusal.reason());
+  finding.message +=
+      fmt::format(" ({}{}{})", refusal.place, refusal.place.empty() ? "" : ": ", refusal.reason);
   return finding;
 }
 
 // "[a, b]"
 template <class List, class Word>
 std::string list_of(const List& list, const Word& word) {
-  std::string text;
-  for (const auto& item : list) text += (text.empty() ? "" : ", ") + std::string(word(item));
-  return "[" + text + "]";
+  std::vector<std::string> words;
+  for (const auto& item : list) words.emplace_back(word(item));
+  return fmt::format("[{}]", fmt::join(words, ", "));
 }
 
 Difference compare_profiles(const json::Value& listed, std::span<const bounds::Profile> met) {
@@ -112,7 +111,7 @@ Difference judge_decode(const json::Value& decode, whg1::Decoder& decoder,
   try {
     actual = decoder.decode(request);
   } catch (const Refusal& refusal) {
-    const std::optional<Code>& real_code = refusal.code();
+    const std::optional<Code>& real_code = refusal.code;
     if (!real_code) throw refusal.within(place);
     const std::string name(name_of(*real_code));
     if (expected == name) return std::nullopt;
@@ -133,10 +132,10 @@ struct Load {
 
 Load load(const whg1::Pieces& file) try {
   whg1::LoadedGraph loaded = whg1::load_graph(file);
-  std::vector<bounds::Profile> met = admit(loaded);
+  std::vector<bounds::Profile> met = require_runnable(loaded);
   return {.loaded = std::move(loaded), .profiles = std::move(met)};
 } catch (const Refusal& refusal) {
-  const std::optional<Code>& code = refusal.code();
+  const std::optional<Code>& code = refusal.code;
   if (!code) throw;
   return {.refusal = refusal, .code = std::string(name_of(*code))};
 }
@@ -147,13 +146,10 @@ std::vector<std::uint8_t> graph_of(const json::Value& vector) {
   const json::Value graph = vector.at("graph");
   const std::string_view hex = graph.string();
   if (hex.size() % 2 != 0) graph.refuse("it has an odd number of hex digits");
-  std::vector<std::uint8_t> bytes(hex.size() / 2);
-  for (std::size_t i = 0; i < bytes.size(); ++i) {
-    const char* pair = &hex[2 * i];
-    if (std::from_chars(pair, pair + 2, bytes[i], 16).ptr != pair + 2) {
-      graph.refuse(fmt::format("byte {} of the graph is not two hex digits", i));
-    }
-  }
+  if (const std::size_t bad = hex.find_first_not_of("0123456789abcdefABCDEF"); bad != hex.npos)
+    graph.refuse(fmt::format("byte {} of the graph is not two hex digits", bad / 2));
+  std::vector<std::uint8_t> bytes;
+  boost::algorithm::unhex(hex, std::back_inserter(bytes));
   return bytes;
 }
 

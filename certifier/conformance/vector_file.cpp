@@ -1,11 +1,11 @@
 #include "certifier/conformance/vector_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "certifier/conformance/canonical.hpp"
-#include "certifier/conformance/rules.hpp"
+#include "certifier/conformance/conformance.hpp"
 #include "certifier/conformance/vector.hpp"
-#include "certifier/recognise.hpp"
+#include "certifier/set/kinds.hpp"
 #include "report/printable.hpp"
 
 namespace wai::certifier::conformance {
@@ -22,16 +22,6 @@ Finding unreadable(std::string message) {
   return {.rule = input_rule, .outcome = Outcome::error, .message = std::move(message)};
 }
 
-// The reader saw one line alone, so it calls every line the first.
-std::string detail_on_line(const Refusal& refusal, std::size_t number) {
-  constexpr std::string_view first = "line 1, column";
-  std::string detail = refusal.detail();
-  if (const std::size_t at = detail.find(first); at != std::string::npos) {
-    detail.replace(at, first.size(), fmt::format("line {}, column", number));
-  }
-  return detail;
-}
-
 bool is_stage(const json::Value& vector) {
   return !vector.find("graph") && vector.find("op") && vector.find("expect");
 }
@@ -43,7 +33,7 @@ class FileJudge {
     if (LoweringRule::applies_to(path)) lowering_.emplace(path, index);
   }
 
-  JudgedFile judge(const Blob& file) && {
+  JudgedFile judge(const File& file) && {
     try {
       judge_text(file);
     } catch (const Refusal& refusal) {
@@ -53,18 +43,14 @@ class FileJudge {
   }
 
  private:
-  void judge_text(const Blob& file) {
-    refuse_foreign_file(file.bytes());
-    if (file_kind(file.bytes()) != FileKind::json) {
+  void judge_text(const File& file) {
+    refuse_foreign_file(file);
+    if (file.kind() != FileKind::json) {
       throw Refusal("it is no vector file, which has one JSON object on each line");
     }
-    const json::Encoding encoding = json::encoding_of(file.bytes());
-    if (encoding == json::Encoding::utf8 || encoding == json::Encoding::utf8_marked) {
-      judge_lines(file.text().substr(mark_length(encoding)));
-    } else {
-      judge_lines(json::from_utf16(file.bytes()));
-    }
-    if (encoding != json::Encoding::utf8) {
+    const json::Text text = json::decoded(file.blob);
+    judge_lines(text.utf8);
+    if (text.encoding != json::Encoding::utf8) {
       layout_faults_.emplace("the file has a byte-order mark; save it as plain UTF-8", 1);
     }
     // The form of stage vectors is as far outside this program as their meaning.
@@ -110,8 +96,10 @@ class FileJudge {
       }
       id = document.root().at("id").string();
       examine(document, id, findings);
-    } catch (const Refusal& refusal) {
-      findings.push_back(unreadable(detail_on_line(refusal, number)));
+    } catch (Refusal& refusal) {
+      // The reader saw one line alone, so it calls every line the first.
+      if (refusal.position) refusal.position->line = number;
+      findings.push_back(unreadable(refusal.detail()));
     }
     count(findings);
     for (Finding& finding : findings) {
@@ -158,9 +146,9 @@ class FileJudge {
 
 }  // namespace
 
-JudgedFile judge_vector_file(const Path& path, const SharedBlob& file, const JudgedIndex* index,
+JudgedFile judge_vector_file(const Path& path, const File& file, const JudgedIndex* index,
                              const whg1::Cost& limit) {
-  return FileJudge(path, index, limit).judge(*file);
+  return FileJudge(path, index, limit).judge(file);
 }
 
 }  // namespace wai::certifier::conformance

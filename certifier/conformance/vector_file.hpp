@@ -21,7 +21,7 @@ struct JudgedFile {
 };
 
 // `index` is that of the file's conformance folder, or null.
-JudgedFile judge_vector_file(const Path& path, const SharedBlob& file, const JudgedIndex* index,
+JudgedFile judge_vector_file(const Path& path, const File& file, const JudgedIndex* index,
                              const whg1::Cost& limit);
 
 }  // namespace wai::certifier::conformance

@@ -1,15 +1,15 @@
 #include "certifier/explain/arithmetic.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bounds/rules/rules.hpp"
-#include "certifier/audit/node_case.hpp"
+#include "report/printable.hpp"
 
 namespace wai::explain {
 namespace {
 
-using audit::with_bits;
 using bounds::Interval;
+using report::with_bits;
 using whg1::Key;
 
 class Narrator {

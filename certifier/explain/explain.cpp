@@ -1,21 +1,18 @@
 #include "certifier/explain/explain.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <wai/certify.hpp>
 
 #include <charconv>
 
 #include "bounds/search/patterns.hpp"
-#include "certifier/audit/audit.hpp"
-#include "certifier/audit/figures.hpp"
-#include "certifier/certify.hpp"
-#include "certifier/check/certificate.hpp"
-#include "certifier/check/rules.hpp"
-#include "certifier/explain/table.hpp"
-#include "certifier/explain/why.hpp"
-#include "certifier/repeats.hpp"
-#include "certifier/spelling.hpp"
+#include "certifier/analysis/figures.hpp"
+#include "certifier/bytes/limits.hpp"
+#include "certifier/certificate/certificate.hpp"
+#include "certifier/include/wai/certify.hpp"
 #include "report/printable.hpp"
+#include "report/spelling.hpp"
+#include "report/verdict.hpp"
 
 namespace wai::explain {
 namespace {
@@ -32,7 +29,7 @@ std::span<const Graph> chosen_graphs(const std::vector<Graph>& graphs,
     names.push_back(graph.name);
   }
   throw Refusal(fmt::format("--node takes ROLE:N, and the roles here are {}",
-                            report::shortened(certifier::listed(names), 400)));
+                            report::shortened(report::listed(names), 400)));
 }
 
 std::set<NodeId> chosen_nodes(std::string_view graph, NodeId end,
@@ -45,6 +42,13 @@ std::set<NodeId> chosen_nodes(std::string_view graph, NodeId end,
   std::set<NodeId> all;
   for (NodeId id; id < end; ++id.value) all.insert(all.end(), id);
   return all;
+}
+
+report::Chart chart_of(const report::CertifiedRole& role, const std::set<NodeId>& nodes) {
+  report::Chart chart{role.name, "acc32"};
+  for (const NodeId id : nodes)
+    chart.nodes.push_back(audit::certified_figures(id, role.graph->nodes[id]));
+  return chart;
 }
 
 void add_chart(report::Chart chart, report::Report& report) {
@@ -60,54 +64,47 @@ void tighten(audit::Analysis& analysis, const std::set<NodeId>& nodes) {
   std::set<NodeId> misfits;
   std::set<NodeId> others;
   for (const NodeId id : nodes)
-    (misfit(analysis.certified().nodes[id], Profile::acc32) ? misfits : others).insert(id);
-  analysis.probe({}, bounds::pattern_count);
+    (misfit(analysis.facts().certified.nodes[id], Profile::acc32) ? misfits : others).insert(id);
+  analysis.try_patterns({}, bounds::pattern_count);
   analysis.tighten(nodes, 1);
-  analysis.stretch(misfits, 0.8);
-  analysis.stretch(others, misfits.empty() ? 0.6 : 0.3);
+  analysis.search_widest(misfits, 0.8);
+  analysis.search_widest(others, misfits.empty() ? 0.6 : 0.3);
 }
 
-void explain_graph(const certifier::Role& role, const std::optional<NodeChoice>& choice,
+void explain_graph(const certifier::Role& role, const report::CertifiedRole& certified,
+                   const std::optional<NodeChoice>& choice,
                    const std::optional<audit::Settings>& tight, report::Report& report) {
   const whg1::LoadedGraph loaded = role.load();
   const std::set<NodeId> nodes = chosen_nodes(role.name, loaded.graph.nodes.end_id(), choice);
-  const bounds::GraphBounds certified = bounds::bound_graph(loaded);
-  report::Chart chart{role.name, "acc32"};
-  for (const NodeId id : nodes)
-    chart.nodes.push_back(
-        audit::certified_figures(id, loaded.graph.nodes[id].op, certified.nodes[id]));
+  report::Chart chart = chart_of(certified, nodes);
   std::vector<std::string> caveats;
   if (tight) {
-    audit::Analysis analysis(loaded, *tight);
+    audit::Analysis analysis(loaded, *certified.graph, *tight);
     tighten(analysis, nodes);
-    const audit::Knowledge knowledge = analysis.knowledge();
-    for (report::NodeFigures& node : chart.nodes) add_tight_figures(node, knowledge);
+    const audit::GraphFacts facts = analysis.facts();
+    for (report::NodeFigures& node : chart.nodes) add_tight_figures(node, facts);
     for (const std::string& caveat : analysis.caveats())
       caveats.push_back(fmt::format("Graph {}: {}", role.name, caveat));
   }
   add_chart(std::move(chart), report);
-  if (choice)
-    std::ranges::move(why(loaded, certified, choice->node), std::back_inserter(report.sections));
+  if (choice) append(report.sections, why(loaded, certified.graph->nodes, choice->node));
   if (!caveats.empty()) report.sections.push_back({.lines = std::move(caveats)});
 }
 
-void finish(report::Report& report, const std::string& file, const report::Verdict& verdict,
-            std::string_view digest) {
-  const auto& failure =
-      verdict.first_failure(verdict.meets(Profile::acc64) ? Profile::acc32 : Profile::acc64);
+void finish(report::Report& report, const std::string& file,
+            const report::Certificate& certificate) {
+  const report::Verdict verdict = verdict_of(certificate);
   const std::string_view met =
-      !failure
-          ? "acc32 and acc64"
-          : (verdict.meets(Profile::acc64) ? "acc64 but not acc32" : "neither acc32 nor acc64");
+      verdict.acc64 ? "neither acc32 nor acc64"
+                    : (verdict.unmet(Profile::acc32) ? "acc64 but not acc32" : "acc32 and acc64");
   report.headline = fmt::format("By the standard's bounds, {} meets {}", file, met);
-  if (failure) {
-    report.headline += fmt::format(": {}", describe(*failure));
-  } else if (const auto& widest = verdict.widest_accumulator()) {
-    report.headline += fmt::format("; its widest accumulator has {} bits, at node {} of graph {}",
-                                   widest->bits.value, widest->node.value, widest->graph);
+  if (const auto& failure = verdict.unmet(verdict.acc64 ? Profile::acc64 : Profile::acc32)) {
+    report.headline += ": " + describe(*failure);
+  } else if (const auto widest = describe_widest_accumulator(certificate)) {
+    report.headline += "; its widest accumulator has " + *widest;
   }
   report.headline += '.';
-  report.facts = {{"set_sha256", std::string(digest)},
+  report.facts = {{"set_sha256", certificate.set_digest},
                   {"program", fmt::format("wai-certify {} (wai-ops/1)", version())}};
 }
 
@@ -129,17 +126,18 @@ NodeChoice parse_node_choice(std::string_view text) {
   return choice;
 }
 
-report::Report explain_model(const certifier::Model& model, const std::optional<NodeChoice>& choice,
+report::Report explain_model(const certifier::Model& model, std::string_view claimed_digest,
+                             const std::optional<NodeChoice>& choice,
                              const std::optional<audit::Settings>& tight) {
-  const certifier::Certified certified =
-      certify(model.set, certifier::Listing::space, model.manifest.claimed_digest);
-  const std::span<const certifier::Role> roles = chosen_graphs(certified.roles, choice);
-  check_repeats_to_analyse(roles);
+  const report::Certificate certificate = certify(model, claimed_digest);
+  const std::span<const certifier::Role> roles = chosen_graphs(model.roles, choice);
+  const std::span<const report::CertifiedRole> certified = chosen_graphs(certificate.roles, choice);
+  check_repeats(roles, certifier::limits::repeated_bytes_analysed);
   report::Report report{.command = "explain", .judges = false};
-  for (const certifier::Role& role : roles)
-    explain_graph(role, choice,
+  for (std::size_t i = 0; i < roles.size(); ++i)
+    explain_graph(roles[i], certified[i], choice,
                   tight ? std::optional(shared_among(*tight, roles.size())) : std::nullopt, report);
-  finish(report, model.set.file, certified.certificate.verdict, certified.set_digest);
+  finish(report, model.set.file, certificate);
   if (!tight) return report;
   report::Section& notes = report.sections.emplace_back();
   notes.lines = {
@@ -150,32 +148,27 @@ report::Report explain_model(const certifier::Model& model, const std::optional<
   return report;
 }
 
-report::Report explain_certificate(const certifier::NamedFile& file,
+report::Report explain_certificate(const certifier::File& file,
                                    const std::optional<NodeChoice>& choice) {
-  for (const report::Finding& finding : certifier::contradictions_in(file.blob, file.name)) {
+  const certifier::LoneCertificate lone = check_alone(file);
+  for (const report::Finding& finding : lone.findings) {
     // Another layout of the same content explains as well.
     if (finding.outcome < report::Outcome::fails ||
-        finding.rule.name == certifier::rules::certificate_layout.name)
+        finding.rule == certifier::rules::certificate_layout)
       continue;
     throw Refusal(
         fmt::format("the certificate contradicts itself: {}; `wai-certify check` lists it all",
                     finding.message))
         .in_file(file.name);
   }
-  const certifier::StatedCertificate stated = certifier::read_certificate(file.document);
+
   report::Report report{.command = "explain", .judges = false};
-  for (const certifier::StatedGraph& graph : chosen_graphs(stated.graphs, choice)) {
-    report::Chart chart{graph.name, "acc32"};
-    for (const NodeId id : chosen_nodes(graph.name, graph.nodes.end_id(), choice)) {
-      chart.nodes.push_back(
-          audit::certified_figures(id, graph.nodes[id].op, graph.nodes[id].bounds));
-    }
-    add_chart(std::move(chart), report);
-  }
+  for (const report::CertifiedRole& role : chosen_graphs(lone.stated.value().roles, choice))
+    add_chart(chart_of(role, chosen_nodes(role.name, role.graph->nodes.end_id(), choice)), report);
   report.sections.push_back(
       {.lines = {"These are the certificate's own intervals, unverified. It has no weights and no "
                  "wiring, so to see why a node has its width, name the model."}});
-  finish(report, file.name, stated.verdict, stated.set_digest);
+  finish(report, file.name, *lone.stated);
   return report;
 }
 

@@ -1,8 +1,10 @@
-// Where a model's bits go. Nothing here touches a file.
+// explain/ shows where a model's bits go, and touches no file. Start at explain.cpp. table.cpp
+// lists every width, and why.cpp and arithmetic.hpp work out that of one node.
 #pragma once
 
-#include "certifier/audit/analysis.hpp"
-#include "certifier/model.hpp"
+#include "certifier/analysis/analysis.hpp"
+#include "certifier/model/model.hpp"
+#include "report/report.hpp"
 
 namespace wai::explain {
 
@@ -15,9 +17,19 @@ struct NodeChoice {
 NodeChoice parse_node_choice(std::string_view text);
 
 // Each throws a Refusal. With `tight`, it also proves tighter intervals and searches for inputs.
-report::Report explain_model(const certifier::Model& model, const std::optional<NodeChoice>& choice,
+report::Report explain_model(const certifier::Model& model, std::string_view claimed_digest,
+                             const std::optional<NodeChoice>& choice,
                              const std::optional<audit::Settings>& tight);
-report::Report explain_certificate(const certifier::NamedFile& file,
+report::Report explain_certificate(const certifier::File& file,
                                    const std::optional<NodeChoice>& choice);
+
+// Each intermediate's bits against both profiles, with the widest marked. A lone node shows its
+// intervals too.
+report::Section table_of(const report::Chart& chart);
+
+// Why a node has its certified width: its inputs, the channel that sets the bound, the rule's
+// arithmetic for that channel, and the chain of nodes through which the width grew.
+std::vector<report::Section> why(const whg1::LoadedGraph& loaded,
+                                 const bounds::GraphBounds& certified, NodeId id);
 
 }  // namespace wai::explain

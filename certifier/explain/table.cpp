@@ -1,8 +1,6 @@
-#include "certifier/explain/table.hpp"
+#include <fmt/format.h>
 
-#include <fmt/core.h>
-
-#include "bounds/profile.hpp"
+#include "certifier/explain/explain.hpp"
 
 namespace wai::explain {
 namespace {
@@ -10,20 +8,15 @@ namespace {
 using report::Column;
 using report::Figure;
 
-whg1::WidthClass class_of(const Figure& figure) {
-  const std::optional<whg1::Key> key = whg1::key_named(figure.key);
-  return key ? info_of(*key).width_class : whg1::WidthClass::tensor;
-}
-
 // The widest is the one nearest to its limit, since a product is allowed twice an accumulator's
 // bits.
 std::int64_t excess_of(const Figure& figure) {
   return std::int64_t{figure.certified.value().bits().value} -
-         allowed_bits(bounds::Profile::acc32, class_of(figure)).value;
+         allowed_bits(bounds::Profile::acc32, figure.width_class()).value;
 }
 
 std::string against(const Figure& figure, bounds::Profile profile) {
-  const Bits allowed = allowed_bits(profile, class_of(figure));
+  const Bits allowed = allowed_bits(profile, figure.width_class());
   if (figure.certified.value().bits() <= allowed) return fmt::format("fits {}", allowed.value);
   return fmt::format("OVER {}{}", allowed.value,
                      figure.tightest() <= allowed ? ", proved to fit" : "");
@@ -39,9 +32,7 @@ report::Section table_of(const report::Chart& chart) {
   const Figure* widest = &chart.nodes.front().figures.front();
   for (const report::NodeFigures& node : chart.nodes) {
     for (const Figure& figure : node.figures) {
-      const auto rank = [](const Figure& one) {
-        return std::pair(excess_of(one), one.key.ends_with(".acc"));
-      };
+      const auto rank = [](const Figure& one) { return std::pair(excess_of(one), one.is_sum()); };
       if (rank(figure) > rank(*widest)) widest = &figure;
     }
   }
@@ -58,8 +49,8 @@ report::Section table_of(const report::Chart& chart) {
   for (const report::NodeFigures& node : chart.nodes) {
     for (const Figure& figure : node.figures) {
       const bool first = &figure == &node.figures.front();
-      std::vector<std::string> row{first ? std::to_string(node.id.value) : "", first ? node.op : "",
-                                   figure.key};
+      std::vector<std::string> row{first ? std::to_string(node.id.value) : "",
+                                   std::string(first ? node.op : ""), std::string(figure.name())};
       if (tight)
         row.insert(row.end(),
                    {report::bits_text(figure.attained), report::bits_text(figure.proved)});

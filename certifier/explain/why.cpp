@@ -1,19 +1,17 @@
-#include "certifier/explain/why.hpp"
+#include <fmt/format.h>
 
-#include <fmt/core.h>
-
-#include "bounds/profile.hpp"
 #include "bounds/rules/rules.hpp"
 #include "bounds/search/field.hpp"
-#include "certifier/audit/node_case.hpp"
 #include "certifier/explain/arithmetic.hpp"
+#include "certifier/explain/explain.hpp"
+#include "report/printable.hpp"
 
 namespace wai::explain {
 namespace {
 
-using audit::with_bits;
 using bounds::Interval;
 using report::Column;
+using report::with_bits;
 using whg1::Key;
 
 constexpr std::size_t most_chain_links = 64;
@@ -60,17 +58,18 @@ report::Section rule_section(const whg1::LoadedGraph& loaded, const bounds::Grap
                              const bounds::Makers& makers, NodeId id) {
   const whg1::Graph& graph = loaded.graph;
   const whg1::Node& node = graph.nodes[id];
+  const auto tensors = tensor_intervals(graph, certified);
   report::Section section{
       fmt::format("Why node {} ({}) has this width", id.value, name_of(node.op))};
   std::vector<Interval> inputs;
   for (const TensorId input : node.inputs) {
     const std::string name =
         inputs.size() < 2 ? std::string(1, "xy"[inputs.size()]) : std::to_string(inputs.size());
-    inputs.push_back(certified.tensors[input]);
+    inputs.push_back(tensors[input]);
     section.lines.push_back(fmt::format("Input {} is tensor {}, from {}: {}.", name, input.value,
                                         origin_of(graph, makers, input), with_bits(inputs.back())));
   }
-  const std::optional<Key> key = leading_key(node, certified.nodes[id]);
+  const std::optional<Key> key = leading_key(node, certified[id]);
   const bounds::ChannelRun all{0, graph.channels_out(node)};
   WidestChannel widest(key);
   bounds::NodePass all_channels(loaded, node, inputs, all, widest);
@@ -89,17 +88,17 @@ report::Section rule_section(const whg1::LoadedGraph& loaded, const bounds::Grap
   worked.result = bounds::apply_rule(node.op, one_channel);
   std::ranges::move(arithmetic_of(worked), std::back_inserter(section.lines));
 
-  for (const bounds::OutputBounds& output : certified.nodes[id].outputs) {
+  for (const bounds::OutputBounds& output : certified[id].outputs) {
     section.lines.push_back(fmt::format(
         "Over all channels the result is {}; tensor {} ({}) holds {}.", with_bits(output.result),
         output.tensor.value, name_of(output.policy), with_bits(output.interval)));
   }
-  if (certified.nodes[id].saturated)
+  if (certified[id].saturated)
     section.lines.emplace_back(
         "A step passes ±2^255 and was cut off there, so these are no true bounds.");
-  for (const auto& [name, value, allowed] : certified.nodes[id].broken_parameters) {
+  for (const auto& [name, value, allowed] : certified[id].broken_parameters) {
     section.lines.push_back(fmt::format("acc32 also needs {} within {}, and it reaches {}.", name,
-                                        to_text(Interval::of(allowed)), value));
+                                        to_text(Interval::of(allowed)), value.value()));
   }
   return section;
 }
@@ -117,23 +116,24 @@ report::Section chain_section(const whg1::Graph& graph, const bounds::GraphBound
                                       number("output"),
                                       number("growth"),
                                       {"policy"}}};
+  const auto tensors = tensor_intervals(graph, certified);
   std::optional<NodeId> id = last;
   while (id && section.rows.size() < most_chain_links) {
     const whg1::Node& node = graph.nodes[*id];
-    const bounds::NodeBounds& own = certified.nodes[*id];
+    const bounds::NodeBounds& own = certified[*id];
     const std::span<const TensorId> read = bounds::value_inputs(node);
     const TensorId input =
         read.empty() ? node.inputs.front() : std::ranges::max(read, {}, [&](TensorId tensor) {
-          return certified.tensors[tensor].magnitude();
+          return tensors[tensor].magnitude();
         });
     const std::optional<whg1::SumKeys> sums = whg1::sum_keys_of(node.op);
     const bounds::OutputBounds& output = own.outputs.front();
     section.rows.push_back({std::to_string(id->value), std::string(name_of(node.op)),
-                            report::bits_text(certified.tensors[input]),
+                            report::bits_text(tensors[input]),
                             sums ? report::bits_text(own.intermediates.at(sums->acc)) : "-",
                             report::bits_text(output.result), report::bits_text(output.interval),
                             fmt::format("{:+}", std::int64_t{output.interval.bits().value} -
-                                                    certified.tensors[input].bits().value),
+                                                    tensors[input].bits().value),
                             std::string(name_of(output.policy))});
     id = read.empty() ? std::nullopt : makers[input];
   }

@@ -1,13 +1,13 @@
 #include "certifier/json/document.hpp"
 
-#include <fmt/core.h>
+#include <boost/algorithm/string/replace.hpp>
+#include <fmt/format.h>
 
 #include <array>
 #include <charconv>
 
 #include "certifier/json/syntax.hpp"
 #include "report/printable.hpp"
-#include "whg1/refusal.hpp"
 
 namespace wai::json {
 namespace {
@@ -25,26 +25,28 @@ bool is_integer(std::string_view text) {
 
 }  // namespace
 
-Document::Document(certifier::SharedBlob file, std::span<const std::string_view> packed_keys)
-    : encoding_(encoding_of(file->bytes())), storage_(std::move(file)) {
-  check_size(storage_->bytes().size());
-  if (encoding_ == Encoding::utf16_little || encoding_ == Encoding::utf16_big) {
-    storage_ = certifier::Blob::copy_of(bytes_of(from_utf16(storage_->bytes())));
-    text_ = storage_->text();
-  } else {
-    text_ = storage_->text().substr(mark_length(encoding_));
-  }
-  tape_ = parse(text_, packed_keys);
+Document::Document(certifier::SharedBlob file, std::span<const std::string_view> packed_keys) {
+  check_size(file->bytes().size());
+  text_ = decoded(std::move(file));
+  tape_ = parse(text(), packed_keys);
 }
 
-const Places& Document::places() const {
+const Document::Places& Document::places() const {
   const std::lock_guard lock(placing_);
-  if (!places_) places_ = std::make_unique<const Places>(text_, tape_);
-  return *places_;
+  if (places_) return *places_;
+  Places places{std::vector<std::uint32_t>(tape_.entries.size()), {Position()}};
+  for (std::uint32_t parent = 0; parent < places.parents.size(); ++parent) {
+    for (const Value child : Children({*this, parent})) places.parents[child.index_] = parent;
+  }
+  for (std::size_t offset = 0; offset < text().size(); offset += Places::stride) {
+    places.at_each_stride.push_back(
+        position_after(text().substr(offset, Places::stride), places.at_each_stride.back()));
+  }
+  return places_.emplace(std::move(places));
 }
 
 Kind Value::kind() const {
-  const char first = document_->text_[entry().begin];
+  const char first = document_->text()[entry().begin];
   if (first == '{') return Kind::object;
   if (first == '[') return Kind::array;
   if (first == '"') return Kind::string;
@@ -76,7 +78,7 @@ Value Value::at(std::string_view key) const {
 }
 
 std::string_view Value::key() const {
-  return document_->tape_.string_at(document_->text_, entry().label, entry().key_length);
+  return document_->tape_.string_at(document_->text(), entry().label, entry().key_length);
 }
 
 Children Value::items() const {
@@ -104,7 +106,7 @@ std::span<const std::int32_t> Value::packed() const {
 
 std::string_view Value::string() const {
   expect(Kind::string);
-  return document_->tape_.string_at(document_->text_, entry().begin + 1,
+  return document_->tape_.string_at(document_->text(), entry().begin + 1,
                                     entry().end - entry().begin - 2);
 }
 
@@ -139,13 +141,19 @@ std::int64_t Value::integer_from(std::string_view digits, Range allowed) const {
 }
 
 std::string_view Value::raw() const {
-  return document_->text_.substr(entry().begin, entry().end - entry().begin);
+  return document_->text().substr(entry().begin, entry().end - entry().begin);
+}
+
+Position Value::position() const {
+  constexpr std::size_t stride = Document::Places::stride;
+  return position_after(document_->text().substr(offset() / stride * stride, offset() % stride),
+                        document_->places().at_each_stride.at(offset() / stride));
 }
 
 std::string Value::pointer() const {
   std::vector<std::string> steps;
   for (Value child = *this; child.index_ != 0;) {
-    const Value parent(*document_, document_->places().parent_of(child.index_));
+    const Value parent(*document_, document_->places().parents[child.index_]);
     steps.push_back(parent.is(Kind::object) ? pointer_step(child.key())
                                             : fmt::format("/{}", child.entry().label));
     child = parent;
@@ -157,12 +165,7 @@ std::string Value::pointer() const {
 
 void Value::refuse(std::string reason) const {
   constexpr std::size_t most_shown = 200;
-  const std::string position = document_->position_at(offset()).words();
-  throw Refusal({},
-                index_ == 0
-                    ? position
-                    : fmt::format("{} ({})", report::shortened(pointer(), most_shown), position),
-                std::move(reason));
+  throw Refusal(std::move(reason)).at(report::shortened(pointer(), most_shown), position());
 }
 
 std::size_t Children::count() const {
@@ -178,15 +181,25 @@ std::vector<Value> Children::list() const {
 }
 
 std::string pointer_step(std::string_view key) {
-  std::string step = "/";
-  for (const char c : key) {
-    if (c == '~' || c == '/') {
-      step += c == '~' ? "~0" : "~1";
-    } else {
-      step += c;
-    }
+  using boost::algorithm::replace_all_copy;
+  return '/' + replace_all_copy(replace_all_copy(std::string(key), "~", "~0"), "/", "~1");
+}
+
+std::optional<Value> member_of(const std::optional<Value>& parent, std::string_view key) {
+  return parent && parent->is(Kind::object) ? parent->find(key) : std::nullopt;
+}
+
+std::optional<Value> item_of(const std::optional<Value>& parent, std::size_t position) {
+  if (!parent || !parent->is(Kind::array)) return std::nullopt;
+  for (const Value item : parent->items()) {
+    if (position-- == 0) return item;
   }
-  return step;
+  return std::nullopt;
+}
+
+std::string_view text_at(const std::optional<Value>& parent, std::string_view key) {
+  const auto value = member_of(parent, key);
+  return value && value->is(Kind::string) ? value->string() : std::string_view();
 }
 
 }  // namespace wai::json

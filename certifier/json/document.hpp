@@ -1,20 +1,18 @@
-// The one JSON reader. Whatever is not as asked for is refused with its pointer, line and column.
+// json/ is the one JSON reader. A Document decodes a file (encoding.hpp) and validates all of it
+// (tape.hpp). A Value is a view into it, and refuses whatever is not as asked for with its pointer,
+// line and column. syntax.hpp words the refusals of a text that is no JSON. Start here.
 #pragma once
 
-#include <limits>
 #include <mutex>
 #include <optional>
 
-#include "certifier/blob.hpp"
 #include "certifier/json/encoding.hpp"
-#include "certifier/json/places.hpp"
+#include "certifier/json/tape.hpp"
+#include "whg1/refusal.hpp"
 
 namespace wai::json {
 
 enum class Kind : std::uint8_t { object, array, string, number, boolean, null };
-
-constexpr Range any_int64{std::numeric_limits<std::int64_t>::min(),
-                          std::numeric_limits<std::int64_t>::max()};
 
 class Document;
 class Children;
@@ -33,7 +31,6 @@ class Value {
   Value at(std::string_view key) const;
   // Of a member of an object.
   std::string_view key() const;
-  std::size_t key_offset() const { return entry().label - 1; }
 
   // Of an array that is not packed.
   Children items() const;
@@ -51,6 +48,7 @@ class Value {
   // The value as it is written, and where that starts in Document::text().
   std::string_view raw() const;
   std::size_t offset() const { return entry().begin; }
+  Position position() const;
   // RFC 6901.
   std::string pointer() const;
 
@@ -59,6 +57,7 @@ class Value {
 
  private:
   friend class Children;
+  friend class Document;
   const Tape::Entry& entry() const;
   std::int64_t integer_from(std::string_view digits, Range allowed) const;
 
@@ -102,26 +101,37 @@ class Document {
 
   Value root() const { return {*this, 0}; }
   // In UTF-8, with no byte-order mark.
-  std::string_view text() const { return text_; }
-  Encoding encoding() const { return encoding_; }
+  std::string_view text() const { return text_.utf8; }
+  Encoding encoding() const { return text_.encoding; }
   bool has_packed_arrays() const { return !tape_.packed.empty(); }
-  Position position_at(std::size_t offset) const { return places().position_at(offset); }
 
  private:
   friend class Value;
+  // Made for the first message, so that each further one costs little however large the text is.
+  struct Places {
+    static constexpr std::size_t stride = 256;
+
+    std::vector<std::uint32_t> parents;
+    std::vector<Position> at_each_stride;
+  };
+
   const Places& places() const;
 
-  Encoding encoding_;
-  certifier::SharedBlob storage_;
-  std::string_view text_;
+  Text text_;
   Tape tape_;
   mutable std::mutex placing_;
-  mutable std::unique_ptr<const Places> places_;
+  mutable std::optional<Places> places_;
 };
 
 inline const Tape::Entry& Value::entry() const { return document_->tape_.entries[index_]; }
 
 // A key as one step of a JSON pointer, with its leading '/'.
 std::string pointer_step(std::string_view key);
+
+// For a document of any shape: a member or an item, if `parent` is a container that has it, and a
+// member's text, or nothing if it is no string.
+std::optional<Value> member_of(const std::optional<Value>& parent, std::string_view key);
+std::optional<Value> item_of(const std::optional<Value>& parent, std::size_t position);
+std::string_view text_at(const std::optional<Value>& parent, std::string_view key);
 
 }  // namespace wai::json

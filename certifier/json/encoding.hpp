@@ -1,21 +1,27 @@
+// The encoding of a text file, which its byte-order mark alone decides.
 #pragma once
 
-#include <string>
-
-#include "whg1/types.hpp"
+#include "certifier/bytes/blob.hpp"
 
 namespace wai::json {
 
-// All but the first start with a byte-order mark.
+// All but the first start with a mark.
 enum class Encoding : std::uint8_t { utf8, utf8_marked, utf16_little, utf16_big };
 
-Encoding encoding_of(Bytes file);
-std::size_t mark_length(Encoding encoding);
+struct Text {
+  Encoding encoding;
+  certifier::SharedBlob storage;
+  std::string_view utf8;  // without the mark; it ends where the storage does
+};
 
-// A UTF-16 file as UTF-8, without its mark. Throws a Refusal.
-std::string from_utf16(Bytes file);
+// Throws a Refusal for UTF-16 that is not valid.
+Text decoded(certifier::SharedBlob file);
 
-// Valid UTF-8 text as the bytes of a file in that encoding, with its mark.
+// The bytes of a file with this text, which is valid UTF-8.
 std::string encoded(std::string_view text, Encoding encoding);
+
+// The start of a file that may be no text at all, without white space before it. What cannot be
+// decoded is left out.
+std::string start_of_text(Bytes file);
 
 }  // namespace wai::json

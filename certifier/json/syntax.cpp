@@ -1,12 +1,11 @@
 #include "certifier/json/syntax.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
-#include "certifier/limits.hpp"
+#include "certifier/bytes/limits.hpp"
 #include "report/printable.hpp"
-#include "whg1/refusal.hpp"
 
 namespace wai::json {
 namespace {
@@ -45,20 +44,14 @@ bool is_number(std::string_view token) {
   return token.empty();
 }
 
-Position Position::after(std::string_view text) const {
+Position position_after(std::string_view text, Position start) {
   const auto starts_character = [](char c) {
     return (static_cast<unsigned char>(c) & 0xC0U) != 0x80U;
   };
   const auto breaks = static_cast<std::size_t>(std::ranges::count(text, '\n'));
   const auto characters = static_cast<std::size_t>(
       std::ranges::count_if(text.substr(text.rfind('\n') + 1), starts_character));
-  return {line + breaks, (breaks == 0 ? column : 1) + characters};
-}
-
-std::string Position::words() const { return fmt::format("line {}, column {}", line, column); }
-
-std::string position_of(std::string_view text, std::size_t offset) {
-  return Position().after(text.substr(0, offset)).words();
+  return {start.line + breaks, (breaks == 0 ? start.column : 1) + characters};
 }
 
 void check_size(std::size_t bytes) {
@@ -79,7 +72,7 @@ void expect_container(std::string_view text) {
 }
 
 void refuse_at(std::string_view text, std::size_t offset, std::string reason) {
-  throw Refusal({}, position_of(text, offset), std::move(reason));
+  throw Refusal(std::move(reason)).at("", position_after(text.substr(0, offset)));
 }
 
 void refuse_token(std::string_view text, std::size_t offset) {

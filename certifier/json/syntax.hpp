@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "whg1/refusal.hpp"
+
 namespace wai::json {
 
 constexpr bool is_space(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
@@ -12,18 +14,8 @@ constexpr bool is_space(char c) { return c == ' ' || c == '\n' || c == '\r' || c
 // By the grammar alone, since simdjson refuses a valid number that no machine type holds.
 bool is_number(std::string_view token);
 
-// Both from 1, with the column in characters.
-struct Position {
-  std::size_t line = 1;
-  std::size_t column = 1;
-
-  Position after(std::string_view text) const;
-  // "line 3, column 14"
-  std::string words() const;
-};
-
-// The words for that offset. It reads all the text before it.
-std::string position_of(std::string_view text, std::size_t offset);
+// Where the text ends, if it starts at `start`.
+Position position_after(std::string_view text, Position start = {});
 
 // Refuses a JSON file of more bytes than the limit.
 void check_size(std::size_t bytes);

@@ -2,14 +2,14 @@
 // every value is visited here.
 #include "certifier/json/tape.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <simdjson.h>
 
 #include <utility>
 
-#include "certifier/blob.hpp"
+#include "certifier/bytes/blob.hpp"
+#include "certifier/bytes/limits.hpp"
 #include "certifier/json/syntax.hpp"
-#include "certifier/limits.hpp"
 #include "report/printable.hpp"
 
 namespace wai::json {
@@ -162,8 +162,8 @@ class Walker {
   std::int32_t* packed_end() {
     if (packed_end_ == nullptr) {
       // An integer and what follows it take two characters at least, so this never has to grow.
-      tape_.packed_storage = certifier::Buffer((text_.size() / 2 + 1) * sizeof(std::int32_t));
-      packed_end_ = reinterpret_cast<std::int32_t*>(tape_.packed_storage.data());
+      tape_.packed_storage = std::make_unique_for_overwrite<std::int32_t[]>(text_.size() / 2 + 1);
+      packed_end_ = tape_.packed_storage.get();
     }
     return packed_end_;
   }

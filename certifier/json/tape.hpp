@@ -2,9 +2,10 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 
-#include "certifier/buffer.hpp"
+#include "whg1/types.hpp"
 
 namespace wai::json {
 
@@ -23,7 +24,8 @@ struct Tape {
   std::map<std::uint32_t, std::string> unescaped;
   // The 32-bit integers of packed arrays, by entry. Any other element is still a child entry.
   std::map<std::uint32_t, std::span<const std::int32_t>> packed;
-  certifier::Buffer packed_storage;
+  // Not cleared first, so that only what gets written costs memory.
+  std::unique_ptr<std::int32_t[]> packed_storage;
 
   // The string whose characters, between the quotes, are these bytes of `text`.
   std::string_view string_at(std::string_view text, std::uint32_t begin,

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "certifier/lower/lowerings.hpp"
 #include "whg1/builder.hpp"
@@ -46,10 +46,9 @@ void add_layer(const json::Value& layer, whg1::GraphBuilder& graph) {
   if (const auto relu = layer.find("relu"); relu && relu->boolean()) graph.then(whg1::Relu{});
 }
 
-whg1::Pieces synth_graph(const Member& member) {
-  const auto document =
-      member.parsed ? member.parsed : read_json(member.blob, member.file, int_synth_packed_keys);
-  if (json_kind(document->root()) == JsonKind::certificate) {
+whg1::Pieces synth_graph(const File& member) {
+  const auto document = read_json(member, int_synth_packed_keys);
+  if (kind_of(document->root()) == FileKind::certificate) {
     throw Refusal("it is a certificate, where the model's weights belong; mend the member's path");
   }
   const json::Value layers = document->root().at("layers");
@@ -66,7 +65,7 @@ whg1::Pieces synth_graph(const Member& member) {
 }  // namespace
 
 std::vector<Role> lower_int_synth(const Set& set) {
-  const Member& member = member_named(set, "int_synth.json");
+  const File& member = member_named(set, "int_synth.json");
   return {role_from("synth", member, read_member(member, synth_graph))};
 }
 

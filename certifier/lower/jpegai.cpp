@@ -1,4 +1,5 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 
@@ -23,7 +24,7 @@ struct Plane {
 
 constexpr std::array<Plane, 2> planes{{{"y", 160}, {"uv", 96}}};
 
-Values exactly(const json::Value& list, UInt128 count, Range allowed = json::any_int64) {
+Values exactly(const json::Value& list, UInt128 count, Range allowed = any_int64) {
   Values values = list.integers(allowed);
   if (values.size() != count)
     list.refuse(fmt::format("it has {} values; {} are needed", values.size(), count));
@@ -58,7 +59,7 @@ void check_cdfs(const json::Value& cdfs, std::size_t rows) {
 }
 
 // Checks all of norm.json, and gives each plane's gains.
-std::vector<Values> read_gains(const Member& member) {
+std::vector<Values> read_gains(const File& member) {
   const json::Document document(member.blob);
   const json::Value norm = document.root();
   check_pmf(norm.at("pmf"));
@@ -73,15 +74,11 @@ std::vector<Values> read_gains(const Member& member) {
   return gains;
 }
 
-Values read_array(const json::Value& array, const Values& dims, Range allowed = json::any_int64) {
+Values read_array(const json::Value& array, const Values& dims, Range allowed = any_int64) {
   UInt128 count = 1;
-  std::string wanted;
-  for (const std::int64_t dim : dims) {
-    count *= static_cast<UInt128>(dim);
-    wanted += fmt::format("{}{}", wanted.empty() ? "" : ", ", dim);
-  }
+  for (const std::int64_t dim : dims) count *= static_cast<UInt128>(dim);
   if (array.at("dims").integers() != dims)
-    array.at("dims").refuse(fmt::format("it must be [{}]", wanted));
+    array.at("dims").refuse(fmt::format("it must be [{}]", fmt::join(dims, ", ")));
   return exactly(array.at("v"), count, allowed);
 }
 
@@ -115,7 +112,7 @@ void add_block(const json::Value& file, const Block& block, whg1::GraphBuilder& 
              out);
 }
 
-whg1::Pieces plane_graph(const Member& member, std::uint32_t latents, const Values& gains) {
+whg1::Pieces plane_graph(const File& member, std::uint32_t latents, const Values& gains) {
   const json::Document document(member.blob);
   const json::Value file = document.root();
   whg1::GraphBuilder graph;
@@ -146,8 +143,8 @@ std::vector<Role> lower_jpegai(const Set& set) {
   std::vector<Role> roles;
   for (std::size_t i = 0; i < planes.size(); ++i) {
     const std::string role = fmt::format("hs_{}", planes.at(i).suffix);
-    const Member& member = member_named(set, fmt::format("weights/{}.json", role));
-    const auto graph = [&](const Member& file) {
+    const File& member = member_named(set, fmt::format("weights/{}.json", role));
+    const auto graph = [&](const File& file) {
       return plane_graph(file, planes.at(i).latents, gains[i]);
     };
     roles.push_back(role_from(role, member, read_member(member, graph)));

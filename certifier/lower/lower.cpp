@@ -1,71 +1,81 @@
 #include "certifier/lower/lower.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "certifier/limits.hpp"
+#include "certifier/bytes/limits.hpp"
 #include "certifier/lower/lowerings.hpp"
-#include "certifier/spelling.hpp"
 #include "report/printable.hpp"
+#include "report/spelling.hpp"
 
 namespace wai::certifier {
 namespace {
 
-struct Lowering {
-  std::string_view name;
-  std::vector<Role> (*lower)(const Set&);
-  std::array<std::string_view, 3> members;
-};
-
-constexpr auto lowerings = std::to_array<Lowering>({
-    {"int_synth/1", lower_int_synth, {"int_synth.json"}},
-    {"whm1/1", lower_whm1, {"h_s.whm", "g_s.whm"}},
-    {"wam1/1", lower_wam1, {"model.wam"}},
-    {"wmb1/1", lower_wmb1, {"model.wmb"}},
-    {"world/1", lower_world, {"T.whm", "g_s.whm"}},
-    {"jpegai-int/1", lower_jpegai, {"norm.json", "weights/hs_y.json", "weights/hs_uv.json"}},
-    {"whg1/1", lower_whg1, {}},
-});
-
-const Lowering& lowering_named(std::string_view name) {
-  std::vector<std::string_view> known;
-  for (const Lowering& lowering : lowerings) {
-    if (lowering.name == name) return lowering;
-    known.push_back(lowering.name);
+std::vector<Role> lower_whg1(const Set& set) {
+  constexpr std::string_view suffix = ".whg1";
+  if (set.members.empty())
+    throw Refusal(Code::model_mismatch, "", "whg1/1 needs at least one member");
+  std::vector<Role> roles;
+  for (const auto& [name, member] : set.members) {
+    if (name.size() <= suffix.size() || !name.ends_with(suffix)) {
+      throw Refusal(
+          Code::model_mismatch, "",
+          fmt::format("the member \"{}\" is not named <role>.whg1", report::shortened(name)));
+    }
+    const auto whole = [](const File& graph) { return whg1::Pieces(graph.blob->bytes()); };
+    roles.push_back(
+        role_from(name.substr(0, name.size() - suffix.size()), member, read_member(member, whole)));
+    roles.back().verbatim = member.blob;
   }
-  throw Refusal(fmt::format("the lowering \"{}\" is unknown; the known ones are {}",
-                            report::shortened(name), listed(known)));
+  return roles;
 }
 
 }  // namespace
 
-Refusal Role::blame(const Refusal& refusal) const {
-  return (verbatim ? refusal : refusal.within("lowered graph " + name)).in_file(file);
+std::span<const Lowering> lowerings() {
+  const Lowering::RoleRow h_s{"h_s", fixed_network};
+  const Lowering::RoleRow g_s{"g_s", fixed_picture_network};
+  // clang-format off
+  static const std::vector<Lowering> table{
+      {"int_synth/1", lower_int_synth, {"int_synth.json"}, {{"synth", fixed_int_synth}},
+       FileKind::int_synth, "wai.neural.int_synth"},
+      {.name = "whm1/1", .lower = lower_whm1, .members = {"g_s.whm"}, .roles = {g_s},
+       .lone_member = FileKind::whm1, .only_for = splat_capability},
+      {"whm1/1", lower_whm1, {"h_s.whm", "g_s.whm"}, {h_s, g_s}},
+      {"wam1/1", lower_wam1, {"model.wam"}, {{"g_s", fixed_audio_network}}, FileKind::wam1},
+      {"wmb1/1", lower_wmb1, {"model.wmb"}, {h_s, {"entropy", fixed_network}, g_s}, FileKind::wmb1},
+      {.name = "world/1", .lower = lower_world, .members = {"T.whm", "g_s.whm"},
+       .roles = {{"T", fixed_transition}, g_s}, .has_state = true},
+      {"jpegai-int/1", lower_jpegai, {"norm.json", "weights/hs_y.json", "weights/hs_uv.json"},
+       {{"hs_y", fixed_jpegai}, {"hs_uv", fixed_jpegai}}},
+      {"whg1/1", lower_whg1, {"graph.whg1"}, {}, FileKind::whg1, ""},
+  };
+  // clang-format on
+  return table;
 }
 
-whg1::LoadedGraph Role::load() const try {
-  return whg1::load_graph(bytes);
-} catch (const Refusal& refusal) {
-  throw blame(refusal);
+bool Lowering::reads(std::string_view member) const {
+  return roles.empty() || std::ranges::count(members, member) != 0;
+}
+
+const Lowering& lowering_of(std::string_view name, std::string_view capability) {
+  std::vector<std::string_view> known;
+  for (const Lowering& row : lowerings()) {
+    if (row.name == name && row.only_for.value_or(capability) == capability) return row;
+    if (!row.only_for) known.push_back(row.name);
+  }
+  throw Refusal(fmt::format("the lowering \"{}\" is unknown; the known ones are {}",
+                            report::shortened(name), report::listed(known)));
 }
 
 std::vector<Role> lower(const Set& set) try {
   check_capability(set.capability);
   for (const auto& member : set.members) check_member_name(member.first);
-  return lowering_named(set.lowering).lower(set);
+  return lowering_of(set.lowering, set.capability).lower(set);
 } catch (const Refusal& refusal) {
   throw refusal.in_file(set.file);
 }
 
-void check_lowering(std::string_view name) { lowering_named(name); }
-
-bool lowering_reads(std::string_view lowering, std::string_view capability,
-                    std::string_view member) {
-  if (lowering == "whg1/1") return true;
-  if (capability == splat_capability && member == "h_s.whm") return false;
-  return !member.empty() && std::ranges::count(lowering_named(lowering).members, member) != 0;
-}
-
-const Member& member_named(const Set& set, std::string_view name) {
+const File& member_named(const Set& set, std::string_view name) {
   const auto found = set.members.find(name);
   if (found == set.members.end()) {
     throw Refusal(Code::model_mismatch, "",
@@ -80,9 +90,9 @@ void check_layer_count(std::size_t layers) {
       fmt::format("the network has more layers than this program's limit of {}", limits::layers));
 }
 
-Role role_from(std::string name, const Member& member, whg1::Pieces bytes) {
+Role role_from(std::string name, const File& member, whg1::Pieces bytes) {
   bytes.keep_alive(member.blob);
-  return {std::move(name), member.file, std::move(bytes)};
+  return {std::move(name), member.name, std::move(bytes)};
 }
 
 }  // namespace wai::certifier

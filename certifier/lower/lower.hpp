@@ -1,36 +1,40 @@
-// From a set to its graphs (§13).
+// lower/ turns a set into its graphs (§13). lower.cpp has the one table of lowerings; start there.
+// Each row leads to the function that lowers, and to what a certificate of that lowering must look
+// like whatever the set holds (fixed_nodes.hpp).
 #pragma once
 
-#include "certifier/set.hpp"
-#include "whg1/load.hpp"
-#include "whg1/refusal.hpp"
+#include "certifier/lower/fixed_nodes.hpp"
+#include "certifier/set/set.hpp"
 
 namespace wai::certifier {
 
-struct Role {
-  std::string name;
-  std::string file;       // the member that it comes from, for messages
-  whg1::Pieces bytes;     // keeps alive all that it borrows
-  SharedBlob verbatim{};  // set when the graph is a member as it stands
+constexpr std::string_view splat_capability = "wai.splat.int_codec";
 
-  // Names the file, and says so when a place is in the lowered graph and not in that file.
-  Refusal blame(const Refusal& refusal) const;
-  // Load steps 1-7. The result views this role's bytes.
-  whg1::LoadedGraph load() const;
+struct Lowering {
+  struct RoleRow {
+    std::string_view name;
+    FixedNodes (*fixed_nodes_of)(const report::CertifiedGraph&);
+  };
+
+  std::string_view name;
+  std::vector<Role> (*lower)(const Set&);
+  std::vector<std::string_view> members;
+  std::vector<RoleRow> roles;  // none if each member is a role, whatever it is called
+  // The kind of file that is a whole set by itself, as the first member.
+  std::optional<FileKind> lone_member{};
+  std::optional<std::string_view> lone_capability{};  // if it needs no --capability
+  std::optional<std::string_view> only_for{};         // a capability that has a row of its own
+  bool has_state = false;                             // so the set needs "c"
+
+  bool reads(std::string_view member) const;
 };
+
+std::span<const Lowering> lowerings();
+
+// Throws a Refusal that lists the known lowerings.
+const Lowering& lowering_of(std::string_view name, std::string_view capability);
 
 // The set's graphs in role order. Throws a Refusal that names the file.
 std::vector<Role> lower(const Set& set);
-
-// Throws a Refusal that lists the known lowerings.
-void check_lowering(std::string_view name);
-
-// Whether the set's lowering reads the member of that name.
-bool lowering_reads(std::string_view lowering, std::string_view capability,
-                    std::string_view member);
-
-constexpr std::string_view splat_capability = "wai.splat.int_codec";
-// The arrays of int_synth.json that go straight into 32-bit integers.
-constexpr std::array<std::string_view, 2> int_synth_packed_keys{"weight", "bias"};
 
 }  // namespace wai::certifier

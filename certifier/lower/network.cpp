@@ -1,6 +1,6 @@
 #include "certifier/lower/network.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "certifier/lower/range_check.hpp"
 #include "whg1/cursor.hpp"
@@ -117,38 +117,9 @@ Network read_network(Bytes bytes, NetworkFormat format, std::size_t start) {
   return NetworkReader(pieces, format, start).read(bytes);
 }
 
-Network read_network(const Member& member, NetworkFormat format) {
+Network read_network(const File& member, NetworkFormat format) {
   return read_member(member,
-                     [&](const Member& file) { return read_network(file.blob->bytes(), format); });
-}
-
-void add_layers(const Network& network, whg1::GraphBuilder& graph) {
-  graph.set_policy(graph.last(), whg1::Policy::check, all_64_bits);
-  for (const Layer& layer : network.layers) {
-    if (layer.safe_input) graph.set_policy(graph.last(), whg1::Policy::check, *layer.safe_input);
-    graph.then(layer.op, layer.out_channels.value_or(graph.channels()));
-  }
-}
-
-whg1::GraphBuilder net(const Network& network) {
-  whg1::GraphBuilder graph;
-  graph.input(network.input_channels, all_64_bits);
-  add_layers(network, graph);
-  return graph;
-}
-
-whg1::Pieces net_to_rgb8(const Network& network) {
-  whg1::GraphBuilder graph = net(network);
-  graph.then(whg1::Clamp{{0, std::int64_t{1} << network.fraction_bits}});
-  add_output_scale(network, 255, graph);
-  return std::move(graph).finish();
-}
-
-void add_output_scale(const Network& network, std::int64_t multiplier, whg1::GraphBuilder& graph) {
-  graph.then(whg1::Rescale{{.rounding = whg1::Rounding::half_up,
-                            .multiplier_spread = whg1::Spread::shared,
-                            .multipliers = graph.single(multiplier, Width::i32),
-                            .shifts = graph.single(network.fraction_bits, Width::i8)}});
+                     [&](const File& file) { return read_network(file.blob->bytes(), format); });
 }
 
 }  // namespace wai::certifier

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "certifier/lower/lowerings.hpp"
-#include "whg1/builder.hpp"
 
 namespace wai::certifier {
 
@@ -23,17 +22,6 @@ struct Network {
 
 // `start` is where `bytes` lie in their file. Throws a Refusal.
 Network read_network(Bytes bytes, NetworkFormat format, std::size_t start = 0);
-Network read_network(const Member& member, NetworkFormat format);
-
-// Adds the layers after the newest tensor, which becomes the network's input with its check range.
-void add_layers(const Network& network, whg1::GraphBuilder& graph);
-
-// The specification's net(file).
-whg1::GraphBuilder net(const Network& network);
-// net(file) + rgb8.
-whg1::Pieces net_to_rgb8(const Network& network);
-
-// Adds a half_up rescale by multiplier / 2^afrac.
-void add_output_scale(const Network& network, std::int64_t multiplier, whg1::GraphBuilder& graph);
+Network read_network(const File& member, NetworkFormat format);
 
 }  // namespace wai::certifier

@@ -1,15 +1,11 @@
 // §13.2: the widest input that a layer of a WHM1 or WAM1 network can take within 64 bits.
 #pragma once
 
-#include <limits>
 #include <optional>
 
 #include "whg1/operators.hpp"
 
 namespace wai::certifier {
-
-constexpr Range all_64_bits{std::numeric_limits<std::int64_t>::min(),
-                            std::numeric_limits<std::int64_t>::max()};
 
 // Each gives nothing when not even an input of 0 is safe.
 std::optional<Range> safe_input(const whg1::IntArray& weights, std::uint32_t out_channels,

@@ -1,6 +1,6 @@
 #include "certifier/run/npy.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <limits>

@@ -5,8 +5,6 @@
 
 namespace wai::certifier {
 
-inline bool is_npy(Bytes file) { return text_of(file).starts_with("\x93NUMPY"); }
-
 // Any integer type, byte order and element order. The last three axes are channels, height and
 // width; one that is missing counts as 1, and any before them must be 1. Throws a Refusal.
 whg1::Tensor read_npy(Bytes file);

@@ -1,11 +1,11 @@
 #include "certifier/run/request.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace wai::certifier {
 namespace {
 
-std::vector<std::int64_t> read_integers(const json::Value& list, Range allowed = json::any_int64) {
+std::vector<std::int64_t> read_integers(const json::Value& list, Range allowed = any_int64) {
   std::vector<std::int64_t> values;
   for (const json::Value item : list.items()) values.push_back(item.integer_or_digits(allowed));
   return values;

@@ -1,6 +1,7 @@
 #include "report/render/excerpt.hpp"
 
-#include <fmt/core.h>
+#include <boost/algorithm/string/replace.hpp>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>
@@ -11,7 +12,7 @@
 namespace wai::report {
 namespace {
 
-constexpr std::size_t longest_value_shown = 160;
+constexpr std::size_t longest_pointer_shown = 160;
 
 void keep_the_worst(Subject& subject) {
   std::vector<const Finding*>& shown = subject.shown;
@@ -35,7 +36,7 @@ std::vector<Subject> subjects_of(const Report& report) {
   for (const Finding& finding : report.findings) {
     const std::string_view name = finding.subject.empty() ? finding.file : finding.subject;
     const auto [position, is_new] = positions.emplace(name, subjects.size());
-    if (is_new) subjects.push_back({.name = name});
+    if (is_new) subjects.push_back({name, finding.outcome});
     subjects[position->second].shown.push_back(&finding);
   }
   for (Subject& subject : subjects) keep_the_worst(subject);
@@ -67,28 +68,8 @@ std::string left_out_sentence(const Subject& subject) {
 }
 
 std::string details_of(const Finding& finding) {
-  std::string details;
-  const auto add = [&](std::string_view label, std::string_view value) {
-    details += fmt::format("{}{} {}", details.empty() ? "" : ", ", label, value);
-  };
-  const auto is_news = [&](const std::optional<std::string>& value) {
-    return value && finding.message.find(*value) == std::string::npos;
-  };
-  const bool has_place =
-      finding.outcome != Outcome::holds && finding.pointer && !finding.pointer->empty();
-  if (has_place) add("at", shortened(*finding.pointer, longest_value_shown));
-  const auto is_quoted = [&](const std::optional<std::string>& value) {
-    return value && (finding.message.find(' ' + *value + ' ') != std::string::npos ||
-                     finding.message.find(' ' + *value + ';') != std::string::npos ||
-                     finding.message.ends_with(' ' + *value));
-  };
-  const bool says_both = is_quoted(finding.expected) && is_quoted(finding.actual);
-  if ((has_place && !says_both) || is_news(finding.expected) || is_news(finding.actual)) {
-    if (finding.expected) add("expected", shortened(*finding.expected, longest_value_shown));
-    if (finding.actual) add("found", shortened(*finding.actual, longest_value_shown));
-  }
-  if (is_news(finding.witness)) add("witness", *finding.witness);
-  return details;
+  if (finding.outcome == Outcome::holds || finding.pointer.value_or("").empty()) return "";
+  return "at " + shortened(*finding.pointer, longest_pointer_shown);
 }
 
 std::vector<std::string> lines_of(const Finding& finding) {
@@ -107,12 +88,7 @@ std::string_view plain_path(const Finding& finding) {
 }
 
 std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
-  std::string out;
-  for (std::size_t at = text.find(from); at != std::string_view::npos; at = text.find(from)) {
-    out.append(text.substr(0, at)).append(to);
-    text.remove_prefix(at + from.size());
-  }
-  return out.append(text);
+  return boost::algorithm::replace_all_copy(std::string(text), from, to);
 }
 
 std::string markup_text(std::string_view text) {

@@ -10,8 +10,8 @@ constexpr std::size_t subjects_shown_per_outcome = 100;
 
 // One subject. Its pointers are into the report.
 struct Subject {
-  std::string_view name{};
-  Outcome outcome = Outcome::holds;
+  std::string_view name;
+  Outcome outcome;
   // In the report's order. A finding is left out only after every better one is.
   std::vector<const Finding*> shown{};
   std::size_t left_out = 0;
@@ -33,7 +33,7 @@ Excerpt excerpt_of(const Report& report);
 // "… and 12 more findings; --format json has them all"
 std::string left_out_sentence(const Subject& subject);
 
-// The place, the two values and the witness of a finding, as one line. It may be empty.
+// The finding's place in a JSON file, as one line. It may be empty.
 std::string details_of(const Finding& finding);
 
 // The message, the details and the remedy, as lines.

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/printable.hpp"
 #include "report/render/excerpt.hpp"
@@ -38,7 +38,7 @@ std::string annotation(const Finding& finding) {
 
 }  // namespace
 
-std::string render_github(const Report& report) {
+std::string render_github(const Report& report, const Rendering& /*how*/) {
   std::string out;
   const Excerpt excerpt = excerpt_of(report);
   for (const Subject& subject : excerpt.subjects) {

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/render/excerpt.hpp"
 #include "report/render/html_chart.hpp"
@@ -72,7 +72,7 @@ std::string anchor_of(std::size_t chart) { return fmt::format("g{}", chart); }
 
 }  // namespace
 
-std::string render_html(const Report& report) {
+std::string render_html(const Report& report, const Rendering& /*how*/) {
   std::string out = head_html(report) + "<body>\n";
   if (report.judges)
     out += fmt::format("<p class=\"outcome {0}\">{0}</p>\n", name_of(report.outcome()));

@@ -1,8 +1,9 @@
 #include "report/render/html_chart.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
+#include <tuple>
 
 #include "report/render/excerpt.hpp"
 
@@ -19,8 +20,8 @@ using Nodes = std::span<const NodeFigures>;
 
 // 2 if it fails or is over the limit for certain, 1 if that is open.
 int alarm_of(const NodeFigures& node) {
-  if (node.outcome.empty()) return node.lead().fits ? 0 : 2;
-  return node.outcome == "fails" ? 2 : (node.outcome == "undetermined" ? 1 : 0);
+  if (!node.outcome) return node.lead().fits ? 0 : 2;
+  return node.outcome->choose(0, 1, 2, 2);
 }
 
 std::string_view flag_of(int alarm) {
@@ -49,7 +50,7 @@ std::string figures_text(const Figure& figure) {
 std::string column_html(const NodeFigures& node, std::string_view anchor, std::string_view label) {
   const Figure& lead = node.lead();
   const std::string title = markup_text(
-      fmt::format("node {} ({}), {}: {}", node.id.value, node.op, lead.key, figures_text(lead)));
+      fmt::format("node {} ({}), {}: {}", node.id.value, node.op, lead.name(), figures_text(lead)));
   std::string out = fmt::format(R"(<a class="a{}" href="#{}n{}" title="{}" aria-label="{}">)",
                                 alarm_of(node), anchor, node.id.value, title, title);
   std::uint32_t highest = lead.limit.value_or(Bits{}).value;
@@ -85,7 +86,7 @@ std::string legend_html(const Chart& chart) {
   if (any(&Figure::limit)) out += entry("limit", "limit of " + chart.limit_name);
   if (any_alarm(2))
     out += fmt::format(R"(<li class="a2"><b>{}</b> {}</li>)", flag_of(2),
-                       chart.nodes.front().outcome.empty() ? "over the limit" : "fails");
+                       chart.nodes.front().outcome ? "fails" : "over the limit");
   if (any_alarm(1)) out += fmt::format(R"(<li class="a1"><b>{}</b> undetermined</li>)", flag_of(1));
   return out + "</ul>\n";
 }
@@ -102,7 +103,7 @@ std::string figures_html(const NodeFigures& node) {
       fmt::format("<div class=\"wide\"><table><tr><th>bits of{}<th>certified<th>limit</tr>\n",
                   tight ? "<th>attained<th>proved" : "");
   for (const Figure& figure : node.figures) {
-    out += fmt::format("<tr><td>{}</td>{}{}<td>{}{}</td></tr>\n", markup_text(figure.key),
+    out += fmt::format("<tr><td>{}</td>{}{}<td>{}{}</td></tr>\n", figure.name(),
                        tight ? interval_cell(figure.attained) + interval_cell(figure.proved) : "",
                        interval_cell(figure.certified),
                        figure.limit ? std::to_string(figure.limit->value) : "-",
@@ -113,10 +114,10 @@ std::string figures_html(const NodeFigures& node) {
 
 std::string summary_html(const NodeFigures& node, std::string_view title) {
   const int alarm = alarm_of(node);
-  const std::string_view verdict = node.outcome.empty() ? std::string_view("over") : node.outcome;
+  const std::string_view verdict = node.outcome ? name_of(*node.outcome) : "over";
   return fmt::format(
       R"(<summary class="a{}"><span>{}</span> <span>{}: {}</span>{}</summary>)", alarm,
-      markup_text(title), markup_text(node.lead().key), figures_text(node.lead()),
+      markup_text(title), node.lead().name(), figures_text(node.lead()),
       alarm == 0 ? "" : fmt::format(" <b>{} {}</b>", flag_of(alarm), markup_text(verdict)));
 }
 

@@ -50,7 +50,7 @@ void write_section(JsonWriter& json, const Section& section) {
 
 }  // namespace
 
-std::string render_json(const Report& report) {
+std::string render_json(const Report& report, const Rendering& /*how*/) {
   std::string out;
   JsonWriter json(out);
   write_member(json.begin_object(), "outcome", name_of(report.outcome()));

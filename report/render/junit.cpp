@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
@@ -47,7 +47,7 @@ std::string case_of(const Subject& subject, std::string_view suite, std::string_
 
 }  // namespace
 
-std::string render_junit(const Report& report) {
+std::string render_junit(const Report& report, const Rendering& /*how*/) {
   std::vector<Subject> subjects = subjects_of(report);
   const Finding nothing{
       .rule = {"nothing-checked", ""}, .outcome = Outcome::error, .message = report.headline};

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -105,7 +105,7 @@ std::string section_text(const Section& section) {
 
 }  // namespace
 
-std::string render_markdown(const Report& report) {
+std::string render_markdown(const Report& report, const Rendering& /*how*/) {
   std::string out = "## " + inline_text(report.headline) + '\n';
   const Excerpt excerpt = excerpt_of(report);
   for (const Subject& subject : excerpt.subjects) out += subject_text(subject);

@@ -1,4 +1,5 @@
-#include <fmt/core.h>
+#include <boost/algorithm/hex.hpp>
+#include <fmt/format.h>
 #include <openssl/sha.h>
 
 #include <array>
@@ -47,9 +48,7 @@ std::string fingerprint_of(const Finding& finding) {
   if (finding.node) json.number(finding.node->value);
   std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
   SHA256(bytes_of(place).data(), place.size(), digest.data());
-  std::string hex;
-  for (const unsigned char byte : std::span(digest).first<16>()) hex += fmt::format("{:02x}", byte);
-  return hex;
+  return boost::algorithm::hex_lower(std::string(digest.begin(), digest.begin() + 16));
 }
 
 void write_rule(JsonWriter& json, const Rule& rule) {
@@ -90,7 +89,7 @@ void write_results(JsonWriter& json, const Report& report) {
 
 }  // namespace
 
-std::string render_sarif(const Report& report, std::string_view version) {
+std::string render_sarif(const Report& report, const Rendering& how) {
   std::map<std::string_view, Rule> rules;
   for (const Finding& finding : report.findings) rules.emplace(finding.rule.name, finding.rule);
 
@@ -99,7 +98,7 @@ std::string render_sarif(const Report& report, std::string_view version) {
   json.begin_object().key("$schema").string(schema).key("version").string("2.1.0");
   json.key("runs").begin_array().begin_object().key("tool").begin_object();
   json.key("driver").begin_object().key("name").string("wai-certify");
-  json.key("version").string(version).key("rules").begin_array();
+  json.key("version").string(how.version).key("rules").begin_array();
   for (const auto& named : rules) write_rule(json, named.second);
   json.end_array().end_object().end_object().key("invocations").begin_array().begin_object();
   json.key("executionSuccessful").boolean(report.outcome() != Outcome::error);

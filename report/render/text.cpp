@@ -1,7 +1,6 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 #include "report/printable.hpp"
 #include "report/render/excerpt.hpp"
@@ -16,8 +15,7 @@ constexpr std::string_view bold = "1";
 constexpr std::ptrdiff_t most_passes_beside_a_failure = 3;
 
 std::string_view style_of(Outcome outcome) {
-  constexpr std::array<std::string_view, 4> styles{"1;32", "1;33", "1;31", "1;35"};
-  return styles.at(static_cast<std::size_t>(outcome));
+  return outcome.choose("1;32", "1;33", "1;31", "1;35");
 }
 
 std::string styled(std::string_view text, std::string_view style, Colour colour) {
@@ -81,7 +79,8 @@ std::string section_text(const Section& section, Colour colour) {
 
 }  // namespace
 
-std::string render_text(const Report& report, Colour colour) {
+std::string render_text(const Report& report, const Rendering& how) {
+  const Colour colour = how.colour;
   const std::string_view style = report.findings.empty() ? bold : style_of(report.outcome());
   std::string out = styled(report.headline, style, colour) + '\n';
   const Excerpt excerpt = excerpt_of(report);
@@ -92,7 +91,7 @@ std::string render_text(const Report& report, Colour colour) {
                             most_passes_beside_a_failure;
   for (const Subject& subject : excerpt.subjects) {
     const bool by_name = is_brief && subject.outcome == Outcome::holds;
-    out += subject_text(by_name ? Subject{subject.name} : subject, colour);
+    out += subject_text(by_name ? Subject{subject.name, subject.outcome} : subject, colour);
   }
   for (const std::string& sentence : excerpt.rest) out += sentence + '\n';
   for (const Section& section : report.sections) out += '\n' + section_text(section, colour);

@@ -30,8 +30,8 @@ std::string broken_by(const Operator& op) {
   builder.node(op, std::vector<TensorId>(info_of(op).least_inputs), 1);
   const GraphBounds bounded = bound_graph(Built(builder).loaded);
   std::string keys;
-  for (const BrokenParameter& one : bounded.nodes.front().broken_parameters) {
-    CHECK_FALSE(one.allowed.holds(one.value));
+  for (const BrokenParameter& one : bounded.front().broken_parameters) {
+    CHECK_FALSE(one.allowed.holds(one.value.value()));
     keys += std::string(one.key) + " ";
   }
   return keys;
@@ -178,7 +178,8 @@ TEST_CASE("bounding channel by channel gives the node's bounds, and touches no o
     const Graph& graph = made.loaded.graph;
     const GraphBounds whole = bound_graph(made.loaded);
     std::vector<Interval> inputs;
-    for (const TensorId input : graph.nodes.back().inputs) inputs.push_back(whole.tensors[input]);
+    for (const TensorId input : graph.nodes.back().inputs)
+      inputs.push_back(tensor_intervals(made.loaded.graph, whole)[input]);
     Scoped recorder;
     Hull result;
     for (std::uint32_t channel = 0; channel < graph.channels_out(graph.nodes.back()); ++channel) {
@@ -186,8 +187,8 @@ TEST_CASE("bounding channel by channel gives the node's bounds, and touches no o
       NodePass pass(made.loaded, graph.nodes.back(), inputs, recorder.scope, recorder);
       result.add(apply_rule(graph.nodes.back().op, pass));
     }
-    REQUIRE(to_text(result.interval()) == to_text(whole.nodes.back().outputs[0].result));
-    for (const auto& [key, interval] : whole.nodes.back().intermediates) {
+    REQUIRE(to_text(result.interval()) == to_text(whole.back().outputs[0].result));
+    for (const auto& [key, interval] : whole.back().intermediates) {
       REQUIRE(to_text(recorder.all.at(key)) == to_text(interval));
     }
   }

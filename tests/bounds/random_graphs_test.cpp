@@ -86,7 +86,7 @@ TEST_CASE("tiny graphs stay within their bounds on every input") {
 
 TEST_CASE("a bound that is too tight is noticed, and the graph shrinks to the node at fault") {
   const Tamper spoil_sigmoids = [](bounds::GraphBounds& certified) {
-    for (bounds::NodeBounds& node : certified.nodes) {
+    for (bounds::NodeBounds& node : certified) {
       if (node.intermediates.find(Key::sig_num) != nullptr) node.outputs[0].result = {-2, -1};
     }
   };

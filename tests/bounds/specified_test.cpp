@@ -40,11 +40,11 @@ std::string lines_of(const NodeText& node) {
 void check_agreement(const LoadedGraph& loaded, std::set<std::string_view>& saturated) {
   const bounds::GraphBounds actual = bounds::bound_graph(loaded);
   const std::vector<NodeText> expected = specified_bounds(loaded);
-  for (NodeId id; id < actual.nodes.end_id(); ++id.value) {
+  for (NodeId id; id < actual.end_id(); ++id.value) {
     const std::string_view op = name_of(loaded.graph.nodes[id].op);
-    REQUIRE_MESSAGE(lines_of(text_of(actual.nodes[id])) == lines_of(expected[id.value]), "node ",
+    REQUIRE_MESSAGE(lines_of(text_of(actual[id])) == lines_of(expected[id.value]), "node ",
                     id.value, " ", std::string(op));
-    if (actual.nodes[id].saturated) saturated.insert(op);
+    if (actual[id].saturated) saturated.insert(op);
   }
 }
 

@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 
 #include "bounds/tight/proof.hpp"
+#include "tests/support/graphs.hpp"
 #include "tests/support/small_network.hpp"
 #include "whg1/refusal.hpp"
 
@@ -90,8 +91,8 @@ Proof prove_all(const whg1::LoadedGraph& loaded, const GraphBounds& certified, d
 void require_no_wider(const Proof& proof, const GraphBounds& certified) {
   for (NodeId id; id < proof.nodes.end_id(); ++id.value) {
     if (!proof.nodes[id].proved) continue;
-    REQUIRE(certified.nodes[id].outputs.front().result.holds(proof.nodes[id].result()));
-    for (const auto& [key, interval] : certified.nodes[id].intermediates)
+    REQUIRE(certified[id].outputs.front().result.holds(proof.nodes[id].result()));
+    for (const auto& [key, interval] : certified[id].intermediates)
       REQUIRE(interval.holds(proof.nodes[id].hull(key).value_or(interval)));
   }
 }
@@ -174,7 +175,7 @@ TEST_CASE("tight: nothing downstream of a saturated node counts as proved") {
     std::set<TensorId> tainted;
     for (NodeId id; id < proof.nodes.end_id(); ++id.value) {
       const whg1::Node& node = made.loaded.graph.nodes[id];
-      if (!certified.nodes[id].saturated && std::ranges::none_of(node.inputs, [&](TensorId input) {
+      if (!certified[id].saturated && std::ranges::none_of(node.inputs, [&](TensorId input) {
             return tainted.contains(input);
           }))
         continue;
@@ -184,6 +185,43 @@ TEST_CASE("tight: nothing downstream of a saturated node counts as proved") {
     }
   }
   CHECK(unproved > 0);
+}
+
+TEST_CASE("tight: no proof of a graph of any operators contradicts its certificate") {
+  for (const Scale scale : {Scale::tiny, Scale::edges, Scale::wild}) {
+    for (std::uint64_t seed = 0; seed < cases(150); ++seed) {
+      INFO("scale ", static_cast<int>(scale), ", seed ", seed);
+      const GeneratedGraph made = generate_graph(seed, scale, 8);
+      CHECK_NOTHROW(prove_all(made.loaded, bound_graph(made.loaded)));
+    }
+  }
+}
+
+TEST_CASE("tight: a channel with no negative input has no leaky.p, and a contradiction is a bug") {
+  whg1::GraphBuilder builder;
+  builder.input(2, {1, 5});
+  builder.then(whg1::Rescale{
+      {.bias_kind = whg1::BiasKind::pre,
+       .shifts = builder.single(0, whg1::Width::i8),
+       .biases = builder.array(std::vector<std::int64_t>{0, -10}, whg1::Width::i32)}});
+  builder.then(whg1::Leaky{3, 0});
+  const Built built(builder);
+  const GraphBounds certified = bound_graph(built.loaded);
+  const NodeProof leaky = prove(built.loaded, certified).nodes.back();
+  CHECK(leaky.runs.at(0).intermediates.find(Key::leaky_p) == nullptr);
+  CHECK((leaky.hull(Key::leaky_p) == Interval{-27, -15}));
+
+  const Interval elsewhere{1000, 2000};
+  for (const auto& falsify : std::initializer_list<std::function<void(NodeBounds&)>>{
+           [&](NodeBounds& node) { node.outputs.front().result = elsewhere; },
+           [&](NodeBounds& node) { node.outputs.front().interval = elsewhere; },
+           [&](NodeBounds& node) {
+             (node.intermediates = {}).record(Key::leaky_p, {}, elsewhere);
+           }}) {
+    GraphBounds wrong = certified;
+    falsify(wrong.back());
+    CHECK_THROWS_AS(prove(built.loaded, wrong), Bug);
+  }
 }
 
 }  // namespace

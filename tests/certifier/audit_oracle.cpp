@@ -106,7 +106,7 @@ Table<NodeId, Facts> facts_of(const Graph& graph) {
     try {
       Decoder(graph, default_cost_limit).decode(request, last);
     } catch (const Refusal& refusal) {
-      if (refusal.code() == Code::field_range) facts[last.node].refuses = true;
+      if (refusal.code == Code::field_range) facts[last.node].refuses = true;
       return;
     }
     Collector collector(graph, facts);

@@ -2,7 +2,7 @@
 // rewrite on those values. It shares nothing with the audit but the parsed target.
 #pragma once
 
-#include "certifier/audit/target.hpp"
+#include "certifier/target/target.hpp"
 #include "whg1/eval/decoder.hpp"
 
 namespace wai::test {

@@ -1,7 +1,7 @@
 // The search for where two roundings differ, against trying every value.
 #include <doctest/doctest.h>
 
-#include "certifier/audit/rounding.hpp"
+#include "certifier/target/rounding.hpp"
 #include "tests/support/small_network.hpp"
 #include "tests/support/target_rounding.hpp"
 

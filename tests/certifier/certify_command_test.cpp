@@ -204,10 +204,10 @@ TEST_CASE("certify: a set.json's own conditions") {
 }
 
 TEST_CASE("certify: bad usage exits 2") {
-  check_error(run({}), "MODEL is missing");
+  check_error(run({}), "MODEL is required");
   check_error(run({narrow_set, narrow_set}), "takes one MODEL");
-  check_error(run({narrow_set, "--require", "acc16"}), "--require takes one of acc32, acc64");
-  check_error(run({narrow_set, "--listing", "tab"}), "--listing takes one of space, sha256sum");
+  check_error(run({narrow_set, "--require", "acc16"}), "--require: it takes one of acc32, acc64");
+  check_error(run({narrow_set, "--listing", "tab"}), "--listing: it takes one of space, sha256sum");
   check_error(run({narrow_set, "--format", "json"}), "has no option --format");
   check_error(run({narrow_set, "-o"}), "--output");
 }

@@ -7,8 +7,8 @@
 #include <atomic>
 #include <thread>
 
-#include "certifier/certify.hpp"
-#include "certifier/files/read.hpp"
+#include "certifier/model/model.hpp"
+#include "certifier/system/descriptor.hpp"
 #include "tests/support/sets.hpp"
 #include "whg1/builder.hpp"
 
@@ -33,7 +33,7 @@ std::string graph_of_weights(std::uint8_t weight) {
 void check_one_set_of_bytes(const certifier::SharedBlob& blob) {
   const std::string before(blob->text());
   const std::string certificate =
-      certify(certifier::bare_graph_set({"graph.whg1", blob})).certificate.text;
+      canonical_text(certify(certifier::Model(certifier::set_of_lone_file({"graph.whg1", blob}))));
   CHECK(certificate == certify_graph(before).certificate);
   CHECK((blob->text() == before));
 }
@@ -42,7 +42,7 @@ TEST_CASE("a file that changes after it was read changes neither digest nor anal
   const Scratch scratch;
   const std::string first = graph_of_weights(1);
   write(scratch / "model", first);
-  const auto blob = certifier::read_regular_file(scratch / "model", Hashing::while_filling);
+  const auto blob = certifier::Files().read_model(scratch / "model").blob;
   write(scratch / "model", "short");
   CHECK((blob->text() == first));
   check_one_set_of_bytes(blob);
@@ -63,11 +63,10 @@ TEST_CASE("a file that is rewritten or cut while it is read gives an error, or o
                 pwrite(file.number(), next.data(), next.size(), 0) > 0;
     });
     try {
-      check_one_set_of_bytes(
-          certifier::read_regular_file(scratch / "model", Hashing::while_filling));
+      check_one_set_of_bytes(certifier::Files().read_model(scratch / "model").blob);
     } catch (const Refusal& refusal) {
-      CHECK_CONTAINS(refusal.message(), cut && refusal.code() ? "the file is cut off"
-                                                              : "it changed while it was read");
+      CHECK_CONTAINS(refusal.message(),
+                     cut && refusal.code ? "the file is cut off" : "it changed while it was read");
     }
     writer.join();
     CHECK(written);

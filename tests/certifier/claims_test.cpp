@@ -1,5 +1,5 @@
 // A set.json's claims, and the slips that would otherwise leave one unchecked.
-#include "certifier/claims.hpp"
+#include "certifier/claims/claims.hpp"
 
 #include <doctest/doctest.h>
 
@@ -22,28 +22,34 @@ std::string graph_with_top(std::int64_t top) {
 // A set whose roles r10, r11, ... are all one graph.
 struct Roles {
   explicit Roles(int count) {
-    model.set.lowering = "whg1/1";
-    model.folder = scratch.path();
+    set.lowering = "whg1/1";
+
     const SharedBlob blob = Blob::copy_of(bytes_of(graph_with_top(5)));
     for (int i = 0; i < count; ++i) {
-      model.set.members.emplace("r" + std::to_string(10 + i) + ".whg1", Member{"g", blob});
+      set.members.emplace("r" + std::to_string(10 + i) + ".whg1", File{"g", blob});
     }
   }
 
   // Claims the next role's graph, and writes it.
   void commit(const std::string& bytes, Listing listing = Listing::space,
               const std::string& extension = ".whg1") {
-    if (!model.manifest.claimed_roles) model.manifest.claimed_roles.emplace();
-    std::vector<std::string>& paths = *model.manifest.claimed_roles;
-    paths.push_back(set_digest(model.set, listing) + "/r" + std::to_string(10 + paths.size()) +
+    if (!manifest.claimed_roles) manifest.claimed_roles.emplace();
+    std::vector<std::string>& paths = *manifest.claimed_roles;
+    paths.push_back(SetDigests::of(set)[listing] + "/r" + std::to_string(10 + paths.size()) +
                     extension);
     write(scratch / paths.back(), bytes);
   }
 
-  std::vector<Finding> judged() const { return judge_claims(model, certify(model.set)); }
+  std::vector<Finding> judged() const {
+    Files files;
+    const ListedSet listed(manifest, origin_of_index(scratch / "index.json", {scratch.path()}), "",
+                           files);
+    return judge_claims(Model(set), {set, listed}, Listing::space, files).findings;
+  }
 
   Scratch scratch;
-  Model model;
+  Set set;
+  Manifest manifest;
 };
 
 std::string manifest_with(const std::string& members) {
@@ -71,7 +77,7 @@ TEST_CASE("claims: a digest is 64 hex digits, and a role's path ends in it") {
 TEST_CASE("claims: the report says whether a digest is of one member or of a listing") {
   for (const int count : {1, 2}) {
     Roles roles(count);
-    roles.model.manifest.claimed_digest = set_digest(roles.model.set, Listing::space);
+    roles.manifest.claimed_digest = SetDigests::of(roles.set)[Listing::space];
     CHECK_CONTAINS(roles.judged().at(0).message, count == 1 ? "the one member" : "space listing");
   }
 }
@@ -81,7 +87,7 @@ TEST_CASE("claims: a role's folder may follow either listing only if no digest i
   roles.commit(graph_with_top(5), Listing::space);
   roles.commit(graph_with_top(5), Listing::sha256sum);
   CHECK((roles.judged().back().outcome == report::Outcome::holds));
-  roles.model.manifest.claimed_digest = set_digest(roles.model.set, Listing::space);
+  roles.manifest.claimed_digest = SetDigests::of(roles.set)[Listing::space];
   CHECK((roles.judged().back().outcome == report::Outcome::fails));
 }
 

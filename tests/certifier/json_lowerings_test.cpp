@@ -1,7 +1,7 @@
 // int_synth/1 and jpegai-int/1. The graphs that they give are pinned by the corpus; these are their
 // conditions, each on both sides of its edge.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "certifier/lower/lower.hpp"
 #include "tests/support/sets.hpp"
@@ -71,7 +71,7 @@ OwnedSet jpegai_set(const std::string& member, const std::string& from, const st
 std::string jpegai_widths(const OwnedSet& owned) {
   certifier::Set set{.lowering = owned.lowering};
   for (const auto& [name, bytes] : owned.members) {
-    set.members.emplace(name, certifier::Member{name, certifier::Blob::copy_of(bytes_of(bytes))});
+    set.members.emplace(name, certifier::File{name, certifier::Blob::copy_of(bytes_of(bytes))});
   }
   const std::vector<certifier::Role> roles = lower(set);
   const whg1::Graph graph = roles.front().load().graph;

@@ -57,7 +57,6 @@ TEST_CASE("JSON: each kind of value is read, with its text and its place") {
   CHECK_FALSE(root.at("f").boolean());
   CHECK(root.members().count() == 7);
   CHECK(root.at("o").at("k").items().empty());
-  CHECK(root.at("o").key_offset() == 2);
   CHECK(root.at("o").offset() == 8);
   CHECK_FALSE(root.find("k"));
   CHECK_FALSE(document.has_packed_arrays());

@@ -1,7 +1,7 @@
 // whm1/1, wam1/1, wmb1/1 and world/1. The graphs that they give are pinned by the corpus; these are
 // their conditions, each on both sides of its edge, and the range checks.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tests/support/sets.hpp"
 

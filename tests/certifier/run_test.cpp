@@ -1,6 +1,5 @@
 #include <doctest/doctest.h>
 
-#include "certifier/cli/cost_limit.hpp"
 #include "certifier/run/npy.hpp"
 #include "tests/support/graphs.hpp"
 #include "tests/support/program.hpp"
@@ -150,11 +149,8 @@ TEST_CASE("run: past a limit of this program's it is an error, which a flag lift
   CHECK(folder.run(two, "total.whg1 --max-output 2").status == 0);
   folder.check_error(two, "total.whg1 --max-output 3 -o out", "more than 3 output elements");
   CHECK_FALSE(exists(folder / "out"));
-  for (const auto& [option, limit] :
-       {std::pair{cli::max_operations_option, default_cost_limit.operations},
-        {cli::max_memory_option, default_cost_limit.peak_bytes},
-        {cli::max_output_option, default_cost_limit.output_elements}}) {
-    CHECK_CONTAINS(option.help, " " + std::to_string(static_cast<std::uint64_t>(limit)) + ")");
+  for (const char* limit : {"N=5000000000", "BYTES=2147483648", "N=33554432"}) {
+    CHECK_CONTAINS(run({"run", "--help"}).out, limit);
   }
 }
 

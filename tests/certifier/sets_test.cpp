@@ -7,11 +7,13 @@
 #include <thread>
 
 #include "certifier/lower/lower.hpp"
+#include "certifier/model/model.hpp"
 
 namespace wai::test {
 namespace {
 
 using certifier::Listing;
+using certifier::SetDigests;
 
 const std::string digest_of_a = "ca978112ca1bbdcafac231b39a23dc4da786eff8147c4e72b9807785afee48bb";
 const std::string by_one_space = "fb7b8ea9a307b06d13eda8d9df1f3b2eae2541ac5cc53030a40a212c9c599ca8";
@@ -21,7 +23,7 @@ const std::string by_two_spaces =
 certifier::Set set_holding(const std::map<std::string, std::string>& members) {
   certifier::Set set;
   for (const auto& [name, bytes] : members) {
-    set.members.emplace(name, certifier::Member{"", certifier::Blob::copy_of(bytes_of(bytes))});
+    set.members.emplace(name, certifier::File{"", certifier::Blob::copy_of(bytes_of(bytes))});
   }
   return set;
 }
@@ -46,15 +48,15 @@ TEST_CASE("SHA-256 is the same whole, in pieces and behind a reader") {
 
 TEST_CASE("the digest of one member is that of its bytes, and of several, that of their listing") {
   for (const Listing listing : certifier::listings) {
-    CHECK(set_digest(set_holding({{"name", "a"}}), listing) == digest_of_a);
+    CHECK(SetDigests::of(set_holding({{"name", "a"}}))[listing] == digest_of_a);
   }
   const certifier::Set set = set_holding({{"a b", "a"}, {"Z", "b"}});
-  CHECK(set_digest(set, Listing::space) == by_one_space);
-  CHECK(set_digest(set, Listing::sha256sum) == by_two_spaces);
-  CHECK(listing_of_claim(set, by_one_space) == Listing::space);
-  CHECK(listing_of_claim(set, replaced(by_two_spaces, "5a", "5A")) == Listing::sha256sum);
-  CHECK_FALSE(listing_of_claim(set, digest_of_a));
-  CHECK_FALSE(listing_of_claim(set, by_one_space.substr(0, 63)));
+  CHECK(SetDigests::of(set)[Listing::space] == by_one_space);
+  CHECK(SetDigests::of(set)[Listing::sha256sum] == by_two_spaces);
+  CHECK(SetDigests::of(set).listing_of(by_one_space) == Listing::space);
+  CHECK(SetDigests::of(set).listing_of(replaced(by_two_spaces, "5a", "5A")) == Listing::sha256sum);
+  CHECK_FALSE(SetDigests::of(set).listing_of(digest_of_a));
+  CHECK_FALSE(SetDigests::of(set).listing_of(by_one_space.substr(0, 63)));
 }
 
 TEST_CASE("names that could blur a listing or a certificate are refused") {
@@ -80,7 +82,9 @@ TEST_CASE("whg1/1: every member is a role") {
 }
 
 TEST_CASE("each lowering says which members it reads") {
-  using certifier::lowering_reads;
+  const auto lowering_reads = [](auto lowering, auto capability, auto member) {
+    return certifier::lowering_of(lowering, capability).reads(member);
+  };
   CHECK(lowering_reads("whg1/1", "", "any.whg1"));
   CHECK(lowering_reads("whm1/1", "example", "h_s.whm"));
   CHECK(lowering_reads("whm1/1", "wai.splat.int_codec", "g_s.whm"));
@@ -108,6 +112,30 @@ TEST_CASE("the library gives the verdict and the first failure") {
   const Certification past = OwnedSet::from_corpus("int_synth_past_i64").certified();
   CHECK((!past.acc32 && !past.acc64));
   CHECK_CONTAINS(past.first_failure, "64 are allowed");
+}
+
+TEST_CASE("the library does not vouch for acc32 where a saturate policy leaves 32 bits") {
+  const std::string graph = read(fixture("audit-cases/saturate-past-32-bits.whg1"));
+  const Certification result = certify_graph(graph);
+  CHECK_CONTAINS(result.certificate, R"("verdict":{"acc32":true,)");
+  CHECK((!result.acc32 && result.acc64));
+  CHECK_CONTAINS(result.first_failure, "saturate policy");
+  for (const CheckResult& checked :
+       {check_graph(result.certificate, graph), check_without_model(result.certificate)}) {
+    CHECK((checked.outcome == CheckResult::Outcome::holds && !checked.acc32 && checked.acc64));
+  }
+}
+
+TEST_CASE("roles that name one file have the certificate of roles that name copies of it") {
+  const certifier::SharedBlob blob = certifier::Blob::copy_of(bytes_of(small_graph()));
+  const certifier::Model shared(
+      {.lowering = "whg1/1", .members = {{"a.whg1", {"", blob}}, {"b.whg1", {"", blob}}}});
+  const report::Certificate certificate = certify(shared);
+  CHECK(certificate.roles.at(0).graph == certificate.roles.at(1).graph);
+  CHECK(canonical_text(certificate) ==
+        OwnedSet{"whg1/1", {{"a.whg1", small_graph()}, {"b.whg1", small_graph()}}, ""}
+            .certified()
+            .certificate);
 }
 
 TEST_CASE("the library takes either listing") {

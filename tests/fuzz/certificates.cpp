@@ -1,5 +1,5 @@
 // A certificate from anyone, alone and against a graph.
-#include "certifier/check/certificate.hpp"
+#include "certifier/certificate/certificate.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 namespace wai::fuzz {
@@ -13,21 +13,19 @@ void test_findings(std::vector<report::Finding> findings) {
   test_report({.command = "check", .findings = std::move(findings)});
 }
 
-void test_alone(const certifier::SharedBlob& file) {
-  std::vector<report::Finding> findings = certifier::contradictions_in(file, "cert.json");
-  if (!findings.empty()) return test_findings(std::move(findings));
-  never_refused([&] {
-    const auto stated = certifier::read_certificate(std::make_shared<json::Document>(file));
-    require(write_certificate(stated) == certifier::without_final_newline(file->text()),
-            "a certificate that holds alone is canonical, and its verdict follows");
-  });
+void test_alone(const certifier::File& file) {
+  certifier::LoneCertificate lone = certifier::check_alone(file);
+  if (!lone.findings.empty()) return test_findings(std::move(lone.findings));
+  require(
+      canonical_text(lone.stated.value()) == certifier::without_final_newline(file.blob->text()),
+      "a certificate that holds alone is canonical, and its verdict follows");
 }
 
-void test_against(const certifier::SharedBlob& file, std::string_view graph) {
-  const report::Certificate truth =
-      certify(certifier::bare_graph_set(member_of(graph))).certificate;
-  std::vector<report::Finding> findings = certifier::differences_from(truth, file, "cert.json");
-  require(findings.empty() == (file->text() == truth.text || file->text() == truth.text + '\n'),
+void test_against(const certifier::File& file, std::string_view graph) {
+  const report::Certificate truth = certify(certifier::Model(graph_set(graph)));
+  std::vector<report::Finding> findings = certifier::differences_from(truth, file);
+  const std::string text = canonical_text(truth);
+  require(findings.empty() == (file.blob->text() == text || file.blob->text() == text + '\n'),
           "only the recomputed bytes pass the check");
   test_findings(std::move(findings));
 }
@@ -37,7 +35,7 @@ void test_against(const certifier::SharedBlob& file, std::string_view graph) {
 // The certificate, and then a graph or nothing.
 void fuzz_certificate(std::string_view input) {
   const std::vector<std::string_view> files = files_of(input);
-  const certifier::SharedBlob file = member_of(files.front()).blob;
+  const certifier::File file = member_of(files.front());
   if (files.size() == 1) return test_alone(file);
   test_against(file, files.back());
 }

@@ -1,9 +1,9 @@
 // The targets whose input asks for decodes: conformance vectors, and the tensors that `run` reads.
 #include "certifier/conformance/vector_file.hpp"
-#include "certifier/recognise.hpp"
 #include "certifier/run/npy.hpp"
 #include "certifier/run/request.hpp"
-#include "certifier/run/runnable.hpp"
+#include "certifier/run/run.hpp"
+#include "certifier/set/kinds.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 namespace wai::fuzz {
@@ -22,8 +22,9 @@ void test_tensor(const whg1::Tensor& tensor) {
 }
 
 std::vector<whg1::Request> requests_in(std::string_view file) {
-  if (certifier::is_npy(bytes_of(file))) return {{.inputs = {certifier::read_npy(bytes_of(file))}}};
-  const auto document = certifier::read_json(member_of(file).blob, "input.json");
+  if (member_of(file).kind() == certifier::FileKind::npy)
+    return {{.inputs = {certifier::read_npy(bytes_of(file))}}};
+  const auto document = certifier::read_json(member_of(file));
   std::vector<whg1::Request> requests;
   for (const json::Value decode : document->root().items()) {
     requests.push_back(certifier::read_request(decode));
@@ -34,8 +35,8 @@ std::vector<whg1::Request> requests_in(std::string_view file) {
 }  // namespace
 
 void fuzz_vectors(std::string_view input) {
-  const auto judged = certifier::conformance::judge_vector_file(
-      "vectors.jsonl", member_of(input).blob, nullptr, small_run);
+  const auto judged = certifier::conformance::judge_vector_file("vectors.jsonl", member_of(input),
+                                                                nullptr, small_run);
   const auto lines = static_cast<std::size_t>(std::ranges::count(input, '\n')) + 1;
   require(judged.counts.total() <= lines, "a line holds one vector at most");
   require(!judged.findings.empty() || judged.counts.failed + judged.counts.unjudged == 0,
@@ -54,7 +55,7 @@ void fuzz_tensors(std::string_view input) {
   });
   const whg1::Pieces graph(bytes_of(files.back()));
   const whg1::LoadedGraph loaded = whg1::load_graph(graph);
-  certifier::admit(loaded);
+  certifier::require_runnable(loaded);
   test_decodes(loaded, requests);
 }
 

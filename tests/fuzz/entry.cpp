@@ -1,5 +1,5 @@
 // libFuzzer's entry points. The variable WAI_FUZZ_TARGET picks the target.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <random>
@@ -94,7 +94,7 @@ std::vector<std::string_view> files_of(std::string_view input) {
   return files;
 }
 
-certifier::Member member_of(std::string_view bytes) {
+certifier::File member_of(std::string_view bytes) {
   return {"input", certifier::Blob::copy_of(bytes_of(bytes))};
 }
 
@@ -111,8 +111,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   try {
     wai::fuzz::chosen_target().run(wai::text_of({data, size}));
   } catch (const wai::Refusal& refusal) {
-    wai::fuzz::require(!refusal.reason().empty(), "a refusal gives a reason");
-    wai::fuzz::require(refusal.reason().size() < longest_reason, "a refusal quotes little");
+    wai::fuzz::require(!refusal.reason.empty(), "a refusal gives a reason");
+    wai::fuzz::require(refusal.reason.size() < longest_reason, "a refusal quotes little");
   }
   return 0;
 }

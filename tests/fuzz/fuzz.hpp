@@ -1,7 +1,7 @@
 // What the fuzz targets share. A target may throw a Refusal; any other exception is a finding.
 #pragma once
 
-#include "certifier/certify.hpp"
+#include "certifier/model/model.hpp"
 #include "report/report.hpp"
 #include "whg1/eval/decoder.hpp"
 
@@ -20,7 +20,11 @@ void never_refused(const std::function<void()>& steps);
 constexpr std::string_view file_separator = "\n--next-file--\n";
 std::vector<std::string_view> files_of(std::string_view input);
 
-certifier::Member member_of(std::string_view bytes);
+certifier::File member_of(std::string_view bytes);
+
+inline certifier::Set graph_set(std::string_view bytes) {
+  return {.lowering = "whg1/1", .members = {{"graph.whg1", member_of(bytes)}}};
+}
 
 // Certifies the set, and requires all that must be true of a model that has a certificate.
 void certify_and_test(const certifier::Set& set);

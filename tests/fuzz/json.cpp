@@ -1,7 +1,7 @@
 // The JSON reader against simdjson's DOM parser, which validates a text by other means.
 #include <simdjson.h>
 
-#include "certifier/recognise.hpp"
+#include "certifier/json/syntax.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 namespace wai::fuzz {
@@ -43,15 +43,15 @@ bool same(const json::Value& ours, const dom::element& theirs) {
 
 // The two refusals of valid JSON that we mean to make.
 bool is_our_own_rule(const Refusal& refusal) {
-  return refusal.reason().find("occurs twice") != std::string::npos ||
-         refusal.reason().find("nested deeper") != std::string::npos;
+  return refusal.reason.find("occurs twice") != std::string::npos ||
+         refusal.reason.find("nested deeper") != std::string::npos;
 }
 
 void test_places(const json::Document& document, const json::Value& value,
                  const std::string& pointer) {
   require(value.pointer() == pointer, "a pointer is the way down from the root");
-  require(document.position_at(value.offset()).words() ==
-              json::position_of(document.text(), value.offset()),
+  require(value.position().words() ==
+              json::position_after(document.text().substr(0, value.offset())).words(),
           "both ways to a position agree");
   if (!value.is(Kind::object) && !value.is(Kind::array)) return;
   const std::vector<json::Value> children = json::Children(value).list();
@@ -122,7 +122,7 @@ void fuzz_json(std::string_view input) {
   const auto plain = read_or_test_refusal(input);
   const auto packed = read_packed(input);
   require(!plain == !packed, "packing does not change what is valid");
-  if (!plain) return certifier::refuse_foreign_file(bytes_of(input));
+  if (!plain) return certifier::refuse_foreign_file(member_of(input));
   test_against_dom(*plain);
   test_places(*plain, plain->root(), "");
   test_packing(plain->root(), packed->root());

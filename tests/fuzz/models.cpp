@@ -1,6 +1,6 @@
 // The targets whose input is a model: a graph, the members of each lowering, or a whole set.
-#include "certifier/manifest.hpp"
-#include "certifier/recognise.hpp"
+#include "certifier/lower/lower.hpp"
+#include "certifier/model/manifest.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 namespace wai::fuzz {
@@ -27,7 +27,8 @@ void fuzz_manifest(const json::Value& entry, std::span<const std::string_view> f
     set.members.emplace(member.first, member_of(position < files.size() ? files[position] : ""));
   }
   for (const certifier::Listing listing : certifier::listings) {
-    const auto found = listing_of_claim(set, set_digest(set, listing));
+    const auto digests = certifier::SetDigests::of(set);
+    const auto found = digests.listing_of(digests[listing]);
     require(found == listing || set.members.size() <= 1, "a digest tells its listing");
   }
   certify_and_test(set);
@@ -35,9 +36,7 @@ void fuzz_manifest(const json::Value& entry, std::span<const std::string_view> f
 
 }  // namespace
 
-void fuzz_whg1(std::string_view input) {
-  certify_and_test(certifier::bare_graph_set(member_of(input)));
-}
+void fuzz_whg1(std::string_view input) { certify_and_test(graph_set(input)); }
 
 void fuzz_int_synth(std::string_view input) {
   certify_and_test(set_of("int_synth/1", {"int_synth.json"}, input));
@@ -70,9 +69,9 @@ void fuzz_jpegai(std::string_view input) {
 // A set.json or an index, and then the members in the order of their names.
 void fuzz_set(std::string_view input) {
   const std::vector<std::string_view> files = files_of(input);
-  const auto document = certifier::read_json(member_of(files.front()).blob, "set.json");
+  const auto document = certifier::read_json(member_of(files.front()));
   const json::Value root = document->root();
-  const bool index = certifier::json_kind(root) == certifier::JsonKind::index;
+  const bool index = certifier::kind_of(root) == certifier::FileKind::index;
   for (const json::Value& entry : index ? certifier::index_entries(root) : std::vector{root}) {
     fuzz_manifest(entry, std::span(files).subspan(1));
   }

@@ -1,7 +1,7 @@
 // What must be true of every model that has a certificate.
 #include <random>
 
-#include "certifier/check/certificate.hpp"
+#include "certifier/certificate/certificate.hpp"
 #include "tests/fuzz/fuzz.hpp"
 #include "whg1/writer.hpp"
 
@@ -12,10 +12,11 @@ using whg1::Tensor;
 
 class WithinBounds final : public whg1::Observer {
  public:
-  explicit WithinBounds(const bounds::GraphBounds& bounds) : bounds_(bounds) {}
+  WithinBounds(const whg1::Graph& graph, const bounds::GraphBounds& bounds)
+      : bounds_(bounds), tensors_(tensor_intervals(graph, bounds)) {}
 
   void begin_node(NodeId node, std::span<const Tensor* const> /*inputs*/) override {
-    node_ = &bounds_.nodes[node];
+    node_ = &bounds_[node];
   }
   void intermediate(whg1::Key key, std::uint32_t /*channel*/, Int128 value) override {
     require(node_->intermediates.at(key).holds(value), "an intermediate stays inside its bounds");
@@ -25,7 +26,7 @@ class WithinBounds final : public whg1::Observer {
                    values);
   }
   void stored(TensorId tensor, const Tensor& values) override {
-    require_within(bounds_.tensors[tensor], values);
+    require_within(tensors_[tensor], values);
   }
 
  private:
@@ -35,6 +36,7 @@ class WithinBounds final : public whg1::Observer {
   }
 
   const bounds::GraphBounds& bounds_;
+  Table<TensorId, bounds::Interval> tensors_;
   const bounds::NodeBounds* node_ = nullptr;
 };
 
@@ -83,11 +85,13 @@ void test_graph(const certifier::Role& role) {
 }
 
 void test_certificate(const report::Certificate& certificate) {
-  const certifier::SharedBlob file = member_of(certificate.text).blob;
-  require(certifier::differences_from(certificate, file, "cert.json").empty(),
+  const certifier::File file = member_of(canonical_text(certificate));
+  require(certifier::differences_from(certificate, file).empty(),
           "a model's certificate passes the check");
-  for (const report::Finding& finding : certifier::contradictions_in(file, "cert.json")) {
-    require(false, "a model's certificate does not contradict itself: " + finding.message);
+  for (const report::Finding& finding : certifier::check_alone(file).findings) {
+    // In a large graph the check may end at its limit, undetermined.
+    require(finding.outcome != report::Outcome::fails,
+            "a model's certificate does not contradict itself: " + finding.message);
   }
 }
 
@@ -97,7 +101,7 @@ void test_decodes(const whg1::LoadedGraph& loaded, std::span<const whg1::Request
   const bounds::GraphBounds bounds = bounds::bound_graph(loaded);
   if (!meets(loaded.graph, bounds, bounds::Profile::acc64)) return;
   whg1::Decoder decoder(loaded.graph, small_run);
-  WithinBounds observer(bounds);
+  WithinBounds observer(loaded.graph, bounds);
   for (const whg1::Request& request : requests) {
     try {
       decoder.decode(request, observer);
@@ -108,10 +112,11 @@ void test_decodes(const whg1::LoadedGraph& loaded, std::span<const whg1::Request
 }
 
 void certify_and_test(const certifier::Set& set) {
-  const certifier::Certified certified = certify(set);
+  const certifier::Model model(set);
+  const report::Certificate certificate = certify(model);
   never_refused([&] {
-    for (const certifier::Role& role : certified.roles) test_graph(role);
-    test_certificate(certified.certificate);
+    for (const certifier::Role& role : model.roles) test_graph(role);
+    test_certificate(certificate);
   });
 }
 

@@ -30,26 +30,26 @@ void test_witness(const whg1::LoadedGraph& loaded, const std::string& text) {
   test_decodes(loaded, requests);
 }
 
-void test_audits(const certifier::Model& model, const certifier::Certified& certified,
+void test_audits(const certifier::Model& model, const report::Certificate& certificate,
                  const audit::Target& target) {
-  const audit::Audit of_model =
-      audit_model(model, nullptr, target, {"model", "model", "witnesses"}, little_work());
-  test_report(of_model.report);
-  for (const audit::WitnessFile& witness : of_model.witnesses) {
-    test_witness(certified.roles.front().load(), witness.text);
-  }
+  const auto save = [&](const std::string& name, std::string_view text) {
+    test_witness(model.roles.front().load(), std::string(text));
+    return std::optional(name);
+  };
+  const report::Report of_model = audit_model(model, {}, target, {"model", save}, little_work());
+  test_report(of_model);
 
-  const certifier::SharedBlob text = member_of(certified.certificate.text).blob;
-  const certifier::NamedFile file{"cert.json", "cert.json", text,
-                                  certifier::read_json(text, "cert.json")};
-  require(audit_certificate(file, false, target).report.outcome() != Outcome::holds,
+  const certifier::File file = member_of(canonical_text(certificate));
+  require(audit_certificate(file, audit::Basis::certificate, target).outcome() != Outcome::holds,
           "a certificate alone does not hold");
-  const Outcome on_trust = audit_certificate(file, true, target).report.outcome();
-  const Outcome outcome = of_model.report.outcome();
+  const Outcome on_trust =
+      audit_certificate(file, audit::Basis::trusted_certificate, target).outcome();
+  const Outcome outcome = of_model.outcome();
   require(std::min(on_trust, outcome) != Outcome::holds ||
               std::max(on_trust, outcome) != Outcome::fails,
           "a model and its certificate do not get opposite outcomes");
-  test_report(explain::explain_model(model, explain::NodeChoice{}, std::nullopt));
+
+  test_report(explain::explain_model(model, "", explain::NodeChoice{}, std::nullopt));
 }
 
 }  // namespace
@@ -57,11 +57,10 @@ void test_audits(const certifier::Model& model, const certifier::Certified& cert
 // The target, and then the graph.
 void fuzz_target(std::string_view input) {
   const std::vector<std::string_view> files = files_of(input);
-  const audit::Target target = audit::read_target(
-      certifier::read_json(member_of(files.front()).blob, "target.json")->root());
-  const certifier::Model model{certifier::bare_graph_set(member_of(files.back())), {}, {}};
-  const certifier::Certified certified = certify(model.set);
-  never_refused([&] { test_audits(model, certified, target); });
+  const audit::Target target = audit::read_target(member_of(files.front()));
+  const certifier::Model model(graph_set(files.back()));
+  const report::Certificate certificate = certify(model);
+  never_refused([&] { test_audits(model, certificate, target); });
 }
 
 }  // namespace wai::fuzz

@@ -93,7 +93,7 @@ class Schemas(unittest.TestCase):
         ])
 
     def test_targets(self) -> None:
-        files = sorted((ROOT / "certifier/audit/targets").iterdir())
+        files = sorted((ROOT / "certifier/target/targets").iterdir())
         self.accepts("target", [output_of("targets", file.stem) for file in files], 11)
         target = output_of("targets", "tosa-int8")
         unit = "/modes/0/requant/0"

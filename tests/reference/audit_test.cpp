@@ -67,13 +67,15 @@ REFERENCE_CASE("audit: the published certificate cannot be settled without its w
     CHECK_CONTAINS(result.out, part);
 }
 
+// Both graphs meet acc32. The first has only rescales and muls of a few bits, and the second a
+// stride past the target's limit of 8192.
 REFERENCE_CASE("audit: counts in the billions are answered") {
-  for (const char* graph : {"four-billion-channels", "four-billion-stride"}) {
-    for (const char* target : {"acc32", "ethos-u85"}) {
-      const Result result = audit_of(std::string("corpus/extremes/") + graph + ".whg1", target);
-      CHECK_MESSAGE((result.status == 0 || result.status == 1 || result.status == 3), result.err);
-    }
-  }
+  const std::string channels = "corpus/extremes/four-billion-channels.whg1";
+  const std::string stride = "corpus/extremes/four-billion-stride.whg1";
+  CHECK(audit_of(channels, "acc32").status == 0);
+  CHECK(audit_of(channels, "ethos-u85").status == 0);
+  CHECK(audit_of(stride, "acc32").status == 0);
+  CHECK(audit_of(stride, "ethos-u85").status == 1);
 }
 
 }  // namespace

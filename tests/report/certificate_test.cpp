@@ -4,6 +4,8 @@
 
 #include <doctest/doctest.h>
 
+#include "report/json_writer.hpp"
+#include "report/verdict.hpp"
 #include "tests/support/files.hpp"
 #include "whg1/builder.hpp"
 
@@ -21,14 +23,23 @@ constexpr Range past_32_bits{0, std::int64_t{1} << 31U};
 
 // The roles are a, b and so on, and each graph's digest is its role 64 times.
 report::Certificate certificate_of(std::vector<GraphBuilder> graphs) {
-  report::CertificateWriter writer("cap");
-  std::vector<std::string> digests;
-  for (GraphBuilder& graph : graphs) {
-    const char role = static_cast<char>('a' + digests.size());
-    writer.add_graph({&role, 1}, whg1::load_graph(std::move(graph).finish()));
-    digests.emplace_back(64, role);
+  report::Certificate certificate{"cap", "low/1", "digest"};
+  for (GraphBuilder& builder : graphs) {
+    const std::string role(1, static_cast<char>('a' + certificate.roles.size()));
+    const whg1::Pieces file = std::move(builder).finish();
+    const whg1::LoadedGraph loaded = whg1::load_graph(file);
+    report::CertifiedGraph graph{
+        std::string(64, role[0]), {}, loaded.graph.scalars, bounds::bound_graph(loaded)};
+    for (const whg1::Input& input : loaded.graph.inputs)
+      graph.inputs.push_back(
+          {input.tensor, loaded.graph.tensors[input.tensor].range, input.max_size});
+    certificate.roles.push_back({role, std::make_shared<report::CertifiedGraph>(graph)});
   }
-  return std::move(writer).finish("low/1", "digest", digests);
+  return certificate;
+}
+
+std::string written(const std::vector<GraphBuilder>& graphs) {
+  return canonical_text(certificate_of(graphs));
 }
 
 GraphBuilder chain(Range input, const std::vector<whg1::Operator>& ops) {
@@ -46,7 +57,7 @@ GraphBuilder one_weight(Range input, std::int64_t weight) {
 }
 
 std::string failure_of(const std::vector<GraphBuilder>& graphs) {
-  const std::string text = certificate_of(graphs).text;
+  const std::string text = written(graphs);
   const std::string key = R"("acc32_first_failure":)";
   const std::size_t start = text.find(key) + key.size();
   return text.substr(start, text.find(R"(,"acc64":)", start) - start);
@@ -100,7 +111,7 @@ TEST_CASE("a whole certificate") {
   GraphBuilder graph = chain({-3, 255}, {whg1::Relu{}});
   graph.scalar({-1, 2});
   graph.set_policy(graph.last(), Policy::saturate, {1, 7});
-  CHECK(certificate_of({graph}).text ==
+  CHECK(written({graph}) ==
         R"({"capability":"cap","certificate":"wai-ops/1 bounds","graphs":[{"graph_sha256":")" +
             std::string(64, 'a') +
             R"(","inputs":[{"hi":"255","kind":"data","lo":"-3","max_h":"2","max_w":"3",)"
@@ -113,26 +124,24 @@ TEST_CASE("a whole certificate") {
             R"("npu_flags":[],"npu_reasons":[]}})");
 }
 
-TEST_CASE("a repeated graph has the text of one that is bounded again") {
-  const GraphBuilder first = chain(byte_values, {whg1::Relu{}});
-  const GraphBuilder second = chain(past_32_bits, {whg1::Abs{}, whg1::Sigmoid{}});
-  const report::Certificate bounded = certificate_of({first, second, second});
-
-  report::CertificateWriter writer("cap");
-  writer.add_graph("a", whg1::load_graph(GraphBuilder(first).finish()));
-  writer.add_graph("b", whg1::load_graph(GraphBuilder(second).finish()));
-  writer.repeat_graph("c", 1);
-  const std::vector digests{std::string(64, 'a'), std::string(64, 'b'), std::string(64, 'c')};
-  const report::Certificate repeated = std::move(writer).finish("low/1", "digest", digests);
-  CHECK(repeated.text == bounded.text);
-  CHECK(repeated.verdict.nodes() == 5);
+TEST_CASE("a long certificate comes in parts, none of which is near its whole length") {
+  std::vector<std::size_t> lengths;
+  write_certificate(
+      certificate_of({chain(byte_values, std::vector<whg1::Operator>(5000, whg1::Relu{}))}),
+      [&](std::string_view part) { lengths.push_back(part.size()); });
+  CHECK(lengths.size() > 10);
+  CHECK(std::ranges::max(lengths) < 100'000);
 }
 
+// So that nothing can hold because someone forgot to say otherwise.
+static_assert(!std::is_default_constructible_v<report::Outcome>);
+static_assert(!std::is_default_constructible_v<report::Finding>);
+
 TEST_CASE("k_c and mac") {
-  CHECK_CONTAINS(certificate_of({one_weight(byte_values, -4)}).text,
+  CHECK_CONTAINS(written({one_weight(byte_values, -4)}),
                  R"("k_c":"4194303","mac":{"a_bits":["8"],"w_bits":"3"})");
-  CHECK_CONTAINS(certificate_of({one_weight(byte_values, 0)}).text, R"("k_c":"2147483647",)");
-  CHECK_CONTAINS(certificate_of({one_weight(byte_values, 1 << 24)}).text, R"("k_c":"0",)");
+  CHECK_CONTAINS(written({one_weight(byte_values, 0)}), R"("k_c":"2147483647",)");
+  CHECK_CONTAINS(written({one_weight(byte_values, 1 << 24)}), R"("k_c":"0",)");
 }
 
 TEST_CASE("the verdict's flags are the union of the nodes', over all graphs") {
@@ -140,11 +149,11 @@ TEST_CASE("the verdict's flags are the union of the nodes', over all graphs") {
   const GraphBuilder dividing = chain(byte_values, {whg1::Sigmoid{}, whg1::Abs{}});
   GraphBuilder rooting = chain(byte_values, {});
   rooting.then(whg1::Igdn{0, 0, rooting.single(1, Width::i32), rooting.single(0, Width::i64)});
-  CHECK_CONTAINS(certificate_of({rooting, plain}).text,
+  CHECK_CONTAINS(written({rooting, plain}),
                  R"("npu":false,"npu_flags":["isqrt"],"npu_reasons":["npu_flags"])");
-  CHECK_CONTAINS(certificate_of({dividing, rooting}).text,
+  CHECK_CONTAINS(written({dividing, rooting}),
                  R"("npu_flags":["div","isqrt"],"npu_reasons":["acc32","npu_flags"])");
-  CHECK_CONTAINS(certificate_of({chain(past_32_bits, {whg1::Abs{}})}).text,
+  CHECK_CONTAINS(written({chain(past_32_bits, {whg1::Abs{}})}),
                  R"("npu":false,"npu_flags":[],"npu_reasons":["acc32"])");
 }
 
@@ -172,33 +181,35 @@ TEST_CASE("in a node, an intermediate comes first, then a parameter, then the ch
     return certificate_of({graph});
   };
   const auto words = [](const report::Certificate& certificate) {
-    return describe(certificate.verdict.first_failure(Profile::acc32).value());
+    return describe(verdict_of(certificate).first_failure(Profile::acc32).value());
   };
   const auto wide = checked(one_weight({0, 1}, past_32_bits.hi));
-  CHECK_CONTAINS(wide.text, R"({"bits":"33","graph":"a","index":"0","key":"conv.acc",)");
+  CHECK_CONTAINS(canonical_text(wide), R"({"bits":"33","graph":"a","index":"0","key":"conv.acc",)");
   CHECK(words(wide) == "graph a, node 0 (conv): conv.acc needs 33 bits; 32 are allowed");
   const auto parameter = checked(one_weight({0, 0}, past_32_bits.hi));
-  CHECK_CONTAINS(parameter.text, R"({"bits":null,"graph":"a","index":"0","key":"conv.w",)");
+  CHECK_CONTAINS(canonical_text(parameter),
+                 R"({"bits":null,"graph":"a","index":"0","key":"conv.w",)");
   CHECK_CONTAINS(words(parameter), "conv.w is 2147483648; [-2147483648, 2147483647] is allowed");
   const auto policy = checked(one_weight({0, 1}, 1));
-  CHECK_CONTAINS(policy.text, R"({"bits":null,"graph":"a","index":"0","key":"check",)");
+  CHECK_CONTAINS(canonical_text(policy), R"({"bits":null,"graph":"a","index":"0","key":"check",)");
   CHECK_CONTAINS(words(policy), "its output has the check policy");
 }
 
 TEST_CASE("the summary's figures: the first widest accumulator, and a wide saturate range") {
-  const report::Verdict verdict =
-      certificate_of({one_weight({0, 1}, 3), one_weight({0, 1}, 4), one_weight({0, 1}, 5)}).verdict;
-  CHECK(verdict.nodes() == 3);
-  CHECK(verdict.widest_accumulator().value().graph == "b");
-  CHECK(verdict.widest_accumulator().value().bits == Bits{4});
+  CHECK(describe_widest_accumulator(certificate_of(
+            {one_weight({0, 1}, 3), one_weight({0, 1}, 4), one_weight({0, 1}, 5)})) ==
+        "4 bits (conv.acc of graph b, node 0)");
 
   const auto saturating_to = [](std::int64_t value) {
     GraphBuilder graph = chain(byte_values, {whg1::Relu{}});
     graph.set_policy(graph.last(), Policy::saturate, {value, value});
-    return certificate_of({graph}).verdict.saturated_past_32_bits();
+    const report::Verdict verdict = verdict_of(certificate_of({graph}));
+    CHECK_FALSE(verdict.first_failure(Profile::acc32));
+    CHECK_FALSE(verdict.unmet(Profile::acc64));
+    return verdict.unmet(Profile::acc32);
   };
   CHECK_FALSE(saturating_to(INT32_MAX));
-  CHECK(saturating_to(past_32_bits.hi).value().bits == Bits{33});
+  CHECK(saturating_to(past_32_bits.hi).value().misfit.needed == Bits{33});
 }
 
 }  // namespace

@@ -49,7 +49,7 @@ std::vector<Observed::Comparison> Observed::compare(const bounds::GraphBounds& c
   for (NodeId id; id < graph_.nodes.end_id(); ++id.value) {
     const std::string place =
         "node " + std::to_string(id.value) + " (" + std::string(name_of(graph_.nodes[id].op)) + ")";
-    const bounds::NodeBounds& node = certified.nodes[id];
+    const bounds::NodeBounds& node = certified[id];
     const Reach* reach = intermediates_[id].data();
     for (const whg1::KeyInfo& info : whg1::key_table) {
       if (const Interval* interval = node.intermediates.find(info.key)) {
@@ -63,9 +63,10 @@ std::vector<Observed::Comparison> Observed::compare(const bounds::GraphBounds& c
       all.push_back({place, "result", output.result, results_[output.tensor].interval()});
     }
   }
+  const auto tensors = tensor_intervals(graph_, certified);
   for (TensorId id; id < graph_.tensors.end_id(); ++id.value) {
-    all.push_back({"tensor " + std::to_string(id.value), "tensor", certified.tensors[id],
-                   tensors_[id].interval()});
+    all.push_back(
+        {"tensor " + std::to_string(id.value), "tensor", tensors[id], tensors_[id].interval()});
   }
   return all;
 }

@@ -1,25 +1,25 @@
 #pragma once
 
-#include "bounds/search/dice.hpp"
+#include "bounds/search/random_source.hpp"
 
 namespace wai::test {
 
 // A seeded source that gives the same numbers with every standard library.
 class Random {
  public:
-  explicit Random(std::uint64_t seed) : dice_(seed) {}
+  explicit Random(std::uint64_t seed) : source_(seed) {}
 
-  std::uint64_t next() { return dice_.next(); }
+  std::uint64_t next() { return source_.next(); }
   // Both ends included.
-  std::int64_t in(Range range) { return dice_.within(range); }
+  std::int64_t in(Range range) { return source_.within(range); }
   std::uint32_t between(std::uint32_t lo, std::uint32_t hi) {
     return static_cast<std::uint32_t>(in({lo, hi}));
   }
-  bool one_in(std::uint32_t chances) { return dice_.one_in(chances); }
+  bool one_in(std::uint32_t chances) { return source_.one_in(chances); }
 
   template <class T>
   T pick(std::initializer_list<T> choices) {
-    return choices.begin()[dice_.below(choices.size())];
+    return choices.begin()[source_.below(choices.size())];
   }
 
   // A value of that width: often small, often within 1 of a power of two or of the width's end.
@@ -36,7 +36,7 @@ class Random {
   }
 
  private:
-  bounds::Dice dice_;
+  bounds::RandomSource source_;
 };
 
 }  // namespace wai::test

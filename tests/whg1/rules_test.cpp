@@ -35,7 +35,7 @@ std::string planned(const GraphBuilder& builder) try {
   const Size size = Built(builder).loaded.plan.back();
   return std::to_string(size.height) + "x" + std::to_string(size.width);
 } catch (const Refusal& refusal) {
-  return std::string(name_of(refusal.code().value()));
+  return std::string(name_of(refusal.code.value()));
 }
 
 std::string planned(const Operator& op, const std::vector<Shape>& shapes,

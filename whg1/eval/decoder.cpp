@@ -1,6 +1,6 @@
 #include "whg1/eval/decoder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "whg1/eval/cost.hpp"
 #include "whg1/eval/evaluate.hpp"

@@ -26,6 +26,8 @@ struct ParameterSet {
 
 struct Certification {
   std::string certificate;  // canonical JSON
+  // False also if a saturate policy can put a tensor outside 32 bits, which the certificate's own
+  // verdict overlooks.
   bool acc32 = false;
   bool acc64 = false;
   // In words: the first failure of acc64, else of acc32. Empty when both are met.

@@ -1,0 +1,126 @@
+#include "certifier/analysis/analysis.hpp"
+
+#include <fmt/format.h>
+
+#include "report/printable.hpp"
+#include "whg1/refusal.hpp"
+
+namespace wai::audit {
+namespace {
+
+using bounds::Interval;
+using bounds::Measure;
+
+// In multiplications.
+constexpr double linear_work = 6e10;
+// In about nanoseconds of one core.
+constexpr double pattern_work = 1.5e9;
+constexpr double search_work = 1.2e10;
+
+void cross_check(const bounds::Evidence& evidence, const Measure& measure,
+                 const std::optional<Interval>& proved, NodeId id) {
+  const std::optional<bounds::Extremes> seen = evidence.overall(measure);
+  if (!seen || (proved && proved->holds(seen->interval()))) return;
+  throw Bug(fmt::format("a decode takes node {} to {}, outside what was proved", id.value,
+                        to_text(seen->interval())));
+}
+
+}  // namespace
+
+Analysis::Analysis(const whg1::LoadedGraph& loaded, const report::CertifiedGraph& certified,
+                   const Settings& settings)
+    : loaded_(loaded),
+      settings_(settings),
+      certified_(certified),
+      proof_(bounds::prove(loaded, certified.nodes, {}, settings.effort)) {
+  if (meets(loaded.graph, certified.nodes, bounds::Profile::acc64))
+    search_.emplace(loaded.graph, settings.seed, settings.effort);
+}
+
+void Analysis::test_proof_against_evidence() const {
+  if (!search_) return;
+  const bounds::Evidence& evidence = search_->evidence();
+  for (NodeId id; id < proof_.nodes.end_id(); ++id.value) {
+    for (const auto& [key, interval] : certified_.nodes[id].intermediates)
+      cross_check(evidence, Measure::of(id, key), proof_.nodes[id].hull(key), id);
+    for (const TensorId output : loaded_.graph.nodes[id].outputs) {
+      cross_check(evidence, Measure::before_policy(output), proof_.nodes[id].result(), id);
+      cross_check(evidence, Measure::after_policy(output), proof_.tensors[output].hull(), id);
+    }
+  }
+}
+
+GraphFacts Analysis::facts() const {
+  const auto input_of = [this](NodeId id) -> const auto& {
+    return proof_.tensors[loaded_.graph.nodes[id].inputs.front()];
+  };
+  // A search that the time limit cut off says nothing of whether the graph can be run.
+  const bool runnable = search_ && (search_->can_run() || settings_.effort.expired());
+  return {certified_, proof_,   search_ ? search_->evidence() : no_evidence_,
+          input_of,   &loaded_, runnable};
+}
+
+void Analysis::tighten(const std::set<NodeId>& nodes, double share) {
+  const std::set<NodeId> convolutions = bounds::convolutions_behind(loaded_.graph, nodes);
+  if (convolutions.empty() || settings_.effort.expired()) return;
+  bounds::Proof longer =
+      bounds::prove(loaded_, certified_.nodes,
+                    {convolutions, linear_work * share * settings_.share}, settings_.effort);
+  // Both proofs hold, and one that the clock cut off may be the looser from there on.
+  for (NodeId id; settings_.effort.expired() && id < proof_.nodes.end_id(); ++id.value) {
+    if (proof_.nodes[id].result().holds(longer.nodes[id].result()) &&
+        proof_.nodes[id].result() != longer.nodes[id].result())
+      continue;
+    longer.nodes[id] = proof_.nodes[id];
+    for (const TensorId output : loaded_.graph.nodes[id].outputs)
+      longer.tensors[output] = proof_.tensors[output];
+  }
+  proof_ = std::move(longer);
+  test_proof_against_evidence();
+}
+
+void Analysis::try_patterns(std::span<const bounds::SearchTask> tasks, std::size_t count) {
+  if (search_) search_->try_patterns(tasks, count, pattern_work * settings_.share);
+  test_proof_against_evidence();
+}
+
+void Analysis::run_tasks(std::span<const bounds::SearchTask> tasks, std::size_t breadth,
+                         double share) {
+  if (search_) search_->run_tasks(proof_, tasks, breadth, search_work * share * settings_.share);
+  test_proof_against_evidence();
+}
+
+void Analysis::search_widest(const std::set<NodeId>& nodes, double share) {
+  std::vector<Measure> measures;
+  for (const NodeId id : nodes) {
+    const bounds::Intermediates& certified = certified_.nodes[id].intermediates;
+    const auto widest = std::ranges::max_element(
+        certified, {}, [](const bounds::Intermediate& one) { return one.interval.bits(); });
+    const std::optional<whg1::SumKeys> sums = whg1::sum_keys_of(loaded_.graph.nodes[id].op);
+    if (widest != certified.end())
+      measures.push_back(Measure::of(id, sums ? sums->acc : widest->key));
+  }
+  if (search_) search_->search_widest(proof_, measures, search_work * share * settings_.share);
+  test_proof_against_evidence();
+}
+
+std::vector<std::string> Analysis::caveats() const {
+  std::vector<std::string> lines;
+  if (!proof_.capped.empty()) {
+    lines.push_back(
+        fmt::format("a cap on work or on stride phases, or the time limit, left {} with intervals "
+                    "that a longer proof might tighten; the first is node {}.",
+                    report::counted(proof_.capped.size(), "node"), proof_.capped.begin()->value));
+  }
+  if (!search_) {
+    lines.emplace_back(
+        "it does not meet acc64, so it is never run, and only its constants can refute a claim.");
+  } else if (!search_->can_run()) {
+    lines.emplace_back(
+        "no input size was found that is valid and small enough for a witness, so nothing was "
+        "run.");
+  }
+  return lines;
+}
+
+}  // namespace wai::audit

@@ -1,0 +1,60 @@
+// analysis/ gathers what is known of a graph: the intervals that are certified, the tighter ones
+// that are proved, and the values that are attained. Start here, where a model is proved and
+// searched. facts.hpp is what conditions read of that, and figures.hpp what reports show of it.
+#pragma once
+
+#include "bounds/search/search.hpp"
+#include "certifier/analysis/facts.hpp"
+
+namespace wai::audit {
+
+struct Settings {
+  std::uint64_t seed = 1;
+  bounds::Effort effort{};
+  // Scales the counted work of proofs and searches.
+  double share = 1;
+};
+
+// For one of a set's graphs. Two graphs get twice the work of one, and more get no more.
+inline Settings shared_among(Settings settings, std::size_t graphs) {
+  settings.share *= std::min(1.0, 2 / static_cast<double>(graphs));
+  return settings;
+}
+
+constexpr std::string_view out_of_time =
+    "The time limit ended the work early, so more might be proved or found; --time-limit raises "
+    "it.";
+
+// Each step throws a Bug if a real value lies outside a proved interval.
+class Analysis {
+ public:
+  // Proves one interval for each channel.
+  Analysis(const whg1::LoadedGraph& loaded, const report::CertifiedGraph& certified,
+           const Settings& settings);
+
+  GraphFacts facts() const;
+
+  // `share` is of the work that the settings allow to that stage.
+
+  // Linear bounds for these nodes and for all that feeds them.
+  void tighten(const std::set<NodeId>& nodes, double share);
+  void try_patterns(std::span<const bounds::SearchTask> tasks, std::size_t count);
+  void run_tasks(std::span<const bounds::SearchTask> tasks, std::size_t breadth, double share);
+  // Looks for the widest accumulator, or other intermediate, of each of these nodes.
+  void search_widest(const std::set<NodeId>& nodes, double share);
+
+  // Clauses on where a cap, or the graph itself, cut the work short.
+  std::vector<std::string> caveats() const;
+
+ private:
+  void test_proof_against_evidence() const;
+
+  const whg1::LoadedGraph& loaded_;
+  const Settings& settings_;
+  const report::CertifiedGraph& certified_;
+  bounds::Proof proof_;
+  std::optional<bounds::Search> search_;  // only for a graph that may be run
+  bounds::Evidence no_evidence_;
+};
+
+}  // namespace wai::audit

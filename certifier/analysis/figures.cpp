@@ -1,0 +1,77 @@
+#include "certifier/analysis/figures.hpp"
+
+namespace wai::audit {
+namespace {
+
+using bounds::Measure;
+using report::Figure;
+
+void set_limit(Figure& figure, const Limit& limit) {
+  figure.limit = limit.bits();
+  figure.fits = limit.admits(figure.proved ? *figure.proved : figure.certified.value());
+}
+
+// A rewrite, a bias added afterwards or wrapping makes the accumulator another sum than the
+// model's.
+void add_accumulator(report::NodeFigures& node, const AccumulatorRange& sums) {
+  auto sum = std::ranges::find_if(node.figures, &Figure::is_sum);
+  if (sum->proved.value_or(sum->certified.value()) != sums.proved.interval()) {
+    const bool still_certified = sum->certified.value().holds(sums.proved.interval());
+    node.figures.push_back({Figure::Other::accumulator,
+                            still_certified ? sum->certified : std::nullopt,
+                            sums.proved.interval()});
+    sum = node.figures.end() - 1;
+    if (!sums.attained.empty()) sum->attained = sums.attained.interval();
+  }
+  set_limit(*sum, sums.limit);
+}
+
+}  // namespace
+
+report::NodeFigures certified_figures(NodeId id, const bounds::NodeBounds& certified) {
+  report::NodeFigures node{id, certified.info().name};
+  for (const auto& [key, interval] : certified.intermediates)
+    node.figures.push_back({key, interval});
+  const Interval& result = certified.outputs.front().result;
+  node.figures.push_back({Figure::Other::result, result});
+  bounds::Hull stored;
+  for (const bounds::OutputBounds& output : certified.outputs) stored.add(output.interval);
+  if (stored.interval().bits() > result.bits())
+    node.figures.push_back({Figure::Other::tensor, stored.interval()});
+  return node;
+}
+
+void add_tight_figures(report::NodeFigures& node, const GraphFacts& facts) {
+  const bounds::NodeProof& proof = facts.proved.nodes[node.id];
+  for (Figure& figure : node.figures) {
+    bounds::Hull proved;
+    bounds::Hull attained;
+    const auto add_seen = [&](const Measure& measure) {
+      if (const auto seen = facts.attained.overall(measure)) attained.add(seen->interval());
+    };
+    if (const whg1::Key* key = figure.key()) {
+      proved.add(proof.hull(*key).value_or(figure.certified.value()));
+      add_seen(Measure::of(node.id, *key));
+    } else {
+      const bool is_result = std::get<Figure::Other>(figure.of) == Figure::Other::result;
+      for (const TensorId output : facts.model->graph.nodes[node.id].outputs) {
+        proved.add(is_result ? proof.result() : facts.proved.tensors[output].hull());
+        add_seen(is_result ? Measure::before_policy(output) : Measure::after_policy(output));
+      }
+    }
+    if (proof.proved) figure.proved = proved.interval();
+    if (!attained.empty()) figure.attained = attained.interval();
+  }
+}
+
+void set_limits(report::NodeFigures& node, const Target& target,
+                const std::optional<AccumulatorRange>& sums) {
+  for (Figure& figure : node.figures) {
+    const auto limit =
+        figure.key() != nullptr ? target.limit_on(*figure.key()) : target.limit_on_tensors();
+    if (limit) set_limit(figure, *limit);
+  }
+  if (sums && !sums->proved.empty()) add_accumulator(node, *sums);
+}
+
+}  // namespace wai::audit

@@ -1,0 +1,131 @@
+#include "certifier/audit/rounds.hpp"
+
+#include <fmt/format.h>
+
+#include "bounds/search/patterns.hpp"
+#include "certifier/conditions/conditions.hpp"
+
+namespace wai::audit {
+namespace {
+
+constexpr std::size_t deep_rounds = 4;
+// Once the claim is refuted, what is left open matters less.
+constexpr double share_once_refuted = 0.2;
+
+// Two changes are no contradiction. A tighter proof may find a channel constant whose multiplier
+// alone had refuted it, and may lead to a smaller offset that the bias cannot take.
+bool contradict(const Judgement& old, const Judgement& now, const GraphFacts& facts) {
+  if (old.holds()) return now.fails() && !old.rewrites.contains(Rewrite::offset_activations);
+  return old.fails() && now.holds() && facts.runnable;
+}
+
+class Rounds {
+ public:
+  Rounds(Analysis& analysis, const Target& target, const bounds::Effort& effort)
+      : analysis_(analysis),
+        target_(target),
+        effort_(effort),
+        nodes_(analysis.facts().proved.nodes.size(), Judgement{Outcome::undetermined}) {}
+
+  Judgements run() && {
+    judge();
+    if (!tasks_.empty()) run_tasks(1, 0.05);
+    analysis_.try_patterns(tasks_, tasks_.empty() ? 4 : 3 * bounds::pattern_count);
+    judge();
+    std::set<NodeId> to_tighten = nodes_to_tighten();
+    const std::set<NodeId> over_limit = nodes_over_limit();
+    to_tighten.insert(over_limit.begin(), over_limit.end());
+    for (const std::size_t breadth : {2U, 8U}) {
+      if (!tasks_.empty()) run_tasks(breadth, 0.1);
+    }
+    if (!to_tighten.empty()) {
+      analysis_.tighten(to_tighten,
+                        refuted() ? share_once_refuted * (over_limit.empty() ? 0.1 : 2) : 1);
+      judge();
+    }
+    for (std::size_t round = 0; round < (refuted() ? 1 : deep_rounds) && !tasks_.empty(); ++round)
+      run_tasks(16, 1.0 / deep_rounds);
+    analysis_.search_widest(nodes_over_limit(), 0.8);
+    judge(true);
+    return std::move(nodes_);
+  }
+
+ private:
+  bool refuted() const { return std::ranges::any_of(nodes_, &Judgement::fails); }
+
+  void run_tasks(std::size_t breadth, double share) {
+    analysis_.run_tasks(tasks_, breadth, refuted() ? share * share_once_refuted : share);
+    judge();
+  }
+
+  // What is settled stands, since a later proof that the clock cut short may be looser. The last
+  // judging only brings the figures of settled nodes up to date.
+  void judge(bool settled_too = false) {
+    const GraphFacts facts = analysis_.facts();
+    tasks_.clear();
+    for (NodeId id; id < nodes_.end_id(); ++id.value) {
+      Judgement& old = nodes_[id];
+      const bool by_constants_alone = old.fails() && !facts.runnable;
+      if (old.outcome != Outcome::undetermined && !by_constants_alone &&
+          (!settled_too || effort_.expired()))
+        continue;
+      Judgement now = judge_node(NodeCase(facts, target_, id, effort_));
+      if (contradict(old, now, facts))
+        throw Bug(fmt::format("node {} was both proved and refuted", id.value));
+      if (now.outcome == old.outcome || (now.outcome != Outcome::undetermined && !old.holds()))
+        old = std::move(now);
+      std::ranges::move(old.tasks, std::back_inserter(tasks_));
+      old.tasks.clear();
+    }
+    if (!facts.runnable) tasks_.clear();
+  }
+
+  // Where the certified accumulator does not fit, a reader wants to know how near the truth comes.
+  std::set<NodeId> nodes_over_limit() {
+    const GraphFacts facts = analysis_.facts();
+    std::set<NodeId> ids;
+    for (NodeId id; id < nodes_.end_id(); ++id.value) {
+      const std::optional<whg1::SumKeys> keys = facts.certified.nodes[id].sum_keys();
+      if (!keys || (!target_.profile && !nodes_[id].sums)) continue;
+      const Limit limit =
+          target_.profile ? target_.limit_on(keys->acc).value() : nodes_[id].sums.value().limit;
+      // Without its bias, or after a rewrite, the accumulator is not the sum that is certified.
+      const bool other_sum =
+          nodes_[id].holds() && nodes_[id].sums &&
+          !limit.admits(facts.proved.nodes[id].hull(keys->acc).value_or(Interval{}));
+      if (!other_sum && !limit.admits(facts.certified.nodes[id].intermediates.at(keys->acc)))
+        ids.insert(id);
+    }
+    return ids;
+  }
+
+  // A tighter interval answers nothing that the target leaves unstated, and only helps a refuted
+  // node to a smaller remedy.
+  std::set<NodeId> nodes_to_tighten() {
+    std::set<NodeId> ids;
+    const bool runnable = analysis_.facts().runnable;
+    for (NodeId id; id < nodes_.end_id(); ++id.value) {
+      const auto hangs_on_intervals = [&](const Objection& one) {
+        const report::Rule& rule = one.cause.rule;
+        if (nodes_[id].fails()) return rule == rules::accumulator || (!runnable && one.channel);
+        return rule != rules::unstated && rule != rules::saturated;
+      };
+      if (std::ranges::any_of(nodes_[id].objections, hangs_on_intervals)) ids.insert(id);
+    }
+    return ids;
+  }
+
+  Analysis& analysis_;
+  const Target& target_;
+  const bounds::Effort& effort_;
+  Judgements nodes_;
+  std::vector<bounds::SearchTask> tasks_;
+};
+
+}  // namespace
+
+Judgements judge_in_rounds(Analysis& analysis, const Target& target, const bounds::Effort& effort) {
+  return Rounds(analysis, target, effort).run();
+}
+
+}  // namespace wai::audit

@@ -1,0 +1,27 @@
+// The parts of an audit's report that stand around its findings.
+#pragma once
+
+#include "certifier/conditions/judgement.hpp"
+
+namespace wai::audit {
+
+// What the audit had to go by.
+enum class Basis : std::uint8_t { model, certificate, trusted_certificate };
+
+struct Summary {
+  std::string file;
+  Basis basis;
+  // Each is the first of the worst, and nothing if all hold.
+  std::optional<std::pair<Outcome, std::string>> worst_node{};  // with its cause
+  std::optional<report::Finding> certificate_fault{};
+  std::optional<report::Finding> false_claim{};
+
+  std::map<Rewrite, std::vector<std::string>> rewrites{};  // the nodes that hold by each
+  std::vector<std::string> caveats{};
+};
+
+// Adds the headline, the sections and the facts. `certificate` is null if it could not be read.
+void summarise(const Summary& summary, const Target& target, const report::Certificate* certificate,
+               report::Report& report);
+
+}  // namespace wai::audit

@@ -1,0 +1,20 @@
+// The one place that makes sentences of an objection. Nothing reads them back.
+#pragma once
+
+#include "certifier/conditions/objection.hpp"
+
+namespace wai::audit {
+
+// For the objections to one node.
+struct Wording {
+  const Target& target;
+  const report::NodeFigures& node;
+  report::Outcome outcome;
+  bool is_of_certificate;
+
+  report::Finding finding_of(const Objection& objection) const;
+  // "at node 2 (conv) a sum overflows the accumulator"
+  std::string cause_for_headline(const Objection& objection) const;
+};
+
+}  // namespace wai::audit

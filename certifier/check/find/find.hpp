@@ -1,0 +1,95 @@
+// find/ goes from the paths that the user named to pairs of a model and a certificate.
+// inventory.cpp lists what is there, with identify.cpp to tell what each file is, and pairing.cpp
+// makes the pairs. Pairing decides only what is compared, so a wrong pair can fail and never hold.
+// Start here.
+#pragma once
+
+#include "certifier/check/check.hpp"
+#include "certifier/check/find/identify.hpp"
+#include "certifier/claims/cache.hpp"
+
+namespace wai::certifier {
+
+struct FoundModel {
+  FoundFile where{};  // of the graph, the set.json or the index
+  FileKind kind = FileKind::whg1;
+  std::string subject{};
+  std::optional<Refusal> damage{};
+  File file{};  // with no blob unless it was read already
+
+  // Of a set.json or an entry of an index.
+  std::optional<json::Value> entry{};
+  std::string pointer{};  // of `entry`
+  Manifest manifest{};    // as far as it could be read
+  std::optional<ListedSet> listed{};
+
+  bool is_given = false;  // by --set
+  std::optional<Recomputed> recomputed{};
+
+  // The file beside it that is its certificate by name, if there is such a name.
+  std::optional<std::string> certificate_name() const;
+};
+
+struct FoundCertificate {
+  FoundFile where{};
+  std::optional<Refusal> damage{};
+  File file{};  // with no blob until it is read, and parsed only if its bytes are not enough
+
+  // A member at the top of a parsed certificate, or nothing.
+  std::string_view stated(std::string_view key) const {
+    return file.document ? text_at(file.document->root(), key) : "";
+  }
+};
+
+struct Inventory {
+  std::vector<FoundModel> models;
+  std::vector<FoundCertificate> certificates;
+  // Networks that no set reads, and that cannot be certified without a capability.
+  std::vector<FoundFile> strays;
+  std::vector<Refusal> unreadable;
+  std::vector<Path> empty_paths;  // the PATHs that led to nothing
+};
+
+Inventory take_inventory(const CheckOptions& options, Files& files);
+
+// One of the two may be null. Both point into the inventory.
+struct Pair {
+  FoundModel* model = nullptr;
+  FoundCertificate* certificate = nullptr;
+  // Nothing but their folder ties the two, so the certificate may be another model's.
+  bool is_guess = false;
+  // Set if the certificate is the model's, byte for byte.
+  std::optional<Listing> equal_in{};
+};
+
+// Reads the models and certificates of an inventory. What cannot be read gets its damage set.
+class Examiner {
+ public:
+  Examiner(const CheckOptions& options, Files& files) : options_(options), files_(files) {}
+
+  // On all cores.
+  void recompute(std::vector<FoundModel*> models);
+  void parse(FoundCertificate& certificate);
+  // Reads the certificate, and parses it unless it is equal to the recomputed model's.
+  void compare(Pair& pair);
+
+  // Reads the model's files again. Throws a Refusal.
+  OpenedSet open(const FoundModel& model);
+  // Nothing unless the certificate's digest would be the model's if its text had been left alone.
+  std::optional<TextChange> text_change(const Pair& pair);
+  // Whether a claimed or the certified digest would hold with other line ends.
+  bool line_ends_changed(const Pair& pair);
+
+ private:
+  void read(FoundCertificate& certificate);
+
+  const CheckOptions& options_;
+  Files& files_;
+  TextChanges text_changes_;
+};
+
+// All that is to be judged, examined and in a fixed order. Throws a Refusal if --set finds no
+// certificate to go with.
+std::vector<Pair> pair_up(Inventory& inventory, Examiner& examiner);
+
+}  // namespace wai::certifier

@@ -1,0 +1,149 @@
+#include "certifier/check/find/identify.hpp"
+
+#include <fmt/format.h>
+
+#include "certifier/model/manifest.hpp"
+#include "report/spelling.hpp"
+
+namespace wai::certifier {
+namespace {
+
+using namespace std::string_view_literals;
+
+bool has(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
+
+// Other tools' files have "sets", "layers" and "members" too, so one key is not enough.
+bool is_like_manifest(const std::optional<json::Value>& value) {
+  const auto holds = [&](std::string_view key) { return member_of(value, key).has_value(); };
+  return holds("lowering") ? holds("members") || holds("capability") || holds("set_sha256")
+                           : holds("members") && (holds("set_sha256") ||
+                                                  text_at(value, "capability").starts_with("wai."));
+}
+
+bool is_like_index(const json::Value& root) {
+  constexpr std::array<std::string_view, 1> sets{"sets"};
+  if (!root.is(json::Kind::object)) return false;
+  for (const json::Value member : root.members()) {
+    if (!member.is(json::Kind::array) ||
+        (member.key() != "sets" && !report::near_miss(member.key(), sets)))
+      continue;
+    for (const json::Value entry : member.items()) {
+      if (is_like_manifest(entry)) return true;
+    }
+  }
+  return false;
+}
+
+bool is_ours(FileKind kind, const json::Value& root) {
+  if (kind == FileKind::certificate) {
+    return text_at(root, "certificate").starts_with("wai-ops/") || root.find("set_sha256");
+  }
+  if (kind == FileKind::int_synth) {
+    const auto layer = item_of(root.find("layers"), 0);
+    return member_of(layer, "in_ch") && member_of(layer, "weight");
+  }
+  return kind == FileKind::set && is_like_manifest(root);
+}
+
+// Each of our JSON files has one of these keys, unless it is escaped or in UTF-16.
+bool may_be_ours(std::string_view text) {
+  return has(text.substr(0, 16), "\0"sv) || has(text, "\"members\"") || has(text, "\"lowering\"") ||
+         has(text, "\"in_ch\"") || has(text, "\"certificate\"") || has(text, "\\u00");
+}
+
+// Weights are parsed again when they are needed, so that many models need not fit in memory.
+Identified identified(FileKind kind, File file) {
+  if (kind == FileKind::int_synth) file.document.reset();
+  return {kind, {}, std::move(file)};
+}
+
+Identified identify_named(const FoundFile& found, Files& files) {
+  const File file = recognised(files.read_argument(found.path));
+  const FileKind kind = file.kind();
+  if (file.document && kind != FileKind::set && is_like_index(file.document->root()))
+    return identified(FileKind::index, file);
+  if (kind != FileKind::json && kind != FileKind::npy && kind != FileKind::other)
+    return identified(kind, file);
+  refuse_foreign_file(file);
+  if (!file.document) throw Refusal("it is no model, index or certificate of wai-ops/1");
+  refuse_misspelt_members(file.document->root());
+  throw Refusal("it is JSON, but no set.json, index or certificate");
+}
+
+Identified identify_by_content(const FoundFile& found, Files& files) {
+  const std::string head = Files::peek_at_start(found.path);
+  const FileKind first = kind_of(bytes_of(head));
+  // A note that begins "WHG1 is…" is text; every header has a zero byte soon after its magic.
+  if ((first == FileKind::whg1 || is_network(first)) && has(head.substr(0, 16), "\0"sv))
+    return {first};
+  const std::string text = json::start_of_text(bytes_of(head));
+  if (head.empty() || (first != FileKind::json && !text.empty())) return {};
+  try {
+    File file = Files::peek(found.path);
+    if (!may_be_ours(file.blob->text())) return {};
+    file = recognised(std::move(file));
+    if (!file.document) return {};
+    const FileKind kind =
+        is_ours(file.kind(), file.document->root()) ? file.kind() : FileKind::index;
+    if (kind == FileKind::index && !is_like_index(file.document->root())) return {};
+    files.protect(found.path, Files::Input::other);
+    return kind == FileKind::int_synth ? Identified{kind} : identified(kind, file);
+  } catch (const Refusal& refusal) {
+    // An index that went unseen would leave its role graphs to be taken for models.
+    const bool was_index = found.name == "index.json" && has(text, "\"lowering\"");
+    return was_index ? Identified{FileKind::index, refusal} : Identified{};
+  }
+}
+
+}  // namespace
+
+FileKind kind_by_name(std::string_view name) {
+  if (name.ends_with(".whg1")) return FileKind::whg1;
+  if (name == "cert.json" || name.ends_with(".cert.json")) return FileKind::certificate;
+  return name == "set.json" || name.ends_with(".set.json") ? FileKind::set : FileKind::other;
+}
+
+Identified identify(const FoundFile& found, Files& files) {
+  // What macOS puts beside each file on a foreign disk or in an archive.
+  if (found.name.starts_with("._") && found.scope != Scope::named &&
+      Files::peek_at_start(found.path).starts_with("\0\5\x16\7"sv))
+    return {};
+  const bool is_standard_index =
+      found.name == "index.json" && found.folder.ends_with("/ops-conformance/certificates");
+  const FileKind by_name = is_standard_index ? FileKind::index : kind_by_name(found.name);
+  try {
+    if (by_name == FileKind::index) {
+      const File file = files.read(found.path);
+      return identified(by_name, {file.name, file.blob, read_json(file)});
+    }
+    if (by_name == FileKind::set)
+      return identified(by_name, recognised_as(by_name, files.read(found.path)));
+    if (by_name != FileKind::other) return {by_name};
+    return found.scope == Scope::named ? identify_named(found, files)
+                                       : identify_by_content(found, files);
+  } catch (const Refusal& refusal) {
+    return {by_name, refusal.in_file(argument_name(found.path))};
+  }
+}
+
+File recognised_as(FileKind wanted, File file) {
+  file = recognised(std::move(file));
+  const FileKind kind = file.kind();
+  // The reader of a set.json says better what is wrong with JSON of no known kind.
+  if (kind == wanted || (wanted == FileKind::set && kind == FileKind::json)) return file;
+  refuse_foreign_file(file);
+  const bool is_model = kind == FileKind::whg1 || is_network(kind) || kind == FileKind::set ||
+                        kind == FileKind::int_synth;
+  std::string_view found = kind == FileKind::index ? ": it is an index" : "";
+  if (kind == FileKind::certificate) found = ": it is a certificate";
+  if (is_model && wanted == FileKind::certificate) found = ": it is a model";
+  throw Refusal(fmt::format("its name is that of a {}, but its content is not{}; restore the file, "
+                            "or give it another name",
+                            wanted == FileKind::whg1
+                                ? "WHG1 graph"
+                                : (wanted == FileKind::set ? "parameter set" : "certificate"),
+                            found))
+      .in_file(file.name);
+}
+
+}  // namespace wai::certifier

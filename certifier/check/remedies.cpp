@@ -1,0 +1,102 @@
+#include <fmt/format.h>
+
+#include "certifier/check/gate.hpp"
+#include "report/printable.hpp"
+
+namespace wai::certifier {
+namespace {
+
+using report::shell_word;
+
+// So that a name that starts with '-' is not taken for a flag.
+std::string path_word(const Path& path) {
+  const std::string text = path.string();
+  return shell_word(text.size() > 1 && text.starts_with('-') ? "./" + text : text);
+}
+
+}  // namespace
+
+// The options that bear on how the model is opened.
+std::string Remedies::model_options() const {
+  std::string words = options_.root ? " --root " + path_word(*options_.root) : "";
+  if (options_.capability && !pair_.model->entry)
+    words += " --capability " + shell_word(*options_.capability);
+  return words;
+}
+
+// The PATHs that led here, with every option that bears on what is found and paired.
+std::string Remedies::update_command() const {
+  const FoundModel& model = *pair_.model;
+  const FoundCertificate* certificate = pair_.certificate;
+  if (model.where.name.empty() || (certificate && certificate->where.name.empty())) {
+    return "wai-certify MODEL -o CERTIFICATE";  // a pipe cannot be updated
+  }
+  // An entry of an index is no MODEL on a command line, but it can ask for a name.
+  if (pair_.is_guess && model.kind == FileKind::index) {
+    return "give the entry the \"name\" of its certificate, and run wai-certify check again with "
+           "--update";
+  }
+  std::string command = "wai-certify check";
+  for (std::size_t i = 0; i < options_.paths.size() && !pair_.is_guess; ++i) {
+    const bool led_here =
+        model.where.argument == i || (certificate && certificate->where.argument == i);
+    if (led_here || options_.paths.size() == 1) command += ' ' + path_word(options_.paths[i]);
+  }
+  if (pair_.is_guess)
+    command += fmt::format(" {} --set {}", path_word(certificate->where.path),
+                           path_word(model.where.path));
+  if (model.is_given) command += " --set " + path_word(*options_.model);
+  if (options_.root) command += " --root " + path_word(*options_.root);
+  for (const std::string& glob : options_.excluded) command += " --exclude " + shell_word(glob);
+  if (options_.listing != Listing::space)
+    command += fmt::format(" --listing {}", name_of(options_.listing));
+  if (options_.capability) command += " --capability " + shell_word(*options_.capability);
+  return command + " --update";
+}
+
+std::string Remedies::for_missing_certificate(const Path& path, bool is_taken) const {
+  const FoundModel& model = *pair_.model;
+  if (model.certificate_name()) {
+    return is_taken ? fmt::format("to write it, move {} away and run: {}", path_word(path),
+                                  update_command())
+                    : "to write it: " + update_command();
+  }
+  if (model.kind == FileKind::index)
+    return "to write it, give the entry a \"name\" and run: " + update_command();
+  return fmt::format("to write it: wai-certify {}{} -o {}", path_word(model.where.path),
+                     model_options(),
+                     is_taken || model.where.name.empty() ? "NAME.cert.json" : path_word(path));
+}
+
+std::string Remedies::for_damaged_certificate() const {
+  const FoundFile& where = pair_.certificate->where;
+  if (!pair_.model || !pair_.model->recomputed || pair_.model->certificate_name() != where.name)
+    return "";
+  return fmt::format("to write it anew: rm {} && {}", path_word(where.path), update_command());
+}
+
+std::string Remedies::for_contradiction() const {
+  return "to write it anew from its model: wai-certify MODEL -o " +
+         path_word(pair_.certificate->where.path);
+}
+
+std::string Remedies::for_missing_model() const {
+  return fmt::format(
+      "name its model: wai-certify check {0} --set MODEL; or accept it without: wai-certify check "
+      "{0} --no-model",
+      path_word(pair_.certificate->where.path));
+}
+
+// An entry of an index is no MODEL on a command line, but its certificate can be explained.
+std::string Remedies::for_profile(const report::Finding& unmet) const {
+  const bool by_model = pair_.model && pair_.model->kind != FileKind::index;
+  if (!by_model && !pair_.certificate) return "to see where the bits go: " + update_command();
+  return fmt::format(
+      "to see where the bits go: wai-certify explain {}{}{}",
+      path_word(by_model ? pair_.model->where.path : pair_.certificate->where.path),
+      by_model ? model_options() : "",
+      unmet.node ? " --node " + shell_word(fmt::format("{}:{}", *unmet.graph, unmet.node->value))
+                 : "");
+}
+
+}  // namespace wai::certifier

@@ -1,0 +1,138 @@
+#include "certifier/cli/options.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <charconv>
+#include <chrono>
+#include <cstdio>
+
+#include "certifier/include/wai/certify.hpp"
+#include "certifier/system/platform.hpp"
+#include "report/printable.hpp"
+#include "report/render/render.hpp"
+
+namespace wai::cli {
+namespace {
+
+using certifier::environment;
+
+// There is nowhere left to report a failure of standard error.
+void write_standard_error(const std::string& text) {
+  static_cast<void>(std::fputs(text.c_str(), stderr));
+}
+
+class ProgressLine {
+ public:
+  ~ProgressLine() {
+    if (is_shown_) show("");
+  }
+
+  void show(const std::string& text) {
+    is_shown_ = true;
+    write_standard_error("\r\x1b[K" + text);
+  }
+
+ private:
+  bool is_shown_ = false;
+};
+
+}  // namespace
+
+// CLI11 would read 010 as 8, and -1 as 2^64 - 1.
+template <class Number>
+Number number_in(const Option& option, const std::string& text) {
+  constexpr bool is_whole = std::is_integral_v<Number>;
+  Number value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  bool is_valid = error == std::errc() && end == text.data() + text.size();
+  if constexpr (!is_whole) is_valid = is_valid && value >= 0;
+  if (is_valid) return value;
+  throw Refusal(fmt::format("{} takes {}; \"{}\" is not one", option.name,
+                            is_whole ? "a whole number in decimal digits, within 64 bits"
+                                     : "a number of seconds, 0 or more",
+                            report::shortened(text)));
+}
+
+template std::int64_t number_in(const Option&, const std::string&);
+
+certifier::OpenedSet open_named_set(const certifier::NamedFile& file, const Arguments& arguments,
+                                    certifier::Files& files) {
+  return open_set(file, arguments.given(capability_option), {arguments.given(root_option)}, files);
+}
+
+certifier::Listing chosen_listing(const Arguments& arguments) {
+  return *std::ranges::find(certifier::listings, arguments.value(listing_option),
+                            [](auto listing) { return name_of(listing); });
+}
+
+bounds::Profile required_profile(const Arguments& arguments) {
+  return bounds::profile_named(arguments.value(require_option)).value();
+}
+
+std::string model_words(const Arguments& arguments) {
+  std::string words = report::shell_word(arguments.operands.front());
+  for (const Option& option : {capability_option, root_option}) {
+    if (arguments.has(option))
+      words += fmt::format(" {} {}", option.name, report::shell_word(arguments.value(option)));
+  }
+  return words;
+}
+
+void allow_one_standard_input(const std::vector<std::string>& paths) {
+  if (std::ranges::count(paths, "-") > 1) throw Refusal("only one file can be standard input");
+}
+
+Option format_option(ReportKind kind) {
+  Option option{"--format", "FORMAT", "The form of the report", "text"};
+  for (const report::Format& format : report::formats) {
+    if (kind == ReportKind::findings || !format.findings_only)
+      option.choices.push_back(format.name);
+  }
+  return option;
+}
+
+bool output_is_terminal(const Arguments& arguments) {
+  return arguments.value(output_option) == "-" && isatty(STDOUT_FILENO) == 1;
+}
+
+report::Outcome deliver(const report::Report& report, const Arguments& arguments,
+                        const certifier::Files& files) {
+  const bool has_colour = output_is_terminal(arguments) &&
+                          environment("NO_COLOR").value_or("").empty() &&
+                          environment("TERM") != "dumb";
+  const report::Format& format =
+      *std::ranges::find(report::formats, arguments.value(format_option()), &report::Format::name);
+  const std::string text =
+      format.render(report, {version(), has_colour ? report::Colour::ansi : report::Colour::none});
+  files.write(arguments.value(output_option), certifier::content_of(text));
+  return report.outcome();
+}
+
+void print_message(std::string_view line) { write_standard_error(report::printable(line) + '\n'); }
+
+whg1::Cost cost_limit(const Arguments& arguments) {
+  const auto limit = [&](const Option& option) {
+    return number_in<std::uint64_t>(option, arguments.value(option));
+  };
+  return {limit(max_operations_option), limit(max_memory_option), limit(max_output_option)};
+}
+
+audit::Settings timed_settings(const Arguments& arguments) {
+  const auto seconds = [start = std::chrono::steady_clock::now()] {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  };
+  const auto limit = number_in<double>(time_limit_option, arguments.value(time_limit_option));
+  audit::Settings settings{number_in<std::uint64_t>(seed_option, arguments.value(seed_option))};
+  settings.effort.expired = [seconds, limit] { return seconds() >= limit; };
+  settings.effort.for_each = certifier::for_each_in_parallel;
+  if (isatty(STDERR_FILENO) == 1 && environment("TERM") != "dumb") {
+    settings.effort.progress =
+        [seconds, line = std::make_shared<ProgressLine>()](std::string_view activity) {
+          line->show(fmt::format("{:.0f} s: {}", seconds(), activity));
+        };
+  }
+  return settings;
+}
+
+}  // namespace wai::cli

@@ -1,0 +1,86 @@
+// The options that several commands share, and what they lead to.
+#pragma once
+
+#include "bounds/profile.hpp"
+#include "certifier/analysis/analysis.hpp"
+#include "certifier/cli/command.hpp"
+#include "certifier/disk/open.hpp"
+#include "whg1/eval/decoder.hpp"
+
+namespace wai::cli {
+
+// Throws a Refusal that names the option.
+template <class Number>
+Number number_in(const Option& option, const std::string& text);
+
+// Naming a model
+
+constexpr std::string_view model_help =
+    "A set.json, a folder that holds one, a WHG1 file, or - for standard input";
+
+inline const Option root_option{
+    "--root", "DIR",
+    "The folder that members and role graphs must lie under, and where an index's paths start; by "
+    "default the Git work tree, or else the set's own folder"};
+inline const Option capability_option{
+    "--capability", "NAME", "The capability of a lone .whm, .wam, .wmb or int_synth.json"};
+inline const Option listing_option{
+    "--listing",
+    "STYLE",
+    "The listing behind the digest of a set with several members, unless it claims one",
+    "space",
+    {certifier::listing_names.begin(), certifier::listing_names.end()}};
+inline const Option require_option{"--require",
+                                   "PROFILE",
+                                   "The profile that must be met",
+                                   "acc64",
+                                   {bounds::profile_names.begin(), bounds::profile_names.end()}};
+
+certifier::OpenedSet open_named_set(const certifier::NamedFile& file, const Arguments& arguments,
+                                    certifier::Files& files);
+certifier::Listing chosen_listing(const Arguments& arguments);
+bounds::Profile required_profile(const Arguments& arguments);
+// The first operand, with its --capability and --root, as it would stand in a command to run next.
+std::string model_words(const Arguments& arguments);
+void allow_one_standard_input(const std::vector<std::string>& paths);
+
+// Output
+
+inline const Option output_option{
+    "--output", "FILE", "Write to FILE, whole or not at all; - is standard output", "-", {}, "-o"};
+
+enum class ReportKind : std::uint8_t { findings, document };
+
+Option format_option(ReportKind kind = ReportKind::findings);
+bool output_is_terminal(const Arguments& arguments);
+// Renders by --format, writes by --output, and gives the outcome.
+report::Outcome deliver(const report::Report& report, const Arguments& arguments,
+                        const certifier::Files& files);
+// One line to standard error, made printable first.
+void print_message(std::string_view line);
+
+// How much one decode may take
+
+inline const Option max_operations_option{
+    "--max-operations", "N", "The most operations of one decode",
+    bounds::Number(whg1::default_cost_limit.operations).decimal()};
+inline const Option max_memory_option{
+    "--max-memory", "BYTES", "The most memory for one decode's tensors",
+    bounds::Number(whg1::default_cost_limit.peak_bytes).decimal()};
+inline const Option max_output_option{
+    "--max-output", "N", "The most output elements of one decode",
+    bounds::Number(whg1::default_cost_limit.output_elements).decimal()};
+
+whg1::Cost cost_limit(const Arguments& arguments);
+
+// Proving and searching
+
+inline const Option time_limit_option{
+    "--time-limit", "SECONDS",
+    "Stop proving and searching after this long, and report what is known", "60"};
+inline const Option seed_option{"--seed", "N", "The seed of the search for inputs", "1"};
+
+// The time counts from this call. A progress line on a terminal goes when the last copy does.
+audit::Settings timed_settings(const Arguments& arguments);
+
+}  // namespace wai::cli

@@ -1,0 +1,136 @@
+#include "certifier/conditions/conditions.hpp"
+
+#include "bounds/rules/rules.hpp"
+#include "certifier/conditions/requant_conditions.hpp"
+
+namespace wai::audit {
+namespace {
+
+// Of a run of like channels, so many are tried for one that a decode refutes.
+constexpr std::uint32_t most_channels_tried = 16;
+
+Judgement judge_intermediates(const NodeCase& node) {
+  Judgement all = Judgement::nothing_required();
+  for (const auto& [key, interval] : node.certified.intermediates) {
+    if (const auto limit = node.target.limit_on(key))
+      all.require(node.intermediate_within(key, *limit));
+  }
+  return all;
+}
+
+Judgement judge_profile(const NodeCase& node) {
+  const Limit tensor = node.target.limit_on_tensors().value();
+  Judgement all = judge_intermediates(node);
+  all.require(node.result_within(tensor));
+  all.require(node.stored_within(tensor));
+  const Table<ScalarId, Range>& scalars = node.facts.certified.scalars;
+  for (ScalarId id; node.id.value == 0 && id < scalars.end_id(); ++id.value) {
+    all.require(node.all_within(quantity::Scalar{id}, tensor, Measure::of(id),
+                                {1, Interval::of(scalars[id])}));
+  }
+  if (node.target.profile == bounds::Profile::acc32) {
+    all.require(node.no_check_can_refuse());
+    for (const auto& [key, value, allowed] : node.certified.broken_parameters) {
+      all.require(
+          value ? constant_within(quantity::Parameter{key}, Limit(Interval::of(allowed)), *value)
+                : Judgement::refuted(reason::StatedParameter{key}));
+    }
+  }
+  // The accumulator is the cause of what follows it.
+  const auto others = std::ranges::stable_partition(
+      all.objections, [](const Objection& one) { return one.cause.rule == rules::accumulator; });
+  for (Objection& objection : std::span(all.objections.begin(), others.begin())) {
+    const whg1::SumKeys keys = node.certified.sum_keys().value();
+    objection.sum_needs = {tensor, node.proved(keys.acc), node.proved(keys.term)};
+  }
+  return all;
+}
+
+Judgement judge_in_any_mode(std::span<const RequantJudge> modes, const RequantPlace& place) {
+  Alternatives ways;
+  for (const RequantJudge& mode : modes) {
+    const auto bias = [&](std::int64_t pre_bias, const Number& lowered) {
+      return pre_bias != 0 || lowered != 0 ? mode.judge_bias(pre_bias, -lowered)
+                                           : Judgement::nothing_required();
+    };
+    if (ways.add(mode.judge(place, bias))) break;
+  }
+  return std::move(ways).best();
+}
+
+// The channels of a run share their proof, but a refutation needs all its witnesses in one of them.
+Judgement judge_run(const NodeCase& node, std::span<const RequantJudge> modes,
+                    const bounds::ChannelProof& run, std::uint32_t row) {
+  std::optional<Judgement> open;
+  for (const std::uint32_t channel : run.channels.each() | std::views::take(most_channels_tried)) {
+    Judgement own = judge_in_any_mode(modes, {run, channel, row});
+    node.locate(own, {channel, run.channels.count});
+    if (own.outcome != Outcome::undetermined) return own;
+    if (open) append(open->tasks, std::move(own.tasks));
+    if (!open) open = std::move(own);
+  }
+  return open.value();
+}
+
+// rescale, chscale, mul, gram and apply.
+Judgement judge_requant_node(const NodeCase& node) {
+  if (node.target.modes.empty()) return unstated(TargetMember::modes);
+  std::vector<RequantJudge> modes;
+  for (const Mode& mode : node.target.modes) modes.emplace_back(node, mode);
+  const auto* chscale =
+      node.parameters != nullptr ? std::get_if<whg1::Chscale>(&node.parameters->op) : nullptr;
+  const Range rows = chscale != nullptr ? node.facts.certified.scalars[chscale->scalar] : Range{};
+
+  Judgement all = Judgement::nothing_required();
+  for (const bounds::ChannelProof& run : node.proof.runs) {
+    auto row = static_cast<std::uint32_t>(rows.lo);
+    Judgement own = judge_run(node, modes, run, row);
+    while (row++ < rows.hi && !own.fails()) {
+      Judgement in_row = judge_run(node, modes, run, row);
+      if (in_row.outcome == own.outcome) in_row.objections.clear();
+      own.require(std::move(in_row));
+    }
+    all.require(std::move(own));
+  }
+  return all;
+}
+
+Judgement judge_operator(const Target& target, const whg1::Operator& op) {
+  const std::string_view name = name_of(op);
+  if (target.unsupported.contains(name)) return Judgement::refuted(reason::Unsupported{name});
+  if (target.supported.contains(name)) return Judgement::met();
+  const bool only_moves = std::visit(
+      []<class Op>(const Op& /*op*/) {
+        return bounds::KeepsValues<Op> || OneOf<Op, whg1::Concat, whg1::SubposMerge, whg1::Fill>;
+      },
+      op);
+  return target.software_operators || only_moves ? Judgement::nothing_required()
+                                                 : Judgement::open(reason::Unlisted{name});
+}
+
+}  // namespace
+
+Judgement judge_node(const NodeCase& node) {
+  const Target& target = node.target;
+  if (target.profile) return judge_profile(node);
+
+  Judgement all = judge_operator(target, node.certified.op.blank());
+  const bool convolves = node.is<whg1::Conv, whg1::ConvTranspose>();
+  if (convolves) all.require(judge_convolution(Convolution(node)));
+  if (target.software_operators) return all;
+
+  const bool requantises = node.certified.info().keys.has(Key::rq_t);
+  if (requantises && !convolves) all.require(judge_requant_node(node));
+  all.require(node.no_check_can_refuse());
+  if (!target.tensor) {
+    all.require(unstated(TargetMember::tensor));
+    return all;
+  }
+  all.require(judge_intermediates(node));
+  // A requantised result is judged under the target's rounding, with the rest of its channel.
+  if (!requantises) all.require(node.result_within(*target.tensor));
+  all.require(node.stored_within(*target.tensor));
+  return all;
+}
+
+}  // namespace wai::audit

@@ -1,0 +1,125 @@
+#include "certifier/conditions/judgement.hpp"
+
+#include "whg1/refusal.hpp"
+
+namespace wai::audit {
+namespace {
+
+// The reasons why another alternative fails in the same way.
+void join(Objection& known, Objection&& other) {
+  known.modes.merge(other.modes);
+  append(known.reasons, std::move(other.reasons));
+  append(known.against_other_entries, std::move(other.against_other_entries));
+  known.doubts.merge(other.doubts);
+  for (Shown& shown : other.shown) {
+    const auto is_it = [&](const Shown& old) {
+      return old.key == shown.key && old.observation.value == shown.observation.value;
+    };
+    if (std::ranges::none_of(known.shown, is_it)) known.shown.push_back(std::move(shown));
+  }
+}
+
+}  // namespace
+
+Judgement Judgement::open(const Reason& reason, const Number& severity) {
+  return {Outcome::undetermined, {{cause_of(reason), {reason}, {}, severity}}};
+}
+
+Judgement Judgement::refuted(const Reason& reason, const Number& severity,
+                             std::vector<Shown> shown) {
+  return {Outcome::fails, {{cause_of(reason), {reason}, std::move(shown), severity}}};
+}
+
+void Judgement::require(Judgement other) {
+  if (other.sums && !sums) {
+    sums = other.sums;
+  } else if (other.sums) {
+    if (!other.sums->proved.empty()) sums->proved.add(other.sums->proved.interval());
+    if (!other.sums->attained.empty()) sums->attained.add(other.sums->attained.interval());
+  }
+  rewrites.merge(other.rewrites);
+  if (other.outcome < outcome) return;
+  if (other.outcome > outcome) {
+    outcome = other.outcome;
+    objections.clear();
+    tasks.clear();
+  }
+  append(tasks, std::move(other.tasks));
+  // One cause in many channels is one objection. Those of one channel together refute it, so they
+  // stay apart.
+  const std::size_t old = objections.size();
+  for (Objection& objection : other.objections) {
+    const auto end = objections.begin() + static_cast<std::ptrdiff_t>(old);
+    const auto known = std::find_if(objections.begin(), end, [&](const Objection& one) {
+      return one.cause == objection.cause;
+    });
+    if (known == end) {
+      objections.push_back(std::move(objection));
+    } else if (known->channel == objection.channel) {
+      join(*known, std::move(objection));
+    } else {
+      const std::uint64_t channels = known->channels + objection.channels;
+      if (objection.severity > known->severity && other.objections.size() == 1)
+        *known = std::move(objection);
+      known->channels = channels;
+    }
+  }
+}
+
+void Judgement::locate(bounds::ChannelRun channels) {
+  for (Objection& objection : objections) {
+    objection.channel = channels.first;
+    objection.channels = channels.count;
+  }
+  while (tasks.size() > 1) {
+    tasks.front().priority = std::max(tasks.front().priority, tasks.back().priority);
+    append(tasks.front().goals, std::move(tasks.back().goals));
+    append(tasks.front().wanted, std::move(tasks.back().wanted));
+    tasks.pop_back();
+  }
+}
+
+void Judgement::make_undetermined(Doubt doubt) {
+  if (!fails()) return;
+  outcome = Outcome::undetermined;
+  for (Objection& objection : objections) {
+    objection.shown.clear();
+    objection.doubts.insert(doubt);
+  }
+}
+
+bool Alternatives::add(Judgement alternative) {
+  if (!best_.empty() && alternative.outcome < best_.front().outcome) best_.clear();
+  if (best_.empty() || alternative.outcome == best_.front().outcome)
+    best_.push_back(std::move(alternative));
+  return best_.front().holds();
+}
+
+// The one nearest to holding speaks in full. A refutation also needs a reason against each other.
+Judgement Alternatives::best() && {
+  if (best_.empty()) throw Bug("no alternative was judged");
+  const auto nearest = std::ranges::min_element(
+      best_, {}, [](const Judgement& one) { return one.objections.size(); });
+  Judgement all = std::move(*nearest);
+  best_.erase(nearest);
+  for (Judgement& other : best_) {
+    append(all.tasks, std::move(other.tasks));
+    if (!all.fails()) continue;
+    for (Objection& objection : other.objections) {
+      const auto known = std::ranges::find_if(all.objections, [&](const Objection& one) {
+        return one.cause == objection.cause && one.channel == objection.channel;
+      });
+      if (known == all.objections.end()) {
+        all.objections.push_back(std::move(objection));
+      } else {
+        join(*known, std::move(objection));
+      }
+    }
+  }
+  // What an input shows tells a reader more than an entry that was never meant for this node.
+  std::ranges::stable_partition(all.objections,
+                                [](const Objection& one) { return !one.shown.empty(); });
+  return all;
+}
+
+}  // namespace wai::audit

@@ -1,0 +1,66 @@
+#include "certifier/conditions/objection.hpp"
+
+namespace wai::audit {
+namespace {
+
+std::string key_of(const auto& named) { return std::string(name_of(named)); }
+
+struct CauseOf {
+  Cause operator()(const quantity::Intermediate& one) const {
+    return {is_accumulator(one.key) ? rules::accumulator : rules::intermediate, key_of(one.key)};
+  }
+  Cause operator()(const quantity::Sum& sum) const {
+    return {rules::accumulator,
+            sum.offset != 0 && !sum.is_finished ? "offset.acc" : key_of(sum.key)};
+  }
+  Cause operator()(const quantity::FewProducts&) const { return {rules::partial, "partial"}; }
+  Cause operator()(const OneOf<quantity::Activation, quantity::OffsetActivations> auto&) const {
+    return {rules::activation, "activation"};
+  }
+  Cause operator()(const OneOf<quantity::Weights, reason::StatedWeights> auto&) const {
+    return {rules::weight, "weight"};
+  }
+  Cause operator()(const quantity::Result&) const { return {rules::tensor, "result"}; }
+  Cause operator()(const quantity::CheckedResult&) const { return {rules::check_policy, "result"}; }
+  Cause operator()(const quantity::Stored&) const { return {rules::tensor, "tensor"}; }
+  Cause operator()(const quantity::Scalar&) const { return {rules::tensor, "scalar"}; }
+  Cause operator()(const OneOf<quantity::Parameter, reason::StatedParameter> auto& one) const {
+    return {rules::parameter, one.key};
+  }
+  Cause operator()(const OneOf<quantity::PreBias, quantity::PostBias> auto&) const {
+    return {rules::bias, "rq.b"};
+  }
+  Cause operator()(const OneOf<quantity::Multiplier, reason::NoEqualPair> auto&) const {
+    return {rules::multiplier, "rq.m"};
+  }
+  Cause operator()(const quantity::RequantInput&) const { return {rules::requant_input, "rq.t"}; }
+  Cause operator()(const quantity::RequantOutput&) const { return {rules::requant_output, "rq.q"}; }
+
+  Cause operator()(
+      const OneOf<reason::Reached, reason::Unproved, reason::Constant> auto& one) const {
+    return cause_of(one.what);
+  }
+  Cause operator()(const reason::PastMaximum& one) const {
+    return {
+        one.member == TargetMember::weight_abs_sum ? rules::weight_abs_sum : rules::kernel_limit,
+        key_of(one.member)};
+  }
+  Cause operator()(const OneOf<reason::RoundsOtherwise, reason::RoundingsNotCompared> auto&) const {
+    return {rules::rounding, "rq.t"};
+  }
+  Cause operator()(const reason::Unsupported&) const { return {rules::unsupported}; }
+  Cause operator()(const reason::Unlisted&) const { return {rules::unstated, "operators"}; }
+  Cause operator()(const reason::Unstated& one) const {
+    return {rules::unstated, key_of(one.member)};
+  }
+  Cause operator()(const reason::NeedsModel&) const { return {rules::needs_model}; }
+  Cause operator()(const reason::Saturated&) const { return {rules::saturated}; }
+  Cause operator()(const reason::OutOfTime&) const { return {rules::time_limit}; }
+};
+
+}  // namespace
+
+Cause cause_of(const Quantity& what) { return std::visit(CauseOf(), what); }
+Cause cause_of(const Reason& reason) { return std::visit(CauseOf(), reason); }
+
+}  // namespace wai::audit

@@ -1,0 +1,57 @@
+// Whether a target can requantise one channel, after rewrites 1 to 4.
+#pragma once
+
+#include "certifier/conditions/node_case.hpp"
+
+namespace wai::audit {
+
+// One channel of a run, and for a chscale one of its rows.
+struct RequantPlace {
+  const bounds::ChannelProof& run;
+  std::uint32_t channel = 0;
+  std::uint32_t row = 0;
+};
+
+// The same with its parameters.
+struct RequantChannel {
+  whg1::Requant::Channel rq;
+  Interval t;       // proved
+  Measure measure;  // of rq.t
+  std::uint32_t channel = 0;
+};
+
+// The conditions that depend on the pre bias, once it is lowered by this much. For a certificate
+// alone both are 0, since its intervals hold the sums with the bias and without.
+using BiasConditions = std::function<Judgement(std::int64_t pre_bias, const Number& lowered)>;
+
+// One mode of one node.
+class RequantJudge {
+ public:
+  RequantJudge(const NodeCase& node, const Mode& mode);
+
+  Judgement judge(const RequantPlace& place, const BiasConditions& bias_conditions) const;
+  // The condition on the pre bias itself, which rewrites have changed by `moved`.
+  Judgement judge_bias(std::int64_t bias, const Number& moved) const;
+
+ private:
+  Judgement judge_post_bias(const std::optional<RequantChannel>& channel) const;
+  Judgement judge_scaling(const RequantChannel& channel, const TwoRoundings& original) const;
+  Judgement judge_unit(const RequantChannel& channel, const TwoRoundings& original,
+                       const RequantUnit& unit) const;
+  Judgement judge_ranges(const RequantChannel& channel, const TwoRoundings& two,
+                         const RequantUnit& unit) const;
+  Judgement judge_result(const RequantChannel& channel, const TwoRoundings& two) const;
+
+  const NodeCase& node_;
+  const Mode& mode_;
+  std::vector<RequantUnit> units_;  // with their windows placed
+  std::optional<Limit> tensor_;
+  std::optional<Limit> bias_;
+  std::optional<Limit> post_bias_;
+};
+
+// Whether the two roundings give the same results after the policy, and by which rewrite.
+Judgement judge_rounding(const NodeCase& node, const RequantChannel& channel,
+                         const TwoRoundings& two);
+
+}  // namespace wai::audit

@@ -1,0 +1,83 @@
+#include "certifier/disk/open.hpp"
+
+#include <fmt/format.h>
+
+#include "certifier/disk/walk.hpp"
+#include "certifier/model/model.hpp"
+#include "certifier/target/built_in.hpp"
+
+namespace wai::certifier {
+namespace {
+
+constexpr std::size_t most_hashed_at_once = 4;
+
+// In JSON, "weights\new.whm" is valid, and holds a line break.
+std::string backslash_hint(std::string_view path) {
+  const bool escaped = path.find_first_of("\b\f\n\r\t") != std::string_view::npos;
+  return escaped ? "; a backslash in the path was read as an escape, so write / or \\\\" : "";
+}
+
+}  // namespace
+
+Path file_meant_by(const Path& argument) {
+  if (std::error_code error; argument == "-" || !is_directory(argument, error)) return argument;
+  if (is_there(argument / "set.json")) return argument / "set.json";
+  std::vector<FoundPath> found = walk(argument, Depth::one_folder).files;
+  std::erase_if(found, [](const FoundPath& file) { return !file.name.ends_with(".set.json"); });
+  if (found.size() == 1) return argument / found.front().name;
+  throw Refusal("the folder holds no set.json; name a set.json or a WHG1 file")
+      .in_file(argument.string());
+}
+
+NamedFile read_named_file(const Path& argument, Files& files) {
+  const Path path = file_meant_by(argument);
+  return {path, recognised(path == argument ? files.read_argument(path, Hashing::while_filling)
+                                            : files.read(path))};
+}
+
+OpenedSet open_set(const NamedFile& file, const std::optional<std::string>& capability,
+                   const RootChoice& root, Files& files) try {
+  if (file.content.kind() != FileKind::set) return {set_of_lone_file(file.content, capability), {}};
+  const Manifest manifest = read_manifest(file.content.document->root());
+  if (capability && *capability != manifest.capability) {
+    throw Refusal(
+        fmt::format("it has the capability \"{}\"; --capability is for a file that has none",
+                    manifest.capability));
+  }
+  return open_set(ListedSet(manifest, origin_of_set(file.path, manifest, root), "", files), files);
+} catch (const Refusal& refusal) {
+  throw refusal.in_file(file.content.name);
+}
+
+OpenedSet open_set(const ListedSet& listed, Files& files) {
+  const Manifest& manifest = listed.manifest();
+  Set set{listed.file(), manifest.capability, manifest.lowering, manifest.state_channels};
+  std::deque<SharedBlob> hashing;
+  for (const auto& [member, relative] : manifest.member_paths) {
+    try {
+      hashing.push_back((set.members[member] = files.read_model(listed.folder() / relative)).blob);
+    } catch (const Refusal& refusal) {
+      throw Refusal(refusal.message() + backslash_hint(relative))
+          .at(listed.pointer() + "/members" + json::pointer_step(member))
+          .in_file(listed.file());
+    }
+    // A member's hashing thread keeps its stack until it is waited for.
+    if (hashing.size() > most_hashed_at_once) {
+      hashing.front()->sha256();
+      hashing.pop_front();
+    }
+  }
+  return {std::move(set), listed};
+}
+
+// A built-in wins, so that a stranger's file called "acc32" cannot stand in for the profile.
+audit::Target open_target(const std::string& name_or_path, Files& files) {
+  const bool is_path = name_or_path == "-" ||
+                       name_or_path.find_first_of("/.") != std::string::npos ||
+                       is_there(name_or_path);
+  if (!is_path || audit::is_built_in(name_or_path))
+    return audit::read_target(audit::built_in_target(name_or_path));
+  return audit::read_target(files.read_argument(name_or_path));
+}
+
+}  // namespace wai::certifier

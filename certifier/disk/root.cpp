@@ -1,0 +1,129 @@
+#include "certifier/disk/root.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <climits>
+
+#include "report/printable.hpp"
+
+namespace wai::certifier {
+namespace {
+
+// Both are real paths.
+bool is_under(std::string_view path, std::string_view folder) {
+  if (folder.ends_with('/')) folder.remove_suffix(1);
+  return path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/');
+}
+
+// Follows the path step by step, as the system would, but also through names that do not exist. It
+// may not turn back from a stranger's choice of folder, since that would tell whether one exists.
+bool leads_under_root(const Origin& origin, const Path& relative) {
+  constexpr int most_links = 40;  // the system follows no more, so such a path is never opened
+  std::string at = origin.real_folder;
+  std::deque<Path> steps(relative.begin(), relative.end());
+  for (int links = 0; !steps.empty() && links <= most_links;) {
+    const std::string step = steps.front().string();
+    steps.pop_front();
+    if (step == "/") {
+      at = step;
+    } else if (step == "..") {
+      if (!is_under(at, origin.real_root) && !is_under(origin.real_root, at) &&
+          !is_under(origin.real_folder, at))
+        return false;
+      at.resize(std::max<std::size_t>(at.rfind('/'), 1));
+    } else if (step != "." && !step.empty()) {
+      const std::string next = at + (at.ends_with('/') ? "" : "/") + step;
+      std::array<char, PATH_MAX> buffer;
+      const ssize_t length = readlink(next.c_str(), buffer.data(), buffer.size());
+      if (length < 0 && next.size() >= PATH_MAX) return false;
+      if (length < 0) {
+        at = next;
+        continue;
+      }
+      const Path target(buffer.begin(), buffer.begin() + length);
+      steps.insert(steps.begin(), target.begin(), target.end());
+      ++links;
+    }
+  }
+  return is_under(at, origin.real_root);
+}
+
+std::optional<Path> top_of_work_tree(Path folder) {
+  for (; !is_there(folder / ".git"); folder = folder.parent_path()) {
+    if (!folder.has_relative_path()) return std::nullopt;
+  }
+  return folder;
+}
+
+bool is_pipe(const Path& file) {
+  std::error_code error;
+  return file == "-" || !is_regular_file(file, error);
+}
+
+// `holder` is the folder in which to look for a Git work tree.
+Origin origin_of(const Path& file, const Path& folder, const std::optional<Path>& holder,
+                 const RootChoice& choice) {
+  Origin origin{argument_name(file), folder, real_path(folder).string(), ""};
+  if (choice.given) {
+    origin.real_root = real_path(*choice.given).string();
+  } else if (const auto top = is_pipe(file) ? std::nullopt
+                                            : top_of_work_tree(holder ? real_path(*holder)
+                                                                      : Path(origin.real_folder))) {
+    origin.real_root = top->string();
+  } else {
+    origin.real_root = origin.real_folder;
+    for (const Path& searched : choice.searched) {
+      if (is_under(origin.real_root, searched.native())) origin.real_root = searched.string();
+    }
+  }
+  return origin;
+}
+
+std::optional<Path> above_conformance_folder(Path folder) {
+  for (; folder.has_relative_path(); folder = folder.parent_path()) {
+    if (folder.filename() == "ops-conformance") return folder.parent_path();
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+// A pipe has no folder, so its paths start from the working one. A link's start from the file that
+// it leads to, unless no member is there, as in a download cache whose every file is a link.
+Origin origin_of_set(const Path& file, const Manifest& manifest, const RootChoice& root) {
+  if (is_pipe(file)) return origin_of(file, "", {}, root);
+  if (std::error_code error; is_symlink(file, error)) {
+    Origin behind = origin_of(file, real_path(file).parent_path(), {}, root);
+    for (const auto& [member, path] : manifest.member_paths) {
+      if (leads_under_root(behind, path) && exists(behind.folder / path, error)) return behind;
+    }
+  }
+  return origin_of(file, file.parent_path(), {}, root);
+}
+
+Origin origin_of_index(const Path& file, const RootChoice& root) {
+  const Path own = is_pipe(file) ? "" : file.parent_path();
+  std::optional<Path> folder = root.given;
+  if (!folder && !is_pipe(file)) folder = above_conformance_folder(own.lexically_normal());
+  if (!folder && !is_pipe(file)) folder = above_conformance_folder(real_path(own));
+  return origin_of(file, folder.value_or(own), own, root);
+}
+
+ListedSet::ListedSet(Manifest manifest, Origin origin, std::string pointer, Files& files)
+    : manifest_(std::move(manifest)), origin_(std::move(origin)), pointer_(std::move(pointer)) {
+  const auto accept = [&](const std::string& path, const std::string& place, Files::Input input) {
+    if (leads_under_root(origin_, path)) return files.protect(origin_.folder / path, input);
+    throw Refusal(fmt::format("the path {} leads outside {}, so it is not opened; if you trust it, "
+                              "name a folder that holds it with --root DIR",
+                              report::shortened(path, 200), origin_.real_root))
+        .at(pointer_ + place)
+        .in_file(origin_.file);
+  };
+  for (const auto& [member, path] : manifest_.member_paths)
+    accept(path, "/members" + json::pointer_step(member), Files::Input::model);
+  for (std::size_t i = 0; manifest_.claimed_roles && i < manifest_.claimed_roles->size(); ++i)
+    accept(manifest_.claimed_roles->at(i), fmt::format("/roles/{}", i), Files::Input::other);
+}
+
+}  // namespace wai::certifier

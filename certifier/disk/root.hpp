@@ -1,0 +1,44 @@
+// Where the paths of a set.json or an index start, and the root that they may not leave.
+#pragma once
+
+#include "certifier/model/manifest.hpp"
+#include "certifier/system/files.hpp"
+
+namespace wai::certifier {
+
+// What a command line says about the root.
+struct RootChoice {
+  std::optional<Path> given{};   // by --root
+  std::vector<Path> searched{};  // the real paths of the folders that the command searches
+};
+
+struct Origin {
+  std::string file;  // the set.json or index, for messages
+  Path folder;       // that its paths start from
+  std::string real_folder;
+  std::string real_root;
+};
+
+Origin origin_of_set(const Path& file, const Manifest& manifest, const RootChoice& root);
+Origin origin_of_index(const Path& file, const RootChoice& root);
+
+// A manifest whose paths all lead to files under the root. Members and role graphs are opened only
+// through one of these.
+class ListedSet {
+ public:
+  // Throws a Refusal, which does not depend on what exists outside the root. `pointer` is the
+  // manifest's place in its file. The files that it names become inputs.
+  ListedSet(Manifest manifest, Origin origin, std::string pointer, Files& files);
+
+  const Manifest& manifest() const { return manifest_; }
+  const std::string& file() const { return origin_.file; }
+  const Path& folder() const { return origin_.folder; }
+  const std::string& pointer() const { return pointer_; }
+
+ private:
+  Manifest manifest_;
+  Origin origin_;
+  std::string pointer_;
+};
+
+}  // namespace wai::certifier

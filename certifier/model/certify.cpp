@@ -1,0 +1,93 @@
+#include <fmt/format.h>
+
+#include "certifier/bytes/limits.hpp"
+#include "certifier/lower/lower.hpp"
+#include "certifier/model/model.hpp"
+
+namespace wai::certifier {
+namespace {
+
+using report::CertifiedGraph;
+
+PendingDigest start_digest(const Role& role) {
+  if (role.verbatim)
+    return std::async(std::launch::deferred, [&role] { return role.verbatim->sha256(); });
+  return std::async(launch_for(role.bytes.size()), [&role] { return sha256(role.bytes); });
+}
+
+// All but its digest.
+CertifiedGraph bounded(const Role& role) {
+  const whg1::LoadedGraph loaded = role.load();
+  CertifiedGraph graph{.scalars = loaded.graph.scalars};
+  for (const whg1::Input& input : loaded.graph.inputs) {
+    const whg1::TensorDecl& tensor = loaded.graph.tensors[input.tensor];
+    graph.inputs.push_back({input.tensor, tensor.range, input.max_size, input.kind, tensor.policy});
+  }
+  try {
+    graph.nodes = bounds::bound_graph(loaded);
+  } catch (const Refusal& refusal) {
+    throw role.locate(refusal);
+  }
+  return graph;
+}
+
+std::size_t length_of(const report::Certificate& certificate) {
+  std::size_t length = 0;
+  write_certificate(certificate, [&](std::string_view part) { length += part.size(); });
+  return length;
+}
+
+void check_repeated_length(std::size_t length, const Set& set) {
+  if (length <= limits::repeated_bytes) return;
+  throw Refusal(fmt::format("so many roles name the same file that the certificate would pass this "
+                            "program's limit of {} MiB of repeats",
+                            limits::repeated_bytes >> 20U))
+      .in_file(set.file);
+}
+
+}  // namespace
+
+Model::Model(Set lowered) : set(std::move(lowered)), roles(lower(set)) {}
+
+report::Certificate certify(const Model& model, std::string_view digest, Listing listing) {
+  // The digests are computed on other threads while the graphs are bounded.
+  std::vector<PendingDigest> graph_digests;
+  for (const Role& role : model.roles) graph_digests.push_back(start_digest(role));
+  // A lowered graph's digest starts late and ends last. Until the members' digests are done, the
+  // bounds could only take a core from it.
+  if (!model.roles.front().verbatim) SetDigests::of(model.set);
+
+  // A file that many roles name is bounded once, so that a short set.json cannot ask for hours.
+  report::Certificate certificate{model.set.capability, model.set.lowering};
+  std::vector<std::shared_ptr<CertifiedGraph>> graphs;
+  std::map<SharedBlob, std::shared_ptr<CertifiedGraph>> by_file;
+  std::size_t repeated = 0;
+  for (const Role& role : model.roles) {
+    std::shared_ptr<CertifiedGraph>& graph = by_file[role.verbatim];
+    const bool is_repeat = graph && role.verbatim;
+    if (!is_repeat) graph = std::make_shared<CertifiedGraph>(bounded(role));
+    certificate.roles.push_back({role.name, graphs.emplace_back(graph)});
+    if (is_repeat) repeated += length_of({.roles = {certificate.roles.back()}}) - length_of({});
+    check_repeated_length(repeated, model.set);
+  }
+
+  for (std::size_t i = 0; i < graphs.size(); ++i) graphs[i]->digest = graph_digests[i].get();
+  const SetDigests digests = SetDigests::of(model.set);
+  certificate.set_digest = digests[digests.listing_of(digest).value_or(listing)];
+  return certificate;
+}
+
+void check_repeats(std::span<const Role> roles, std::size_t most_bytes) {
+  std::map<SharedBlob, std::size_t> uses;
+  std::size_t repeated = 0;
+  for (const Role& role : roles) {
+    if (role.verbatim && ++uses[role.verbatim] > limits::free_uses) repeated += role.bytes.size();
+    if (repeated <= most_bytes) continue;
+    throw Refusal(fmt::format("so many roles name this file that their graphs pass this program's "
+                              "limit of {} MiB of repeats; name the file itself as the model",
+                              most_bytes >> 20U))
+        .in_file(role.file);
+  }
+}
+
+}  // namespace wai::certifier

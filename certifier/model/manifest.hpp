@@ -1,0 +1,29 @@
+// A set.json, or one entry of an index: which files make a set, and what is claimed of it.
+#pragma once
+
+#include "bounds/profile.hpp"
+#include "certifier/json/document.hpp"
+
+namespace wai::certifier {
+
+struct Manifest {
+  std::string capability;
+  std::string lowering;
+  std::map<std::string, std::string> member_paths;  // by name; '\' is read as '/'
+  std::optional<std::uint32_t> state_channels;
+  std::optional<std::string> name;
+  bool synthetic = false;
+  bounds::Profile required = bounds::Profile::acc64;
+  std::optional<std::string> claimed_digest;
+  std::optional<std::vector<std::string>> claimed_roles;
+};
+
+// Each throws a Refusal with a JSON pointer.
+Manifest read_manifest(const json::Value& entry);
+// For JSON of no known kind: refuses it if a misspelt member kept it from being a set.json or
+// index.
+void refuse_misspelt_members(const json::Value& root);
+// The entries of an index, each for read_manifest().
+std::vector<json::Value> index_entries(const json::Value& root);
+
+}  // namespace wai::certifier

@@ -1,0 +1,120 @@
+#include "certifier/run/run.hpp"
+
+#include <fmt/format.h>
+
+#include "certifier/run/npy.hpp"
+#include "certifier/run/request.hpp"
+#include "report/printable.hpp"
+#include "report/spelling.hpp"
+#include "report/verdict.hpp"
+
+namespace wai::certifier {
+namespace {
+
+void add_decode(const json::Value& decode, RunInput& input) {
+  if (!decode.is(json::Kind::object) || !decode.find("inputs")) {
+    decode.refuse(
+        R"(a decode is {"inputs": [{"shape": [c, h, w], "data": [...]}], "scalars": [...]})");
+  }
+  input.decodes.push_back(read_request(decode));
+  const auto graph = decode.find("graph");
+  if (!graph) return;
+  if (input.role && *input.role != graph->string()) {
+    graph->refuse(fmt::format("an earlier decode is for the graph \"{}\"; one run has one graph",
+                              report::shortened(*input.role)));
+  }
+  input.role = graph->string();
+}
+
+void add_decodes(const File& file, RunInput& input) {
+  const auto document = read_json(file);
+  const json::Value root = document->root();
+  if (!root.is(json::Kind::array)) return add_decode(root, input);
+  if (root.items().empty()) root.refuse("the list holds no decode, so there is nothing to run");
+  for (const json::Value decode : root.items()) add_decode(decode, input);
+}
+
+}  // namespace
+
+std::vector<bounds::Profile> require_runnable(const whg1::LoadedGraph& loaded) {
+  using bounds::Profile;
+  const bounds::GraphBounds bounded = bounds::bound_graph(loaded);
+  // Declared ranges have 64 bits, so only a node can miss acc64.
+  for (NodeId id; id < bounded.end_id(); ++id.value) {
+    const auto misfit = bounds::misfit(bounded[id], Profile::acc64);
+    if (!misfit) continue;
+    throw Refusal(Code::model_mismatch, place_of(id, loaded.graph.nodes[id]),
+                  report::describe(*misfit) + ". A graph that does not meet acc64 may not be run");
+  }
+  if (meets(loaded.graph, bounded, Profile::acc32)) return {Profile::acc32, Profile::acc64};
+  return {Profile::acc64};
+}
+
+RunInput read_run_input(std::span<const File> files, const whg1::ScalarValues& scalars) {
+  RunInput input{files.front().name};
+  whg1::Request request{.scalars = scalars};
+  for (const File& file : files) {
+    try {
+      if (file.kind() == FileKind::npy) {
+        request.inputs.push_back(read_npy(file.blob->bytes()));
+        continue;
+      }
+      refuse_foreign_file(file);
+      if (file.kind() != FileKind::json) {
+        throw Refusal("it is neither a JSON object or list nor a NumPy .npy file");
+      }
+      if (files.size() > 1 || !scalars.empty()) {
+        throw Refusal(
+            "a JSON file holds whole decodes; --scalar and a second --input are for .npy");
+      }
+      add_decodes(file, input);
+      return input;
+    } catch (const Refusal& refusal) {
+      throw refusal.in_file(file.name);
+    }
+  }
+  if (files.size() > 1) input.name += " and the other inputs";
+  input.decodes.push_back(std::move(request));
+  return input;
+}
+
+const Role& chosen_role(const std::vector<Role>& roles, const std::optional<std::string>& asked,
+                        const RunInput& input, const std::string& model) {
+  if (asked && input.role && asked != input.role) {
+    throw Refusal(fmt::format(R"(it is for the graph "{}", but --role names "{}")",
+                              report::shortened(*input.role), *asked))
+        .in_file(input.name);
+  }
+  const std::optional<std::string>& wanted = asked ? asked : input.role;
+  std::vector<std::string_view> names;
+  for (const Role& role : roles) {
+    if (wanted ? role.name == *wanted : roles.size() == 1) return role;
+    names.push_back(role.name);
+  }
+  throw Refusal(wanted ? fmt::format("it has no graph \"{}\"; its roles are: {}",
+                                     report::shortened(*wanted), report::listed(names))
+                       : fmt::format("it has several graphs; choose with --role one of: {}",
+                                     report::listed(names)))
+      .in_file(model);
+}
+
+whg1::LoadedGraph load_to_run(const Role& role) {
+  whg1::LoadedGraph loaded = role.load();
+  try {
+    require_runnable(loaded);
+  } catch (const Refusal& refusal) {
+    throw role.locate(refusal);
+  }
+  return loaded;
+}
+
+Decoded decode(whg1::Decoder& decoder, const RunInput& input, std::size_t index, Trace* trace) try {
+  const whg1::Request& request = input.decodes[index];
+  return {trace != nullptr ? decoder.decode(request, *trace) : decoder.decode(request)};
+} catch (const Refusal& refusal) {
+  const Refusal placed = refusal.within(fmt::format("decode {}", index)).in_file(input.name);
+  if (!refusal.code) throw Refusal(placed);
+  return {.refusal = placed};
+}
+
+}  // namespace wai::certifier

@@ -1,0 +1,69 @@
+#include "certifier/set/set.hpp"
+
+#include <fmt/format.h>
+
+#include "report/printable.hpp"
+#include "report/spelling.hpp"
+
+namespace wai::certifier {
+namespace {
+
+void check_plain_text(std::string_view what, std::string_view text) {
+  const auto is_control = [](char c) { return static_cast<unsigned char>(c) < 0x20 || c == 0x7F; };
+  if (std::ranges::any_of(text, is_control)) {
+    throw Refusal(
+        fmt::format("the {} \"{}\" holds a control character", what, report::shortened(text)));
+  }
+  if (report::find_invalid_utf8(text) != std::string_view::npos) {
+    throw Refusal(fmt::format("the {} is not valid UTF-8", what));
+  }
+}
+
+}  // namespace
+
+SetDigests::SetDigests(const std::map<std::string_view, std::string>& members) {
+  const auto digest_with = [&](std::string_view separator) {
+    if (members.size() == 1) return members.begin()->second;
+    std::string lines;
+    for (const auto& [name, digest] : members)
+      lines += fmt::format("{}{}{}\n", digest, separator, name);
+    return sha256(bytes_of(lines));
+  };
+  digests_ = {digest_with(" "), digest_with("  ")};
+}
+
+SetDigests SetDigests::of(const Set& set) {
+  std::map<std::string_view, std::string> digests;
+  for (const auto& [name, member] : set.members) digests.emplace(name, member.blob->sha256());
+  return SetDigests(digests);
+}
+
+std::optional<Listing> SetDigests::listing_of(std::string_view digest) const {
+  for (const Listing listing : listings) {
+    if ((*this)[listing] == report::lower_case(digest)) return listing;
+  }
+  return std::nullopt;
+}
+
+void check_capability(std::string_view capability) { check_plain_text("capability", capability); }
+
+void check_member_name(std::string_view name) {
+  check_plain_text("member name", name);
+  // Otherwise one listing could be read as the other.
+  if (name.starts_with(' ')) {
+    throw Refusal(
+        fmt::format("the member name \"{}\" starts with a space", report::shortened(name)));
+  }
+}
+
+Refusal Role::locate(const Refusal& refusal) const {
+  return (verbatim ? refusal : refusal.within("lowered graph " + name)).in_file(file);
+}
+
+whg1::LoadedGraph Role::load() const try {
+  return whg1::load_graph(bytes);
+} catch (const Refusal& refusal) {
+  throw locate(refusal);
+}
+
+}  // namespace wai::certifier

@@ -1,0 +1,213 @@
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <poll.h>
+
+#include <optional>
+#include <random>
+
+#include "certifier/system/descriptor.hpp"
+
+namespace wai::certifier {
+namespace {
+
+constexpr std::string_view cannot_write = "cannot be written";
+constexpr mode_t new_file_mode = 0666;
+constexpr mode_t new_folder_mode = 0777;
+
+void check(bool succeeded) {
+  if (!succeeded) refuse_with_errno(cannot_write);
+}
+
+Descriptor opened(int number) {
+  check(number >= 0);
+  return Descriptor(number);
+}
+
+void write_all(int descriptor, const Content& content) {
+  content([&](std::string_view rest) {
+    while (!rest.empty()) {
+      const ssize_t count = ::write(descriptor, rest.data(), rest.size());
+      if (count >= 0) {
+        rest.remove_prefix(static_cast<std::size_t>(count));
+      } else if (errno == EAGAIN) {
+        pollfd writable{descriptor, POLLOUT, 0};
+        poll(&writable, 1, -1);
+      } else {
+        check(errno == EINTR);
+      }
+    }
+  });
+}
+
+// A file in a folder that is held open, so that no link can be put in its way later.
+struct Entry {
+  Descriptor folder;
+  Path name;
+
+  std::optional<struct stat> status() const {
+    struct stat old {};
+    return fstatat(folder.number(), name.c_str(), &old, AT_SYMLINK_NOFOLLOW) == 0
+               ? std::optional(old)
+               : std::nullopt;
+  }
+
+  Descriptor open(const Path& file, int flags) const {
+    return Descriptor(openat(folder.number(), file.c_str(), flags | O_CLOEXEC, new_file_mode));
+  }
+
+  bool holds(const whg1::Pieces& content) const {
+    const std::optional<struct stat> old = status();
+    if (!old || !S_ISREG(old->st_mode) || std::cmp_not_equal(old->st_size, content.size()))
+      return false;
+    const Descriptor file = open(name, O_RDONLY | O_NONBLOCK);
+    return file.is_open() && content.equals(read_whole(file.number())->bytes());
+  }
+
+  // The file gets its name only when it is whole and on the disk. With `if_new`, gives false if
+  // another process has taken the name meanwhile.
+  bool put(const Content& content, bool if_new = false) const {
+    const std::optional<struct stat> old = status();
+    if (old && !S_ISREG(old->st_mode))
+      throw Refusal("cannot be written: it is a link or no regular file");
+    const std::string temporary =
+        fmt::format("{}{}-{:08x}", temporary_prefix, getpid(), std::random_device()());
+    constexpr int create = O_WRONLY | O_CREAT | O_EXCL;
+    const Descriptor file = open(temporary, create);
+    check(file.is_open());
+    try {
+      if (old) fchmod(file.number(), old->st_mode & new_folder_mode);
+      write_all(file.number(), content);
+      check(fsync(file.number()) == 0 || errno == EINVAL);
+      if (!if_new || open(name, create).is_open()) {
+        check(renameat(folder.number(), temporary.c_str(), folder.number(), name.c_str()) == 0);
+        return true;
+      }
+      check(errno == EEXIST);
+    } catch (...) {
+      unlinkat(folder.number(), temporary.c_str(), 0);
+      throw;
+    }
+    unlinkat(folder.number(), temporary.c_str(), 0);
+    return false;
+  }
+};
+
+Descriptor open_folder(const Path& path) {
+  return opened(open(path.empty() ? "." : path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+}
+
+Descriptor enter(const Descriptor& folder, const Path& name) {
+  check(mkdirat(folder.number(), name.c_str(), new_folder_mode) == 0 || errno == EEXIST);
+  const int inner =
+      openat(folder.number(), name.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+  if (inner < 0 && (errno == ELOOP || errno == ENOTDIR)) {
+    throw Refusal(fmt::format("cannot be written: {} is a link or no folder", name.string()));
+  }
+  return opened(inner);
+}
+
+// The descriptor with which this process has the file open for writing, if it has.
+std::optional<int> open_stream_of(FileIdentity identity) {
+  std::vector<int> numbers{STDOUT_FILENO, STDERR_FILENO};
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator("/dev/fd", error))
+    numbers.push_back(std::stoi(entry.path().filename().string()));
+  for (const int number : numbers) {
+    struct stat status {};
+    if (fstat(number, &status) == 0 && identity_in(status) == identity &&
+        (fcntl(number, F_GETFL) & O_ACCMODE) != O_RDONLY)
+      return number;
+  }
+  return std::nullopt;
+}
+
+// The file that a chain of links ends in, which need not exist yet. Nothing if the chain passes
+// through a descriptor, such as /proc/1/fd/1, and so ends in someone's open stream.
+std::optional<Path> link_target(Path path) {
+  constexpr int most_links = 40;
+  std::error_code error;
+  for (int i = 0; i < most_links && is_symlink(path, error); ++i) {
+    if (real_path(path.parent_path()).string().starts_with("/proc/")) return std::nullopt;
+    path = path.parent_path() / read_symlink(path, error);
+  }
+  return path;
+}
+
+}  // namespace
+
+Content content_of(std::string_view text) {
+  return [text](const Sink& sink) { sink(text); };
+}
+
+Content content_of(const whg1::Pieces& pieces) {
+  return [&pieces](const Sink& sink) {
+    for (const Bytes span : pieces.spans()) sink(text_of(span));
+  };
+}
+
+void Files::refuse_if_input(FileIdentity identity, MayReplace may_replace) const {
+  const std::optional<Input> input = input_at(identity);
+  if (input == Input::model || (input && may_replace != MayReplace::no_model)) {
+    throw Refusal(
+        "is not written over, because this command reads or writes it too; choose another name");
+  }
+}
+
+void Files::write(const Path& path, const Content& content) const try {
+  struct stat status {};
+  const bool exists =
+      (path == "-" ? fstat(STDOUT_FILENO, &status) : stat(path.c_str(), &status)) == 0;
+  if (exists) refuse_if_input(identity_in(status), MayReplace::no_input);
+  if (path == "-") return write_all(STDOUT_FILENO, content);
+  // Renaming onto the file behind a stream would cut it off from the shell's redirection.
+  if (const auto stream = exists ? open_stream_of(identity_in(status)) : std::nullopt)
+    return write_all(*stream, content);
+  const std::optional<Path> target = link_target(path);
+  if (!target || (exists && !S_ISREG(status.st_mode))) {
+    return write_all(
+        opened(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY)).number(), content);
+  }
+  Entry{open_folder(target->parent_path()), target->filename()}.put(content);
+} catch (const Refusal& refusal) {
+  throw refusal.in_file(path == "-" ? "standard output" : path.string());
+}
+
+void check_stays_inside(const Path& folder, const Path& relative) {
+  if (relative.has_root_path() || std::ranges::count(relative, Path("..")) != 0) {
+    throw Refusal(fmt::format("{} is not written, because it could lead out of this folder",
+                              relative.string()))
+        .in_file(folder.empty() ? "." : folder.string());
+  }
+}
+
+Files::Written Files::write_inside(const Path& folder, const Path& relative,
+                                   const whg1::Pieces& content, MayReplace may_replace) try {
+  check_stays_inside(folder, relative);
+  std::error_code ignored;  // opening the folder reports it
+  create_directories(folder, ignored);
+  Entry entry{open_folder(folder), relative.filename()};
+  for (const Path& part : relative.parent_path()) entry.folder = enter(entry.folder, part);
+
+  const std::optional<struct stat> old = entry.status();
+  const bool is_same = entry.holds(content);
+  if (!is_same) {
+    if (old && S_ISREG(old->st_mode) && may_replace == MayReplace::nothing)
+      return Written::name_taken;
+    if (old) refuse_if_input(identity_in(*old), may_replace);
+    if (!entry.put(content_of(content), may_replace == MayReplace::nothing))
+      return Written::name_taken;
+  }
+  // So that the command's report cannot replace it in turn.
+  protect(folder / relative, Input::other);
+  return is_same ? Written::same_already : (old ? Written::replaced : Written::created);
+} catch (const Refusal& refusal) {
+  throw refusal.in_file((folder / relative).string());
+}
+
+bool Files::remove(const Path& path) const {
+  const std::optional<FileIdentity> identity = identity_of(path);
+  std::error_code error;
+  return identity && input_at(*identity) != Input::model && std::filesystem::remove(path, error);
+}
+
+}  // namespace wai::certifier
