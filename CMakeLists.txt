@@ -59,9 +59,12 @@ set_property(SOURCE bounds/number.cpp certifier/json/tape.cpp certifier/cli/pars
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
      whg1/*.cpp bounds/*.cpp report/*.cpp certifier/*.cpp)
-file(GLOB program_sources CONFIGURE_DEPENDS certifier/cli/*.cpp)
+file(GLOB program_sources CONFIGURE_DEPENDS certifier/cli/*.cpp certifier/system/allocation.cpp)
 list(REMOVE_ITEM library_sources ${program_sources})
-
+# A sanitizer brings its own operator new.
+if(WAI_SANITIZE OR CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  list(FILTER program_sources EXCLUDE REGEX "/allocation\\.cpp$")
+endif()
 
 add_library(wai_certify STATIC ${library_sources})
 target_include_directories(wai_certify PUBLIC

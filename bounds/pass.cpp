@@ -15,6 +15,7 @@ NodeBounds bound_node(const whg1::LoadedGraph& loaded, const whg1::Node& node,
   bounds.op = whg1::OpCode(node.op);
   bounds.intermediates.reserve(bounds.info().keys.size());
   std::vector<Interval> inputs;
+  inputs.reserve(node.inputs.size());
   for (const TensorId input : node.inputs) inputs.push_back(tensors[input]);
 
   NodePass pass(loaded, node, inputs, {0, loaded.graph.channels_out(node)}, bounds.intermediates);

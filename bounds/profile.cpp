@@ -30,8 +30,8 @@ std::optional<Profile> profile_named(std::string_view name) {
 
 Bits allowed_bits(Profile profile, WidthClass width_class) {
   // In the order tensor, acc, wide, product.
-  constexpr std::array<std::uint32_t, 4> acc32{32, 32, 32, 64};
-  constexpr std::array<std::uint32_t, 4> acc64{64, 64, 128, 128};
+  static constexpr std::array<std::uint32_t, 4> acc32{32, 32, 32, 64};
+  static constexpr std::array<std::uint32_t, 4> acc64{64, 64, 128, 128};
   return {(profile == Profile::acc32 ? acc32 : acc64).at(static_cast<std::size_t>(width_class))};
 }
 

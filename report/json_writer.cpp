@@ -1,8 +1,7 @@
 #include "report/json_writer.hpp"
 
+#include <fmt/compile.h>
 #include <fmt/format.h>
-
-#include <charconv>
 
 namespace wai::report {
 
@@ -10,6 +9,11 @@ namespace {
 
 bool is_control(char c) { return static_cast<unsigned char>(c) < 0x20; }
 bool needs_escape(char c) { return c == '"' || c == '\\' || is_control(c); }
+
+std::optional<std::int64_t> word_of(const bounds::Number& value) {
+  if (!value.is_small() || !any_int64.holds(value.small())) return std::nullopt;
+  return static_cast<std::int64_t>(value.small());
+}
 
 // One token with its punctuation, put together here because each append to a string is slow.
 class Token {
@@ -76,13 +80,10 @@ JsonWriter& JsonWriter::key(std::string_view name) {
 }
 
 JsonWriter& JsonWriter::decimal(const bounds::Number& value) {
-  if (!value.is_small() || value.small() != static_cast<std::int64_t>(value.small())) {
-    return string(value.decimal());
-  }
-  std::array<char, 20> digits{};
-  char* const end =
-      std::to_chars(digits.begin(), digits.end(), static_cast<std::int64_t>(value.small())).ptr;
-  return string({digits.begin(), end});
+  const auto word = word_of(value);
+  if (!word) return string(value.decimal());
+  const fmt::format_int digits(*word);
+  return string({digits.data(), digits.size()});
 }
 
 JsonWriter& JsonWriter::string(std::string_view text) {
@@ -118,6 +119,13 @@ JsonWriter& JsonWriter::interval(const bounds::Interval& value) {
 }
 
 JsonWriter& JsonWriter::interval_members(const bounds::Interval& value) {
+  // Intervals are most of a certificate, so the usual one is written in one piece.
+  if (const auto hi = word_of(value.hi), lo = word_of(value.lo); hi && lo) {
+    std::array<char, 80> text{};
+    char* const end = fmt::format_to(text.data(), FMT_COMPILE(R"("bits":"{}","hi":"{}","lo":"{}")"),
+                                     value.bits().value, *hi, *lo);
+    return raw({text.data(), end});
+  }
   key("bits").decimal(value.bits().value);
   key("hi").decimal(value.hi);
   return key("lo").decimal(value.lo);

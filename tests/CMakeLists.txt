@@ -30,6 +30,7 @@ set_tests_properties(reference PROPERTIES SKIP_REGULAR_EXPRESSION "no reference 
 # The system's python3 comes first, since it is the one that sees the system's packages.
 find_program(WAI_PYTHON python3 HINTS /usr/bin)
 add_subdirectory(check)
+add_subdirectory(ci)
 add_subdirectory(inputs)
 add_subdirectory(install)
 add_subdirectory(release)

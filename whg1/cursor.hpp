@@ -16,6 +16,9 @@ struct Field {
   std::size_t offset = 0;
   IntArray values;
   enum class Type : std::uint8_t { signed_number, unsigned_number, array } type;
+  // For a one-byte code whose values have names.
+  using Namer = std::string_view (*)(std::uint8_t);
+  Namer name_of_code = nullptr;
 };
 
 class Cursor;
@@ -37,11 +40,11 @@ class Cursor {
              std::string_view kind = {});
 
   template <class T>
-  T read(std::string_view field) {
+  T read(std::string_view field, Field::Namer namer = nullptr) {
     const Bytes bytes = take(field, sizeof(T));
     constexpr auto type =
         std::is_signed_v<T> ? Field::Type::signed_number : Field::Type::unsigned_number;
-    if (listener_) listener_(*this, {field, field_offset_, {bytes, Width{sizeof(T)}}, type});
+    if (listener_) listener_(*this, {field, field_offset_, {bytes, Width{sizeof(T)}}, type, namer});
     return load_element<T>(bytes.data(), 0);
   }
 
@@ -55,7 +58,13 @@ class Cursor {
   // A one-byte code of an enumeration that starts at 0 and ends at `last`.
   template <class Enum>
   Enum code(std::string_view field, Enum last) {
-    return static_cast<Enum>(read<std::uint8_t>(field, 0, static_cast<std::uint8_t>(last)));
+    Field::Namer namer = nullptr;
+    if constexpr (requires { name_of(last); })
+      namer = [](std::uint8_t value) { return name_of(static_cast<Enum>(value)); };
+    const auto value = read<std::uint8_t>(field, namer);
+    const auto most = static_cast<std::uint8_t>(last);
+    if (value > most) refuse_range(field, value, 0, most);
+    return static_cast<Enum>(value);
   }
 
   // Refuses unless `value`, the field just read, is a position in a table of `count` entries.

@@ -102,7 +102,9 @@ TensorDecl read_tensor(Cursor& in) {
 Node read_node(Cursor& in, const Graph& graph) {
   const std::size_t index = graph.nodes.size();
   in.enter("node", index);
-  const auto code = in.read<std::uint8_t>("the operator code");
+  const auto code = in.read<std::uint8_t>("the operator", [](std::uint8_t known) {
+    return name_of(operator_with_code(known).value());
+  });
   const std::optional<Operator> op = operator_with_code(code);
   if (!op)
     in.refuse(fmt::format("operator code {} is unknown; codes are 1 to {}", code, operator_count));

@@ -1,8 +1,8 @@
 // The input sizes and crop scalars with which a graph can be run at all.
 #pragma once
 
-#include "bounds/effort.hpp"
 #include "bounds/search/random_source.hpp"
+#include "bounds/tight/effort.hpp"
 #include "whg1/eval/decoder.hpp"
 
 namespace wai::bounds {

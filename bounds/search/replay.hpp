@@ -3,8 +3,8 @@
 
 #include <set>
 
-#include "bounds/effort.hpp"
 #include "bounds/search/evidence.hpp"
+#include "bounds/tight/effort.hpp"
 
 namespace wai::bounds {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bounds/effort.hpp"
+#include "bounds/tight/effort.hpp"
 #include "bounds/tight/substitution.hpp"
 
 namespace wai::bounds {

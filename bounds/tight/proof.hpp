@@ -5,9 +5,9 @@
 
 #include <set>
 
-#include "bounds/effort.hpp"
 #include "bounds/pass.hpp"
 #include "bounds/tight/channel_rules.hpp"
+#include "bounds/tight/effort.hpp"
 
 namespace wai::bounds {
 

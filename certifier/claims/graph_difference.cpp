@@ -16,8 +16,9 @@ struct Difference {
   std::size_t offset = 0;
 };
 
-std::string element_of(const whg1::IntArray& values, std::size_t index, Field::Type type) {
-  if (type != Field::Type::unsigned_number) return std::to_string(values[index]);
+std::string element_of(const whg1::IntArray& values, std::size_t index, const Field& field) {
+  if (field.name_of_code) return std::string(field.name_of_code(values.bytes()[index]));
+  if (field.type != Field::Type::unsigned_number) return std::to_string(values[index]);
   const std::size_t unused_bits = 64 - 8 * size_of(values.width());
   return std::to_string(static_cast<std::uint64_t>(values[index]) << unused_bits >> unused_bits);
 }
@@ -38,12 +39,13 @@ std::optional<Difference> first_from(const whg1::Pieces& lowered, std::size_t st
     if (differing == ours.end() || (found && found->record != cursor.record())) return;
     const std::size_t index =
         static_cast<std::size_t>(differing - ours.begin()) / size_of(theirs.width());
-    const std::string_view name = field.name.substr(field.name.starts_with("the ") ? 4 : 0);
-    found = {
-        cursor.record(),
-        field.type == Field::Type::array ? fmt::format("{}[{}]", name, index) : std::string(name),
-        element_of(field.values, index, field.type), element_of(theirs, index, field.type),
-        field.offset};
+    const std::string_view name = field.name;
+    found = {cursor.record(),
+             field.type == Field::Type::array
+                 ? fmt::format("{}[{}]", name.substr(name.starts_with("the ") ? 4 : 0), index)
+                 : std::string(name),
+             element_of(field.values, index, field), element_of(theirs, index, field),
+             field.offset};
     // A later field of the node tells why its length differs.
     is_settled = field.name != whg1::parameter_length_field;
   });

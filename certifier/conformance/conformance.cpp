@@ -35,7 +35,7 @@ class Judge {
 
   void add_path(const Path& path) try {
     if (std::error_code error; path != "-" && is_directory(path, error)) {
-      root_.searched.push_back(real_path(path));
+      root_.add_searched(path);
       add_folder(is_there(path / "ops-conformance") ? path / "ops-conformance" : path);
     } else if (path.filename() == "index.json") {
       add_index(path);

@@ -49,11 +49,13 @@ bool leads_under_root(const Origin& origin, const Path& relative) {
   return is_under(at, origin.real_root);
 }
 
-std::optional<Path> top_of_work_tree(Path folder) {
-  for (; !is_there(folder / ".git"); folder = folder.parent_path()) {
+std::optional<Path> top_of_work_tree(Path folder, const RootChoice& choice) {
+  for (;; folder = folder.parent_path()) {
+    if (const auto known = choice.searched.find(folder); known != choice.searched.end())
+      return known->second;
+    if (is_there(folder / ".git")) return folder;
     if (!folder.has_relative_path()) return std::nullopt;
   }
-  return folder;
 }
 
 bool is_pipe(const Path& file) {
@@ -69,12 +71,13 @@ Origin origin_of(const Path& file, const Path& folder, const std::optional<Path>
     origin.real_root = real_path(*choice.given).string();
   } else if (const auto top = is_pipe(file) ? std::nullopt
                                             : top_of_work_tree(holder ? real_path(*holder)
-                                                                      : Path(origin.real_folder))) {
+                                                                      : Path(origin.real_folder),
+                                                               choice)) {
     origin.real_root = top->string();
   } else {
     origin.real_root = origin.real_folder;
-    for (const Path& searched : choice.searched) {
-      if (is_under(origin.real_root, searched.native())) origin.real_root = searched.string();
+    for (const auto& [searched, its_top] : choice.searched) {
+      if (is_under(origin.real_root, searched)) origin.real_root = searched;
     }
   }
   return origin;
@@ -88,6 +91,11 @@ std::optional<Path> above_conformance_folder(Path folder) {
 }
 
 }  // namespace
+
+void RootChoice::add_searched(const Path& folder) {
+  const Path real = real_path(folder);
+  searched.emplace(real, top_of_work_tree(real, *this));
+}
 
 // A pipe has no folder, so its paths start from the working one. A link's start from the file that
 // it leads to, unless no member is there, as in a download cache whose every file is a link.

@@ -8,8 +8,11 @@ namespace wai::certifier {
 
 // What a command line says about the root.
 struct RootChoice {
-  std::optional<Path> given{};   // by --root
-  std::vector<Path> searched{};  // the real paths of the folders that the command searches
+  std::optional<Path> given{};  // by --root
+  // The real path of each folder that the command searches, and the top of its Git work tree.
+  std::map<std::string, std::optional<Path>> searched{};
+
+  void add_searched(const Path& folder);
 };
 
 struct Origin {

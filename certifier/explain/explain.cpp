@@ -1,7 +1,6 @@
 #include "certifier/explain/explain.hpp"
 
 #include <fmt/format.h>
-#include <wai/certify.hpp>
 
 #include <charconv>
 

@@ -13,18 +13,6 @@ namespace {
 constexpr std::string_view spaces = " \t\r\n";
 constexpr std::size_t none = std::string_view::npos;
 
-bool skip_one_of(std::string_view& text, std::string_view characters) {
-  if (text.empty() || characters.find(text.front()) == none) return false;
-  text.remove_prefix(1);
-  return true;
-}
-
-bool skip_digits(std::string_view& text) {
-  const std::size_t before = text.size();
-  while (!text.empty() && text.front() >= '0' && text.front() <= '9') text.remove_prefix(1);
-  return text.size() < before;
-}
-
 // A comment can be glued to the token before it, as in 1/*...*/.
 std::size_t comment_in_token(std::string_view text, std::size_t offset) {
   const std::size_t stop = text.find_first_of("/#,:[]{}\" \t\r\n", offset);
@@ -32,17 +20,6 @@ std::size_t comment_in_token(std::string_view text, std::size_t offset) {
 }
 
 }  // namespace
-
-bool is_number(std::string_view token) {
-  skip_one_of(token, "-");
-  if (!skip_one_of(token, "0") && !skip_digits(token)) return false;
-  if (skip_one_of(token, ".") && !skip_digits(token)) return false;
-  if (skip_one_of(token, "eE")) {
-    skip_one_of(token, "+-");
-    if (!skip_digits(token)) return false;
-  }
-  return token.empty();
-}
 
 Position position_after(std::string_view text, Position start) {
   const auto starts_character = [](char c) {

@@ -1,5 +1,5 @@
-// JSON's tokens, and the words for a text that is not JSON. No message quotes the text, which may
-// be any file on the machine.
+// The words for a text that is not JSON. No message quotes the text, which may be any file on the
+// machine.
 #pragma once
 
 #include <string>
@@ -10,9 +10,6 @@
 namespace wai::json {
 
 constexpr bool is_space(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
-
-// By the grammar alone, since simdjson refuses a valid number that no machine type holds.
-bool is_number(std::string_view token);
 
 // Where the text ends, if it starts at `start`.
 Position position_after(std::string_view text, Position start = {});

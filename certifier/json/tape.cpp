@@ -20,6 +20,30 @@ namespace limits = certifier::limits;
 
 static_assert(certifier::Blob::padding >= simdjson::SIMDJSON_PADDING);
 
+bool skip_one_of(std::string_view& text, std::string_view characters) {
+  if (text.empty() || characters.find(text.front()) == text.npos) return false;
+  text.remove_prefix(1);
+  return true;
+}
+
+bool skip_digits(std::string_view& text) {
+  const std::size_t before = text.size();
+  while (!text.empty() && text.front() >= '0' && text.front() <= '9') text.remove_prefix(1);
+  return text.size() < before;
+}
+
+// By the grammar alone, since simdjson refuses a valid number that no machine type holds.
+bool is_number(std::string_view token) {
+  skip_one_of(token, "-");
+  if (!skip_one_of(token, "0") && !skip_digits(token)) return false;
+  if (skip_one_of(token, ".") && !skip_digits(token)) return false;
+  if (skip_one_of(token, "eE")) {
+    skip_one_of(token, "+-");
+    if (!skip_digits(token)) return false;
+  }
+  return token.empty();
+}
+
 class Walker {
  public:
   Walker(std::string_view text, std::span<const std::string_view> packed_keys,

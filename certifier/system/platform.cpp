@@ -2,11 +2,8 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
-
-#include <cstdlib>
-
-#include "certifier/bytes/sha256.hpp"
 
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -14,9 +11,12 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstdlib>
 #include <future>
 #include <thread>
 #include <vector>
+
+#include "certifier/bytes/sha256.hpp"
 
 namespace wai::certifier {
 namespace {
@@ -63,6 +63,18 @@ std::pair<std::int64_t, std::int64_t> modification_time(const struct stat& statu
 #else
   return {status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
 #endif
+}
+
+void* allocate(std::size_t size) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t huge_page = std::size_t{2} << 20U;
+  if (void* memory = nullptr;
+      size >= 2 * huge_page && posix_memalign(&memory, huge_page, size) == 0) {
+    madvise(memory, size, MADV_HUGEPAGE);
+    return memory;
+  }
+#endif
+  return std::malloc(std::max<std::size_t>(size, 1));
 }
 
 // glibc reserves 64 MiB of heap and 8 MiB of stack for each thread. That costs nothing, unless

@@ -20,6 +20,9 @@ std::optional<std::string> environment(const char* name);
 // Seconds and nanoseconds.
 std::pair<std::int64_t, std::int64_t> modification_time(const struct stat& status);
 
+// As malloc, but a large block is made of huge pages, which take fewer faults to fill.
+void* allocate(std::size_t size);
+
 // For a program to call first, so that it works under `ulimit -v`.
 void prepare_for_memory_limit();
 

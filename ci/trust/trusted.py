@@ -1,40 +1,63 @@
-"""The trusted path: the code in which a fault could cause a false "holds"."""
+"""The trusted path: the code in which a fault could cause a false "holds".
 
+A file belongs to the part of its folder, so a new one cannot be left out. Run this to count lines.
+"""
+
+import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 
-# A name stands for its .cpp and its .hpp.
+# Each part builds on those before it. A name is a folder, without the folders in it, or else a
+# module (a .cpp and its .hpp) that belongs to another part than its folder.
 PARTS: dict[str, str] = {
-    "JSON reader": "certifier/json/{document,encoding,syntax,tape}",
-    "Lowerings": "certifier/lower/* whg1/{builder,writer}",
-    "Graph reader, rules and plan": "whg1/{cursor,graph,graph_rules,int_array,keys,layout,load,"
-    "operators,pieces,plan,read_parameters,reader,types}",
-    "Bounds": "bounds/* bounds/rules/*",
-    "Digests and claims": "certifier/{blob,claims,manifest,set,sha256}",
-    "Certificate": "certifier/certify report/{certificate,json_writer,verdict}",
-    "Comparison": "certifier/check/{certificate,judge} "
-    "certifier/check/certificate/{canonical,classes,differences,stated}",
-    "Lone certificate": "certifier/check/certificate/{consistency,operator_keys,relations,wiring}",
-    "Audit conditions": "certifier/audit/{conditions,judgement,limit,node_case,operand_conditions,"
-    "requant_conditions,rounding,same_rounding,stated_conditions,sum_conditions,target}",
-    "Integer half of a proof": "bounds/tight/*",
+    "Bare graph": "whg1/ bounds/ bounds/rules/ report/certificate report/json_writer "
+    "certifier/bytes/ certifier/set/ certifier/model/",
+    "Sets": "certifier/json/ certifier/model/manifest certifier/lower/ whg1/builder whg1/writer",
+    "Check": "report/ certifier/set/kinds certifier/lower/fixed_nodes certifier/certificate/ "
+    "certifier/include/wai/ certifier/library/ certifier/system/ certifier/disk/ "
+    "certifier/claims/ certifier/check/ certifier/check/find/ certifier/cli/",
+    "Audit": "bounds/tight/ certifier/target/ certifier/analysis/ certifier/conditions/ "
+    "certifier/audit/",
 }
-
-
-def expand(pattern: str) -> list[str]:
-    """"a/{b,c}" as ["a/b", "a/c"]."""
-    folder, brace, names = pattern.rstrip("}").partition("{")
-    return [folder + name for name in names.split(",")] if brace else [pattern]
+# What these propose is checked by trusted code, or is no verdict about a model.
+NOT_TRUSTED = (
+    "whg1/eval/ bounds/search/ report/render/ certifier/run/ certifier/explain/ "
+    "certifier/conformance/"
+)
+# These only word a refusal, which is an error whatever it says.
+ADVICE = "whg1/refusal certifier/json/syntax"
 
 
 def trusted_files(root: Path = ROOT) -> dict[str, str]:
     """Each trusted file, relative to the root, with the name of its part."""
+    part_of: dict[str, str | None] = dict.fromkeys(f"{NOT_TRUSTED} {ADVICE}".split())
+    part_of.update({name: part for part, names in PARTS.items() for name in names.split()})
+    unused = set(part_of)
     files: dict[str, str] = {}
-    for part, patterns in PARTS.items():
-        for name in (name for pattern in patterns.split() for name in expand(pattern)):
-            found = sorted(root.glob(f"{name}.[ch]pp"))
-            if not found:
-                raise SystemExit(f"error: ci/trust/trusted.py lists {name}, which does not exist")
-            files.update({str(path.relative_to(root)): part for path in found})
+    for top in ("whg1", "bounds", "report", "certifier"):
+        for path in sorted(path.relative_to(root) for path in (root / top).rglob("*.[ch]pp")):
+            module, folder = str(path.with_suffix("")), f"{path.parent}/"
+            if folder not in part_of:
+                sys.exit(f"error: ci/trust/trusted.py does not say whether {folder} is trusted")
+            unused -= {module, folder}
+            if part := part_of.get(module, part_of[folder]):
+                files[str(path)] = part
+    if unused:
+        sys.exit(f"error: ci/trust/trusted.py lists {min(unused)}, which does not exist")
     return files
+
+
+def print_sizes(root: Path) -> None:
+    files = trusted_files(root)
+    total = 0
+    print("| Part | Files | Lines | With the parts before it |\n|---|---|---|---|")
+    for part in PARTS:
+        texts = [(root / file).read_text() for file in files if files[file] == part]
+        lines = sum(text.count("\n") for text in texts)
+        total += lines
+        print(f"| {part} | {len(texts)} | {lines:,} | {total:,} |")
+
+
+if __name__ == "__main__":
+    print_sizes(Path(sys.argv[1]) if sys.argv[1:] else ROOT)

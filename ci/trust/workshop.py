@@ -18,9 +18,9 @@ from trusted import ROOT
 
 SUITES = ["whg1", "bounds", "report", "certifier"]
 HEADERS = "algorithm array filesystem functional future map memory optional ranges set span " \
-          "string variant vector fmt/core.h"
+          "string variant vector fmt/format.h"
 PROJECT_HEADERS = " whg1/builder.hpp whg1/load.hpp whg1/refusal.hpp certifier/json/document.hpp"
-NOT_RUN = ["install", "reference"]
+NOT_RUN = ["ci", "install", "reference"]
 MOST_MEMORY = 6 << 30
 
 

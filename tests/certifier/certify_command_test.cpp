@@ -95,12 +95,13 @@ TEST_CASE("certify: the stricter of --require and the set's own counts") {
   CHECK(run({lenient / "set", "--require", "acc32"}).status == 1);
 }
 
-TEST_CASE("certify: a saturate policy past 32 bits is warned of, and the verdict stands") {
+TEST_CASE("certify: a saturate policy past 32 bits fails acc32, and the certificate stands") {
   const Result result =
       run({fixture("audit-cases/saturate-past-32-bits.whg1"), "--require", "acc32"});
-  CHECK(result.status == 0);
+  CHECK(result.status == 1);
   CHECK_CONTAINS(result.out, R"("verdict":{"acc32":true)");
-  CHECK_CONTAINS(result.err, "warning: the saturate policy of graph graph, node 0");
+  CHECK_CONTAINS(result.err, "node 0 (relu): its saturate policy can put its output outside 32");
+  CHECK_CONTAINS(result.err, "so the certificate still says acc32");
 }
 
 TEST_CASE("certify: -o takes the certificate, and -q silences all but errors") {

@@ -38,7 +38,7 @@ commands=$(wai-certify --help | sed -n '/^Commands/,/^$/s/^  \([a-z]*\) .*/\1/p'
 for command in $commands; do
   [[ $(complete_line "$command") == "$command" ]] || fail "$command is not completed"
   [[ $page == *"   $command"$'\n'* ]] || fail "the man page lacks $command"
-  options=$(wai-certify "$command" --help | sed -nE 's/^  (-., )?(--[a-z-]+).*/\2/p')
+  options=$(wai-certify "$command" --help | sed -nE 's/^  (-.,)?(--[a-z-]+).*/\2/p')
   [[ $options == *--help* ]] || fail "$command --help lists no options"
   for option in $options; do
     [[ " $(complete_line "$command" --) " == *" $option "* ]] || fail "$option is not completed"

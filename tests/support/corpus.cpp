@@ -77,7 +77,8 @@ std::size_t check_refused_sets(const Path& folder) {
   const std::vector<Path> sets = entries_of(folder);
   for (const Path& set : sets) {
     INFO(set.string());
-    const Result result = run({"set.json"}, set);
+    // Some borrow members from the corpus's valid sets.
+    const Result result = run({"set.json", "--root", folder.parent_path()}, set);
     CHECK(result.status == 2);
     CHECK(result.out.empty());
     CHECK_CONTAINS(result.err, reasons.at(set.filename()));

@@ -141,7 +141,7 @@ class Survey {
                       options_.excluded);
     for (FoundPath& file : found.files) add({std::move(file), argument, scope});
     if (scope != Scope::searched) return;
-    root_.searched.push_back(real_path(folder));
+    root_.add_searched(folder);
     append(inventory_.unreadable, std::move(found.unreadable_folders));
   }
 

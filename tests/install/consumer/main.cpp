@@ -16,7 +16,7 @@ bool refuses_what_is_no_graph() try {
   wai::certify_graph("no graph");
   return false;
 } catch (const wai::RefusedModel& refusal) {
-  return refusal.code == "model_mismatch";
+  return refusal.code() == "model_mismatch";
 }
 
 }  // namespace
