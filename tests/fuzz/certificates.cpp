@@ -9,7 +9,7 @@ void test_findings(std::vector<report::Finding> findings) {
   require(std::ranges::count(findings, report::Outcome::holds, &report::Finding::outcome) == 0,
           "a fault in a certificate never holds");
   // Rendering thousands would take the time that finding them should have.
-  findings.resize(std::min<std::size_t>(findings.size(), 3));
+  if (findings.size() > 3) findings.erase(findings.begin() + 3, findings.end());
   test_report({.command = "check", .findings = std::move(findings)});
 }
 
