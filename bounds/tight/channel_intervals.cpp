@@ -4,6 +4,11 @@
 
 namespace wai::bounds {
 
+Interval common_part(const Interval& one, const Interval& other) {
+  if (const auto both = intersection(one, other)) return *both;
+  throw Bug("two proofs give the disjoint intervals " + to_text(one) + " and " + to_text(other));
+}
+
 void ChannelIntervals::append(std::uint32_t count, const Interval& interval) {
   if (!runs_.empty() && runs_.back().interval == interval) {
     runs_.back().channels.count += count;

@@ -4,6 +4,9 @@
 
 namespace wai::bounds {
 
+// Of two intervals that both hold every value of something. Throws a Bug if they are disjoint.
+Interval common_part(const Interval& one, const Interval& other);
+
 // One interval for each channel of a tensor. Equal neighbours are stored once.
 class ChannelIntervals {
  public:

@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include "whg1/refusal.hpp"
+
 namespace wai::bounds {
 namespace {
 
@@ -35,11 +37,14 @@ std::vector<Interval> narrow(const LinearSetting& setting, Objective objective, 
   const std::vector<Number> lows = highest(setting, objective, kept, -sum.lo, effort);
   std::vector<Interval> by_phase;
   Hull all;
+  bool has_element = false;
   for (std::size_t phase = 0; phase < highs.size(); ++phase) {
-    // The ends can cross only if every decode is refused before it gets here.
-    all.add(by_phase.emplace_back(
-        -lows[phase] <= highs[phase] ? Interval{-lows[phase], highs[phase]} : sum));
+    // The ends can cross only at a phase where the tensor has no element.
+    const bool is_real = -lows[phase] <= highs[phase];
+    all.add(by_phase.emplace_back(is_real ? Interval{-lows[phase], highs[phase]} : sum));
+    has_element = has_element || is_real;
   }
+  if (!has_element) throw Bug("a linear proof left no value of the sum " + to_text(sum));
   sum = all.interval();
   return by_phase;
 }
@@ -59,8 +64,8 @@ std::vector<Interval> tighten_channel(const LinearSetting& setting, const whg1::
     objective.terms = Objective::Terms::positive;
     narrow(setting, objective, {}, sum.partial, effort);
     sum.partial = with_zero(sum.partial);
-    sum.finished = intersection(sum.finished, sum.partial).value_or(sum.finished);
-    sum.term = intersection(sum.term, sum.partial).value_or(sum.term);
+    sum.finished = common_part(sum.finished, sum.partial);
+    sum.term = common_part(sum.term, sum.partial);
   }
   bool saturated = false;  // narrower intervals cannot saturate where the wider ones did not
   proof = bound_from_sum(Kernel::of(setting.graph, node).value(), channel, sum, saturated);

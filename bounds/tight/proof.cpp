@@ -15,13 +15,6 @@ constexpr std::size_t most_paired_runs = std::size_t{1} << 20U;
 constexpr std::size_t most_runs = std::size_t{1} << 19U;
 constexpr std::size_t most_step_facts = std::size_t{1} << 19U;
 
-// Both intervals hold every value that is computed, so they cannot be disjoint.
-Interval common_part(const Interval& proved, const Interval& certified) {
-  if (const auto both = intersection(proved, certified)) return *both;
-  throw Bug(fmt::format("the proved interval {} lies outside the certified {}", to_text(proved),
-                        to_text(certified)));
-}
-
 void keep_within(const NodeBounds& certified, NodeProof& proof) {
   for (ChannelProof& run : proof.runs) {
     Intermediates common;
@@ -172,6 +165,7 @@ class Prover {
                 const NodeProof* anywhere, const ByPlace<Interval>& sums) {
     anywhere_[tensor] =
         anywhere != nullptr ? after_policy(*anywhere, graph_.tensors[tensor]) : inside.values;
+    if (step_facts_ > most_step_facts) proof_.capped.insert(proof_.nodes.end_id());
     if (step_facts_ > most_step_facts || (anywhere != nullptr && !anywhere->proved)) return;
     steps_[tensor] =
         make_step(loaded_, steps_, tensor, node, inside, {anywhere_[tensor], anywhere}, sums);

@@ -12,11 +12,11 @@ constexpr std::size_t deep_rounds = 4;
 // Once the claim is refuted, what is left open matters less.
 constexpr double share_once_refuted = 0.2;
 
-// Two changes are no contradiction. A tighter proof may find a channel constant whose multiplier
-// alone had refuted it, and may lead to a smaller offset that the bias cannot take.
-bool contradict(const Judgement& old, const Judgement& now, const GraphFacts& facts) {
+// A tighter proof may lead to a smaller offset, which the bias cannot take. That is no
+// contradiction.
+bool contradict(const Judgement& old, const Judgement& now) {
   if (old.holds()) return now.fails() && !old.rewrites.contains(Rewrite::offset_activations);
-  return old.fails() && now.holds() && facts.runnable;
+  return old.fails() && now.holds();
 }
 
 class Rounds {
@@ -65,15 +65,14 @@ class Rounds {
     tasks_.clear();
     for (NodeId id; id < nodes_.end_id(); ++id.value) {
       Judgement& old = nodes_[id];
-      const bool by_constants_alone = old.fails() && !facts.runnable;
-      if (old.outcome != Outcome::undetermined && !by_constants_alone &&
-          (!settled_too || effort_.expired()))
-        continue;
+      const bool is_open =
+          old.outcome == Outcome::undetermined || by_constants_alone_.erase(id) != 0;
+      if (!is_open && (!settled_too || effort_.expired())) continue;
       Judgement now = judge_node(NodeCase(facts, target_, id, effort_));
-      if (contradict(old, now, facts))
+      if (!is_open && contradict(old, now))
         throw Bug(fmt::format("node {} was both proved and refuted", id.value));
-      if (now.outcome == old.outcome || (now.outcome != Outcome::undetermined && !old.holds()))
-        old = std::move(now);
+      if (is_open && now.fails() && !facts.runnable) by_constants_alone_.insert(id);
+      if (is_open || now.outcome == old.outcome) old = std::move(now);
       std::ranges::move(old.tasks, std::back_inserter(tasks_));
       old.tasks.clear();
     }
@@ -119,6 +118,8 @@ class Rounds {
   const Target& target_;
   const bounds::Effort& effort_;
   Judgements nodes_;
+  // Refuted with no run. A tighter proof may yet find that the channel at fault is constant.
+  std::set<NodeId> by_constants_alone_;
   std::vector<bounds::SearchTask> tasks_;
 };
 

@@ -25,11 +25,11 @@ class Judge {
   }
 
   std::vector<Finding> run() && {
-    if (model_ && model_->damage) add_damage(*model_->damage, "");
-    if (certificate_ && certificate_->damage)
-      add_damage(*certificate_->damage, remedies_.for_damaged_certificate());
+    if (model_ && model_->refusal) add_refusal(*model_->refusal, "");
+    if (certificate_ && certificate_->refusal)
+      add_refusal(*certificate_->refusal, remedies_.for_damaged_certificate());
     if (model_ && model_->recomputed) judge_model(*model_->recomputed);
-    if (!model_ && !certificate_->damage) judge_alone();
+    if (!model_ && !certificate_->refusal) judge_alone();
     for (Finding& finding : findings_)
       finding.subject = model_ ? model_->subject : certificate_name_;
     return std::move(findings_);
@@ -45,7 +45,7 @@ class Judge {
     }
   }
 
-  void add_damage(const Refusal& refusal, const std::string& remedy) {
+  void add_refusal(const Refusal& refusal, const std::string& remedy) {
     Finding finding = report::finding_of(refusal, rules::unreadable);
     if (finding.file != (model_ ? model_name() : certificate_name_))
       finding.message = refusal.message();
@@ -90,7 +90,7 @@ class Judge {
   }
 
   std::vector<Finding> compare(const Recomputed& recomputed) try {
-    if (!certificate_ || certificate_->damage) return {};
+    if (!certificate_ || certificate_->refusal) return {};
     if (pair_.equal_in) {
       const bool names_listing =
           recomputed.digests.depends_on_listing() && !recomputed.claimed_listing;
@@ -111,7 +111,7 @@ class Judge {
                     examiner_.text_change(pair_).value_or(TextChange()).clause);
     return findings;
   } catch (const Refusal& refusal) {
-    add_damage(refusal, remedies_.for_damaged_certificate());
+    add_refusal(refusal, remedies_.for_damaged_certificate());
     return {};
   }
 
@@ -152,7 +152,7 @@ class Judge {
     if (!report::any_fails(lone.findings))
       add_profile(verdict_of(lone.stated.value()), options_.required, certificate_name_);
   } catch (const Refusal& refusal) {
-    add_damage(refusal, "");
+    add_refusal(refusal, "");
   }
 
   const Pair& pair_;

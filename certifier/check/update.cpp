@@ -99,7 +99,7 @@ class Updater {
                       "a new one would hold on no other machine; {}",
                       line_end_remedy));
     }
-    if (pair.is_guess && !pair.equal_in && !old->damage) {
+    if (pair.is_guess && !pair.equal_in && !old->refusal) {
       throw Refusal(
           fmt::format("nothing is written, because {} may be another model's certificate. If it is "
                       "this one's, name the pair with --set: {}",
@@ -110,7 +110,7 @@ class Updater {
     if (claimed_anew_.insert(&model).second) update_claims(model, listing);
     // One that cannot be read may not be a certificate at all, and is left for the judging to
     // report.
-    if (pair.equal_in || (old && old->damage)) return;
+    if (pair.equal_in || (old && old->refusal)) return;
     const std::string text = canonical_text(model.recomputed->certificate_in(listing));
     old ? rewrite_certificate(model, *old, text) : write_certificate(model, text);
   }

@@ -25,7 +25,7 @@ struct Judgement {
   Outcome outcome;
   std::vector<Objection> objections{};  // none exactly if it holds
   std::set<Rewrite> rewrites{};
-  std::vector<bounds::SearchTask> tasks{};  // what could judge_in_rounds it, if it is undetermined
+  std::vector<bounds::SearchTask> tasks{};  // what could decide it, if it is undetermined
   std::optional<AccumulatorRange> sums{};
 
   // The target sets no such condition, or the caller is about to require each one.

@@ -18,7 +18,7 @@ class ModeJudge {
         offset_(activations_.offset.value_or(0)),
         inputs_(node_.facts.input_of(node_.id).each()),
         sums_(node_.proved(sum.keys.acc)) {
-    if (!mode.partial || !mode.partial->range.is_window()) return;
+    if (!node_.proof.proved || !mode.partial || !mode.partial->range.is_window()) return;
     for (const bounds::ChannelProof& run : node_.proof.runs)
       few_terms_ = hull(few_terms_, few_terms_of(run));
   }
@@ -76,7 +76,7 @@ class ModeJudge {
     const Interval direct = bound_sum(*sum_.kernel, run.channels.first, {inputs_, offset_},
                                       bounds::Reach::inside, math_)
                                 .partial;
-    return intersection(direct, through_plain).value();
+    return common_part(direct, through_plain);
   }
 
   std::optional<Measure> terms(std::size_t count) const {
@@ -136,7 +136,7 @@ class ModeJudge {
     const std::size_t count = mode_.partial.value().terms;
     if (sum_.kernel)
       return bound_few_terms(*sum_.kernel, run.channels.first, {inputs_, offset_}, count, math_);
-    return intersection(Math().scaled(count, with_zero(run.sum.value().term)), sums_).value();
+    return common_part(Math().scaled(count, with_zero(run.sum.value().term)), sums_);
   }
 
   Judgement judge_few_terms(const bounds::ChannelProof& run, const Interval& partial) const {
@@ -144,7 +144,7 @@ class ModeJudge {
     const Limit limit = mode_.partial->range.placed_over(few_terms_);
     if (node_.proof.proved && limit.range().holds(partial) && !math_.saturated())
       return Judgement::met();
-    const Interval proved = intersection(few_terms_of(run), partial).value();
+    const Interval proved = common_part(few_terms_of(run), partial);
     if (math_.saturated()) return saturated();
     return node_.within(quantity::FewProducts{count, offset_}, limit,
                         {proved, terms(count), run.channels.first});

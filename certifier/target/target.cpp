@@ -81,17 +81,21 @@ bool says(const Value& value, std::string_view word) {
   return true;
 }
 
-void read_members(const Value& object, Owner owner, Target& target) {
+void read_members(const std::optional<Value>& object, Owner owner, Target& target) {
   std::vector<std::string_view> known;
   for (const TargetMemberRow& row : target_members()) {
     if (row.owner == owner) known.push_back(row.name);
   }
-  allow_only(object, known);
+  if (object) allow_only(*object, known);
   for (const TargetMemberRow& row : target_members()) {
-    const std::optional<Value> value = row.owner == owner ? object.find(row.name) : std::nullopt;
-    if (value) row.read(*value, target);
-    if (!value && row.owner == owner && row.absence == Absence::sets_no_limit)
+    if (row.owner != owner) continue;
+    if (const std::optional<Value> value = member_of(object, row.name)) {
+      row.read(*value, target);
+    } else if (row.member == TargetMember::limits) {
+      read_members(std::nullopt, Owner::limits, target);
+    } else if (row.absence == Absence::sets_no_limit) {
       target.unstated_limits.insert(row.name);
+    }
   }
 }
 

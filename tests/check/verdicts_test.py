@@ -134,6 +134,61 @@ class Table(VerdictCase):
                 self.audit(row["certificate"], f"alone.json --no-model --target {row['target']}")
 
 
+def graph_of(side: int, bound: int, nodes: list[tuple[int, list[int], int, bytes]]) -> bytes:
+    """One input channel in ±bound. A node is its code, inputs, output channels and parameters."""
+    return b"".join([
+        struct.pack("<4sBB2xIIHHH2xI4x", b"WHG1", 1, 1, len(nodes) + 1, len(nodes), 1, 1, 0, 2**26),
+        struct.pack("<3I20xI", 0, side, side, len(nodes)),
+        struct.pack("<IbB2x2q", 1, -128, 2, -bound, bound),
+        *(struct.pack("<IbB2x2q", channels, -128, 0, 0, 0) for _, _, channels, _ in nodes),
+        *(struct.pack(f"<3Bx{len(inputs) + 2}I", code, len(inputs), 1, *inputs, output, len(block)) + block
+          for output, (code, inputs, _, block) in enumerate(nodes, 1)),
+    ])
+
+
+CONV, CONCAT, MUL, CROP = 0x01, 0x06, 0x10, 0x14
+NO_REQUANT = struct.pack("<6B2xB", 0, 0, 0, 1, 0, 0, 0)
+
+
+def pointwise(channels: int, requant: bytes, weights: list[int]) -> bytes:
+    return struct.pack("<8IB3x", channels, 1, 1, 1, 1, 0, 0, 1, 1) + requant + struct.pack(f"{len(weights)}b", *weights)
+
+
+class WithoutARun(VerdictCase):
+    def test_a_refutation_by_a_constant_ends_with_its_reason(self) -> None:
+        """Channel 0 is x - x, so its multiplier of 1001 does not matter. Channel 1 is x * x, which
+        lies in 0..121, though its interval is ±121."""
+        multipliers = struct.pack("<6B2x2iB", 1, 0, 2, 1, 4, 0, 1001, 1, 0)
+        self.write("g.whg1", graph_of(8192, 11, [
+            (CROP, [0], 1, struct.pack("<8I", 0, 0, 0, 0, 0, 8192, 0, 8192)),
+            (CROP, [1], 1, struct.pack("<8I", 0, 0, 0, 0, 0, 1, 0, 1)),
+            (MUL, [2, 2], 1, NO_REQUANT),
+            (CONCAT, [2, 2, 3], 3, b""),
+            (CONV, [4], 2, pointwise(2, multipliers, [1, -1, 0, 0, 0, 1])),
+        ]))
+        for least, outcome in [(-130, "holds"), (-30, "undetermined")]:
+            unit = {"multiplier": "u8", "shift": [0, 31], "rounding": ["half_up"], "input": [least, 127]}
+            mode = {"activation": "s8", "weight": "s8", "accumulator": "s32", "bias": "s32", "requant": [unit]}
+            self.write("t.json", json.dumps({"modes": [mode], "operators": "software"}))
+            self.audit(outcome, "g.whg1 --target t.json")
+
+    def test_the_intervals_of_a_saturated_node_prove_nothing(self) -> None:
+        """Nothing relates them, so a forged sum need not even hold 0."""
+        squares = [(MUL, [i, i], 1, NO_REQUANT) for i in range(3)]
+        self.write("model/graph", graph_of(1, 2**62, [*squares, (CONV, [3], 1, pointwise(1, NO_REQUANT, [3]))]))
+        certificate = json.loads(self.expect(1, "wai-certify model/graph").out)
+        conv = certificate["graphs"][0]["nodes"][3]
+        conv["intermediates"]["conv.term"] = {"lo": "0", "hi": "1", "bits": "2"}
+        conv["intermediates"]["conv.acc"]["lo"] = conv["intermediates"]["conv.acc"]["hi"]
+        conv["k_c"] = str(2**31 - 1)
+        self.write("forged.json", canonical(certificate))
+        for few in ("z16", "s16"):
+            mode = {"activation": "u8", "weight": "s8", "accumulator": "s32", "requant": "software",
+                    "partial": {"terms": 2, "range": few}}
+            self.write("t.json", json.dumps({"modes": [mode], "operators": "software"}))
+            self.audit("undetermined", "forged.json --no-model --target t.json")
+
+
 def clamps_then_add(clamps: int) -> bytes:
     """Each clamp has an interval of its own, and the last node adds the input to itself."""
     nodes = clamps + 1

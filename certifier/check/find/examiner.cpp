@@ -31,7 +31,7 @@ std::vector<std::vector<FoundModel*>> groups_of_alike(const std::vector<FoundMod
 }  // namespace
 
 void Examiner::recompute(std::vector<FoundModel*> models) {
-  std::erase_if(models, [](const FoundModel* one) { return one->damage || one->recomputed; });
+  std::erase_if(models, [](const FoundModel* one) { return one->refusal || one->recomputed; });
   const std::vector<std::vector<FoundModel*>> groups = groups_of_alike(models);
   for_each_in_parallel(groups.size(), [&](std::size_t i) {
     CertificateCache cache(files_, text_changes_);
@@ -39,7 +39,7 @@ void Examiner::recompute(std::vector<FoundModel*> models) {
       try {
         model->recomputed = cache.recompute(open(*model), options_.listing);
       } catch (const Refusal& refusal) {
-        model->damage = refusal;
+        model->refusal = refusal;
       }
     }
   });
@@ -57,24 +57,24 @@ OpenedSet Examiner::open(const FoundModel& model) {
 }
 
 void Examiner::read(FoundCertificate& certificate) try {
-  if (!certificate.damage && !certificate.file.blob)
+  if (!certificate.refusal && !certificate.file.blob)
     certificate.file = files_.read(certificate.where.path);
 } catch (const Refusal& refusal) {
-  certificate.damage = refusal;
+  certificate.refusal = refusal;
 }
 
 void Examiner::parse(FoundCertificate& certificate) try {
   read(certificate);
-  if (!certificate.damage)
+  if (!certificate.refusal)
     certificate.file = recognised_as(FileKind::certificate, certificate.file);
 } catch (const Refusal& refusal) {
-  certificate.damage = refusal;
+  certificate.refusal = refusal;
 }
 
 void Examiner::compare(Pair& pair) {
   FoundCertificate& certificate = *pair.certificate;
   read(certificate);
-  if (!certificate.damage && pair.model && pair.model->recomputed) {
+  if (!certificate.refusal && pair.model && pair.model->recomputed) {
     const Recomputed& model = *pair.model->recomputed;
     for (const Listing listing : listings) {
       if (model.listing_for(model.digests[listing], listing) != listing ||

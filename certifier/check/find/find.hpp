@@ -14,7 +14,7 @@ struct FoundModel {
   FoundFile where{};  // of the graph, the set.json or the index
   FileKind kind = FileKind::whg1;
   std::string subject{};
-  std::optional<Refusal> damage{};
+  std::optional<Refusal> refusal{};
   File file{};  // with no blob unless it was read already
 
   // Of a set.json or an entry of an index.
@@ -32,7 +32,7 @@ struct FoundModel {
 
 struct FoundCertificate {
   FoundFile where{};
-  std::optional<Refusal> damage{};
+  std::optional<Refusal> refusal{};
   File file{};  // with no blob until it is read, and parsed only if its bytes are not enough
 
   // A member at the top of a parsed certificate, or nothing.
@@ -62,7 +62,7 @@ struct Pair {
   std::optional<Listing> equal_in{};
 };
 
-// Reads the models and certificates of an inventory. What cannot be read gets its damage set.
+// Reads the models and certificates of an inventory. What cannot be read keeps its refusal.
 class Examiner {
  public:
   Examiner(const CheckOptions& options, Files& files) : options_(options), files_(files) {}

@@ -27,10 +27,10 @@ inline bool describes_sets(FileKind kind) {
 
 struct Identified {
   FileKind kind = FileKind::other;
-  std::optional<Refusal> damage{};
+  std::optional<Refusal> refusal{};
   File file{};  // what had to be read anyway, and cannot or need not be read again
 
-  bool is_foreign() const { return kind == FileKind::other && !damage; }
+  bool is_foreign() const { return kind == FileKind::other && !refusal; }
 };
 
 // What a file of this name must be, so that damage cannot hide it; else `other`.

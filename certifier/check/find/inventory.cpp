@@ -94,7 +94,7 @@ class Survey {
                           origin ? *origin : origin_of_set(file.where.path, model.manifest, root_),
                           model.pointer, files_));
     } catch (const Refusal& refusal) {
-      model.damage = refusal.in_file(file.what.file.name);
+      model.refusal = refusal.in_file(file.what.file.name);
       if (!text_at(entry, "name").empty()) model.manifest.name = text_at(entry, "name");
     }
   }
@@ -118,12 +118,12 @@ class Survey {
       throw Refusal("--set needs one model: a set.json, a folder that holds one, or a WHG1 file")
           .in_file(argument_name(file.where.path));
     }
-    if (!describes_sets(file.what.kind) || file.what.damage) return;
+    if (!describes_sets(file.what.kind) || file.what.refusal) return;
     try {
       if (file.what.kind == FileKind::index) return add_entries(file);
       add_set(file, file.what.file.document->root(), std::nullopt);
     } catch (const Refusal& refusal) {
-      file.what.damage = refusal.in_file(file.what.file.name);
+      file.what.refusal = refusal.in_file(file.what.file.name);
     }
   }
 
@@ -196,9 +196,9 @@ class Survey {
     for (const std::size_t i : left) {
       for (const auto& [part, set] : found_[i].parts) owners_.emplace(part, Owner{i, set});
       unread_members_.insert(found_[i].unread_members.begin(), found_[i].unread_members.end());
-      const auto is_damaged = [](const FoundModel& set) { return set.damage.has_value(); };
+      const auto is_damaged = [](const FoundModel& set) { return set.refusal.has_value(); };
       if (std::ranges::any_of(found_[i].sets, is_damaged) ||
-          (found_[i].what.damage && describes_sets(found_[i].what.kind))) {
+          (found_[i].what.refusal && describes_sets(found_[i].what.kind))) {
         folders_of_damaged_sets_[found_[i].where.folder] |= found_[i].where.is_judged();
       }
     }
@@ -247,8 +247,8 @@ class Survey {
     if (file.what.is_foreign() || is_part(file)) return false;
     const bool is_named = file.where.scope == Scope::named;
     if (kind == FileKind::certificate || (kind == FileKind::other && !file.is_given)) {
-      inventory_.certificates.push_back({file.where, file.what.damage, std::move(file.what.file)});
-    } else if (describes_sets(kind) && !file.what.damage) {
+      inventory_.certificates.push_back({file.where, file.what.refusal, std::move(file.what.file)});
+    } else if (describes_sets(kind) && !file.what.refusal) {
       std::ranges::move(file.sets, std::back_inserter(inventory_.models));
       return !file.sets.empty();
     } else if (!is_named && may_belong_to_damaged_set(file)) {
@@ -262,7 +262,7 @@ class Survey {
       inventory_.models.push_back({.where = file.where,
                                    .kind = kind,
                                    .subject = argument_name(file.where.path),
-                                   .damage = file.what.damage,
+                                   .refusal = file.what.refusal,
                                    .file = std::move(file.what.file),
                                    .is_given = file.is_given});
     }

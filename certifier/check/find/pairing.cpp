@@ -210,7 +210,7 @@ class Pairing {
     };
     std::unordered_map<std::string, std::deque<FoundCertificate*>> waiting;
     for (FoundCertificate* one : judged_first(certificates_)) {
-      if (one->damage || !is_in_reach(one->where)) continue;
+      if (one->refusal || !is_in_reach(one->where)) continue;
       waiting[shelf(one->where, coupled.contains(one->where.folder)) + key_of(*one)].push_back(one);
     }
     const auto take = [&](FoundModel* model, const std::string& key) {
