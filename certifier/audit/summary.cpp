@@ -80,10 +80,15 @@ report::Section not_checked_section(const Target& target) {
         "software.");
   if (std::ranges::any_of(target.modes, &Mode::software_requant))
     section.lines.emplace_back("The target leaves bias and requantisation to software.");
-  if (!target.unstated_limits.empty()) {
+  std::set<std::string_view> left_out = target.unstated_limits;
+  // A kernel's size can be limited in several ways, and one is enough.
+  left_out.erase(name_of(TargetMember::kernel_height));
+  left_out.erase(name_of(TargetMember::kernel_area));
+  if (target.limits.kernel_area) left_out.erase(name_of(TargetMember::kernel));
+  if (!left_out.empty()) {
     section.lines.push_back(
         fmt::format("Limits that the target leaves unstated, in whole or in part: {}.",
-                    fmt::join(target.unstated_limits, ", ")));
+                    fmt::join(left_out, ", ")));
   }
   return section;
 }

@@ -30,6 +30,7 @@ class Remedies {
   std::string for_missing_certificate(const Path& path, bool is_taken) const;
   std::string for_damaged_certificate() const;
   std::string for_contradiction() const;
+  std::string for_model_to_decide() const;
   std::string for_missing_model() const;
   std::string for_profile(const report::Finding& unmet) const;
 

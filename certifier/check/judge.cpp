@@ -139,7 +139,11 @@ class Judge {
   void judge_alone() try {
     const LoneCertificate lone = check_alone(certificate_->file);
     const bool is_consistent = lone.findings.empty();
-    add(lone.findings, report::any_fails(lone.findings) ? remedies_.for_contradiction() : "");
+    for (const Finding& finding : lone.findings) {
+      const bool ran_out = finding.outcome == Outcome::undetermined &&
+                           finding.rule == rules::certificate_consistency;
+      add({finding}, ran_out ? remedies_.for_model_to_decide() : remedies_.for_contradiction());
+    }
 
     const bool is_accepted =
         is_consistent && options_.no_model && certificate_->where.scope == Scope::named;

@@ -45,7 +45,7 @@ std::string Remedies::update_command() const {
   if (pair_.is_guess)
     command += fmt::format(" {} --set {}", path_word(certificate->where.path),
                            path_word(model.where.path));
-  if (model.is_given) command += " --set " + path_word(*options_.model);
+  if (model.is_given && !pair_.is_guess) command += " --set " + path_word(*options_.model);
   if (options_.root) command += " --root " + path_word(*options_.root);
   for (const std::string& glob : options_.excluded) command += " --exclude " + shell_word(glob);
   if (options_.listing != Listing::space)
@@ -80,11 +80,14 @@ std::string Remedies::for_contradiction() const {
          path_word(pair_.certificate->where.path);
 }
 
+std::string Remedies::for_model_to_decide() const {
+  return fmt::format("name its model: wai-certify check {} --set MODEL",
+                     path_word(pair_.certificate->where.path));
+}
+
 std::string Remedies::for_missing_model() const {
-  return fmt::format(
-      "name its model: wai-certify check {0} --set MODEL; or accept it without: wai-certify check "
-      "{0} --no-model",
-      path_word(pair_.certificate->where.path));
+  return fmt::format("{}; or accept it without: wai-certify check {} --no-model",
+                     for_model_to_decide(), path_word(pair_.certificate->where.path));
 }
 
 // An entry of an index is no MODEL on a command line, but its certificate can be explained.

@@ -66,6 +66,8 @@ class Updater {
     for (const FoundModel& model : inventory.models) {
       if (describes_sets(model.kind) && !model.listed) unread_set_ = &model;
     }
+    for (const FoundCertificate& one : inventory.certificates)
+      certificate_places_.insert(Path(one.where.folder) / one.where.name);
   }
 
   Updates run(const std::vector<Pair>& pairs) && {
@@ -90,7 +92,14 @@ class Updater {
     }
   }
 
-  void update_pair(const Pair& pair) {
+  // Under its own name, that one may be another model's.
+  bool links_to_another(const FoundCertificate& certificate) const {
+    std::error_code error;
+    return certificate.where.scope != Scope::named && is_symlink(certificate.where.path, error) &&
+           certificate_places_.contains(real_path(certificate.where.path));
+  }
+
+  void update_pair(Pair pair) {
     const FoundModel& model = *pair.model;
     const FoundCertificate* old = pair.certificate;
     if (examiner_.line_ends_changed(pair)) {
@@ -99,6 +108,7 @@ class Updater {
                       "a new one would hold on no other machine; {}",
                       line_end_remedy));
     }
+    pair.is_guess = pair.is_guess || (old && links_to_another(*old));
     if (pair.is_guess && !pair.equal_in && !old->refusal) {
       throw Refusal(
           fmt::format("nothing is written, because {} may be another model's certificate. If it is "
@@ -269,6 +279,7 @@ class Updater {
   Files& files_;
   NamedFolders folders_;
   const FoundModel* unread_set_ = nullptr;
+  std::set<Path> certificate_places_;
 
   std::set<const FoundModel*> claimed_anew_;
   std::map<const json::Document*, std::vector<Edit>> edits_;

@@ -2,7 +2,6 @@
 
 #include "certifier/cli/options.hpp"
 #include "certifier/target/built_in.hpp"
-#include "report/printable.hpp"
 
 namespace wai::cli {
 namespace {
@@ -14,7 +13,8 @@ std::string list_of_targets() {
     std::string modes;
     for (const audit::Mode& mode : target.modes)
       modes += mode.title() + (&mode == &target.modes.back() ? ". " : "; ");
-    text += fmt::format("{:<17}{}{}\n", name, modes, report::shortened(target.source, 72));
+    const std::size_t first_sentence = (target.source + ' ').find(". ") + 1;
+    text += fmt::format("{:<17}{}{}\n", name, modes, target.source.substr(0, first_sentence));
   }
   return text;
 }

@@ -51,6 +51,21 @@ class GuessedPair(GateCase):
         self.assertEqual(self.load("m/vendor.json")["set_sha256"], sha256(relu_chain(2)))
         self.assertEqual(set(self.files("m")), {"ours.whg1", "vendor.json"})
 
+    def test_the_only_certificate_beside_another_model(self) -> None:
+        self.add_chain("m/vendor", 1, None)
+        self.move("m/vendor.json", "m/vendor.cert.json")
+        before = self.files()
+        self.expect(2, "wai-certify check m --set m/ours.whg1 --update",
+                    "wai-certify check m/vendor.cert.json --set m/ours.whg1 --update")
+        self.assertEqual(self.files(), before)
+
+    def test_a_link_to_another_models_certificate(self) -> None:
+        self.add_chain("m/vendor", 1, None)
+        self.move("m/vendor.json", "m/vendor.cert.json")
+        (self.folder / "m/ours.cert.json").symlink_to("vendor.cert.json")
+        for arguments in ("m", "m/ours.whg1"):
+            self.is_not_updated(arguments)
+
     def test_a_pair_by_digest_is_no_guess(self) -> None:
         self.add_chain("m/ours", 2, "m/vendor.json")
         true = self.files()

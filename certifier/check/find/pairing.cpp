@@ -72,6 +72,11 @@ Keys keys_by_label(const FoundModel& model) {
   return keys;
 }
 
+bool asks_for(const FoundModel& model, const FoundCertificate& certificate) {
+  return model.where.folder == certificate.where.folder &&
+         model.certificate_name() == certificate.where.name;
+}
+
 class Pairing {
  public:
   explicit Pairing(Inventory& inventory) {
@@ -159,8 +164,10 @@ class Pairing {
     const auto given = std::ranges::find_if(models_, &FoundModel::is_given);
     if (given == models_.end()) return;
     for (FoundCertificate* certificate : certificates_) {
-      if (certificate->where.scope == Scope::named || certificates_.size() == 1)
-        join({*given, certificate});
+      const bool is_named = certificate->where.scope == Scope::named;
+      // The only certificate of a folder may belong to another model there.
+      const bool is_guess = !is_named && models_.size() > 1 && !asks_for(**given, *certificate);
+      if (is_named || certificates_.size() == 1) join({*given, certificate, is_guess});
     }
     if (pairs_.empty() && !certificates_.empty()) {
       throw Refusal(
