@@ -23,7 +23,7 @@ void expect_container(std::string_view text);
 [[noreturn]] void refuse_at(std::string_view text, std::size_t offset, std::string reason);
 // For a token that cannot stand at `offset`.
 [[noreturn]] void refuse_token(std::string_view text, std::size_t offset);
-// For bad UTF-8 or a bad string, which simdjson reports without a place.
+// For bad UTF-8, a bad string or a bad end, which simdjson reports without a place.
 [[noreturn]] void refuse_characters(std::string_view text);
 
 // Advice to add if a comment starts at `offset`.

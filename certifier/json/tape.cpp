@@ -51,7 +51,10 @@ class Walker {
       : text_(text), packed_keys_(packed_keys), document_(document) {}
 
   Tape walk() && {
-    visit(take(document_.get_value()), {}, Packing::none, 1);
+    auto root = document_.get_value();
+    // Later versions of simdjson refuse a text that does not end in its closing bracket here.
+    if (root.error() != simdjson::SUCCESS) refuse_characters(text_);
+    visit(take(std::move(root)), {}, Packing::none, 1);
     if (const std::uint32_t rest = next_token(); rest != text_.size()) {
       refuse_at(text_, rest, "more text follows the JSON value" + comment_hint(text_, rest));
     }
