@@ -77,7 +77,7 @@ class Workshop:
                          for entry in entries}
         self.precompiled: set[Path] = set()
         self.link_flags: list[str] = []
-        self.objects: list[str] = []
+        self.objects: dict[str, str] = {}  # each swapped object, and the one that it stands for
         self.linked = set(self.programs)
         self.tests = [*self.doctest_files(), *self.scripts()]
 
@@ -134,11 +134,11 @@ class Workshop:
 
     def recompile(self, sources: list[str], flags: list[str]) -> bool:
         """Compiles objects that take the place of the library's. False if one does not compile."""
-        self.objects, self.linked = [], set()
+        self.objects, self.linked = {}, set()
         for source in sources:
-            self.objects.append(f"swapped-{len(self.objects)}.o")
-            command = [*self.compiler(source), *flags, "-c", str(self.tree / source), "-o",
-                       self.objects[-1]]
+            swapped = f"swapped-{len(self.objects)}.o"
+            self.objects[swapped] = self.compiles[source][self.compiles[source].index("-o") + 1]
+            command = [*self.compiler(source), *flags, "-c", str(self.tree / source), "-o", swapped]
             if subprocess.run(command, cwd=self.build, capture_output=True).returncode != 0:
                 return False
         return True
@@ -159,10 +159,15 @@ class Workshop:
             os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
 
     def link(self, program: str) -> None:
-        """The swapped objects stand first, so the linker takes no other copy of their code."""
+        """The library's swapped objects stand first, so the linker takes no other copy of their code."""
         if program not in self.linked:
-            first = " ".join([*self.link_flags, *self.objects])
-            command = re.sub(r"\S+\.o ", rf"{first} \g<0>", self.links[program], count=1)
+            command, first = self.links[program], list(self.link_flags)
+            for swapped, original in self.objects.items():
+                if original in self.links["wai-certify"]:
+                    command = command.replace(original, swapped)
+                else:
+                    first.append(swapped)
+            command = re.sub(r"\S+\.o ", rf"{' '.join(first)} \g<0>", command, count=1)
             subprocess.run(command, shell=True, cwd=self.build, check=True)
             self.linked.add(program)
 
