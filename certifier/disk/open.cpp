@@ -44,7 +44,9 @@ OpenedSet open_set(const NamedFile& file, const std::optional<std::string>& capa
         fmt::format("it has the capability \"{}\"; --capability is for a file that has none",
                     manifest.capability));
   }
-  return open_set(ListedSet(manifest, origin_of_set(file.path, manifest, root), "", files), files);
+  const Origin origin =
+      origin_of_set(file.path, real_path(file.path.parent_path()), manifest, root);
+  return open_set(ListedSet(manifest, origin, "", files), files);
 } catch (const Refusal& refusal) {
   throw refusal.in_file(file.content.name);
 }

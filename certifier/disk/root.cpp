@@ -63,16 +63,11 @@ bool is_pipe(const Path& file) {
   return file == "-" || !is_regular_file(file, error);
 }
 
-// `holder` is the folder in which to look for a Git work tree.
-Origin origin_of(const Path& file, const Path& folder, const std::optional<Path>& holder,
-                 const RootChoice& choice) {
-  Origin origin{argument_name(file), folder, real_path(folder).string(), ""};
+// `holder` is the real folder in which to look for a Git work tree. A pipe has none.
+Origin with_root(Origin origin, const std::optional<Path>& holder, const RootChoice& choice) {
   if (choice.given) {
     origin.real_root = real_path(*choice.given).string();
-  } else if (const auto top = is_pipe(file) ? std::nullopt
-                                            : top_of_work_tree(holder ? real_path(*holder)
-                                                                      : Path(origin.real_folder),
-                                                               choice)) {
+  } else if (const auto top = holder ? top_of_work_tree(*holder, choice) : std::nullopt) {
     origin.real_root = top->string();
   } else {
     origin.real_root = origin.real_folder;
@@ -99,23 +94,28 @@ void RootChoice::add_searched(const Path& folder) {
 
 // A pipe has no folder, so its paths start from the working one. A link's start from the file that
 // it leads to, unless no member is there, as in a download cache whose every file is a link.
-Origin origin_of_set(const Path& file, const Manifest& manifest, const RootChoice& root) {
-  if (is_pipe(file)) return origin_of(file, "", {}, root);
+Origin origin_of_set(const Path& file, const Path& real_folder, const Manifest& manifest,
+                     const RootChoice& root) {
+  const std::string name = argument_name(file);
+  if (is_pipe(file)) return with_root({name, "", real_path("")}, std::nullopt, root);
   if (std::error_code error; is_symlink(file, error)) {
-    Origin behind = origin_of(file, real_path(file).parent_path(), {}, root);
+    const Path folder = real_path(file).parent_path();
+    Origin behind = with_root({name, folder, folder}, folder, root);
     for (const auto& [member, path] : manifest.member_paths) {
       if (leads_under_root(behind, path) && exists(behind.folder / path, error)) return behind;
     }
   }
-  return origin_of(file, file.parent_path(), {}, root);
+  return with_root({name, file.parent_path(), real_folder}, real_folder, root);
 }
 
 Origin origin_of_index(const Path& file, const RootChoice& root) {
   const Path own = is_pipe(file) ? "" : file.parent_path();
+  const auto holder = is_pipe(file) ? std::nullopt : std::optional(real_path(own));
   std::optional<Path> folder = root.given;
-  if (!folder && !is_pipe(file)) folder = above_conformance_folder(own.lexically_normal());
-  if (!folder && !is_pipe(file)) folder = above_conformance_folder(real_path(own));
-  return origin_of(file, folder.value_or(own), own, root);
+  if (!folder && holder) folder = above_conformance_folder(own.lexically_normal());
+  if (!folder && holder) folder = above_conformance_folder(*holder);
+  return with_root({argument_name(file), folder.value_or(own), real_path(folder.value_or(own))},
+                   holder, root);
 }
 
 ListedSet::ListedSet(Manifest manifest, Origin origin, std::string pointer, Files& files)

@@ -19,10 +19,12 @@ struct Origin {
   std::string file;  // the set.json or index, for messages
   Path folder;       // that its paths start from
   std::string real_folder;
-  std::string real_root;
+  std::string real_root{};
 };
 
-Origin origin_of_set(const Path& file, const Manifest& manifest, const RootChoice& root);
+// `real_folder` is the real path of the folder that `file` is named in.
+Origin origin_of_set(const Path& file, const Path& real_folder, const Manifest& manifest,
+                     const RootChoice& root);
 Origin origin_of_index(const Path& file, const RootChoice& root);
 
 // A manifest whose paths all lead to files under the root. Members and role graphs are opened only

@@ -25,8 +25,8 @@ NOT_TRUSTED = (
     "whg1/eval/ bounds/search/ report/render/ certifier/run/ certifier/explain/ "
     "certifier/conformance/"
 )
-# These only word a refusal, which is an error whatever it says.
-ADVICE = "whg1/refusal certifier/json/syntax"
+# These only word a refusal, which is an error whatever it says, or the help.
+ADVICE = "whg1/refusal certifier/json/syntax certifier/cli/manual certifier/cli/completion"
 
 
 def trusted_files(root: Path = ROOT) -> dict[str, str]:

@@ -189,6 +189,33 @@ class WithoutARun(VerdictCase):
             self.audit("undetermined", "forged.json --no-model --target t.json")
 
 
+class LimitsOfOneMode(VerdictCase):
+    """One conv with the weight 100, on an input of ±3."""
+
+    def setUp(self) -> None:
+        super().setUp()
+        self.write("model/graph", graph_of(1, 3, [(CONV, [0], 1, pointwise(1, NO_REQUANT, [100]))]))
+        self.expect(0, "wai-certify model/graph -o alone.json")
+
+    def target(self, **members: Any) -> None:
+        mode = {"activation": "s8", "weight": "s8", "accumulator": "s32", "requant": "software", **members}
+        self.write("t.json", {"modes": [mode], "operators": "software"})
+
+    def test_the_weights_width_in_a_certificate(self) -> None:
+        """Its 8 bits could be 64..127, which u7 and u8 hold, but s7 holds no value that needs 8."""
+        for weight, model, alone in [("s8", "holds", "holds"), ("u8", "holds", "undetermined"),
+                                     ("s7", "fails", "fails")]:
+            self.target(weight=weight)
+            self.audit(model, "model/graph --target t.json")
+            self.audit(alone, "alone.json --no-model --target t.json")
+
+    def test_a_window_on_a_few_products(self) -> None:
+        """The products span -300..300, which is 601 values."""
+        for window, outcome in [("z10", "holds"), ("z9", "fails")]:
+            self.target(partial={"terms": 2, "range": window})
+            self.audit(outcome, "model/graph --target t.json")
+
+
 def clamps_then_add(clamps: int) -> bytes:
     """Each clamp has an interval of its own, and the last node adds the input to itself."""
     nodes = clamps + 1

@@ -52,6 +52,9 @@ class EmptyValue(Case):
         self.write("broken/a.whg1", relu_chain())
         self.is_usage_error("wai-certify check model --exclude= broken", "--exclude")
 
+    def test_the_next_option_is_not_taken_for_the_value(self) -> None:
+        self.refuses("wai-certify check model --exclude $UNSET --no-model", "--exclude: its value is missing")
+
     def test_as_the_last_word(self) -> None:
         self.is_usage_error("wai-certify model --output=", "--output")
 

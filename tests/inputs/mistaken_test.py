@@ -124,6 +124,13 @@ class WrongFile(Case):
         self.change("set.json", members={"int_synth.json": "cert.json"})
         self.refuses("wai-certify .", "cert.json", "it is a certificate")
 
+    def test_something_else_where_a_model_belongs(self) -> None:
+        for content, cause in [({"sets": []}, "it is an index"), ({"colour": "red"}, "JSON, but no model"),
+                               ({"lowerings": "whg1/1"}, '"lowering"'), (b"\1\2\3\4\5", "the magic is not")]:
+            self.write("m/file", content)
+            self.refuses("wai-certify m/file", "m/file", cause)
+        self.refuses("wai-certify m", "the folder holds no set.json")
+
     def test_a_model_where_a_certificate_belongs(self) -> None:
         self.copy(FIXTURES / "example")
         for model in (relu_chain(), self.load("set.json"), self.load("int_synth.json")):

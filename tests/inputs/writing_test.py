@@ -133,6 +133,11 @@ class WholeOrNothing(Case):
                 "wai-certify conformance bad.jsonl --format json", "wai-certify explain g.whg1 --format json",
                 "wai-certify audit g.whg1 --target acc32 --format html --time-limit 0"]
 
+    def test_an_output_that_is_a_link_stays_one(self) -> None:
+        self.copy(FIXTURES / "example", "m")
+        self.expect(0, "ln -s real.json link.json && wai-certify m -o link.json && test -L link.json")
+        self.assertEqual(self.read("real.json"), self.read("m/cert.json"))
+
     def test_a_full_disk(self) -> None:
         for command in self.commands():
             self.refuses(f"{command} > /dev/full", "No space left")

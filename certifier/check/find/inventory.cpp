@@ -89,10 +89,12 @@ class Survey {
                    .is_given = file.is_given});
     try {
       model.manifest = read_manifest(entry);
-      add_parts(file, model.listed.emplace(
-                          model.manifest,
-                          origin ? *origin : origin_of_set(file.where.path, model.manifest, root_),
-                          model.pointer, files_));
+      add_parts(file,
+                model.listed.emplace(model.manifest,
+                                     origin ? *origin
+                                            : origin_of_set(file.where.path, file.where.folder,
+                                                            model.manifest, root_),
+                                     model.pointer, files_));
     } catch (const Refusal& refusal) {
       model.refusal = refusal.in_file(file.what.file.name);
       if (!text_at(entry, "name").empty()) model.manifest.name = text_at(entry, "name");
