@@ -1,4 +1,5 @@
-// The rules of §8.3. Each gives the result of the channels in the pass's scope.
+// bounds/rules/ has the rules of §8.3, one overload for each operator. Each gives the result of the
+// channels in the pass's scope. Start here, where each is listed under its file.
 #pragma once
 
 #include "bounds/node_pass.hpp"

@@ -78,7 +78,7 @@ void* allocate(std::size_t size) {
 }
 
 // glibc reserves 64 MiB of heap and 8 MiB of stack for each thread. That costs nothing, unless
-// `ulimit -v` counts it.
+// `ulimit -v` counts it: with 32 threads, a check that fits 200 MB would need 1 GB.
 void prepare_for_memory_limit() {
 #ifdef __GLIBC__
   constexpr std::size_t stack_bytes = std::size_t{2} << 20U;

@@ -1,4 +1,6 @@
-// The exact evaluator (§4, §5). It shares no arithmetic with bounds/, which it is there to test.
+// whg1/eval/ is the exact evaluator (§4, §5). A Decoder, below, runs a graph on tensors and keeps
+// its state between decodes; evaluate.hpp runs one node. It shares no arithmetic with bounds/,
+// which it is there to test. Start here.
 #pragma once
 
 #include "whg1/load.hpp"
