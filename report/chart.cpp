@@ -47,6 +47,14 @@ whg1::WidthClass Figure::width_class() const {
   return key() != nullptr ? info_of(*key()).width_class : whg1::WidthClass::tensor;
 }
 
+Bits Figure::bits_of(const bounds::Interval& interval) const {
+  return {interval.bits().value - (is_unsigned && interval.lo >= 0 && interval.hi > 0 ? 1 : 0)};
+}
+
+std::string Figure::bits_text(const std::optional<bounds::Interval>& interval) const {
+  return interval ? std::to_string(bits_of(*interval).value) : "-";
+}
+
 std::int64_t Figure::headroom() const {
   const std::int64_t spare = std::int64_t{limit.value().value} - tightest().value;
   return fits ? std::max<std::int64_t>(spare, 0) : std::min<std::int64_t>(spare, -1);
@@ -59,10 +67,6 @@ const Figure& NodeFigures::lead() const {
     return std::tuple(figure.fits, !figure.limit, is_product, !figure.is_sum(),
                       figure.limit ? figure.headroom() : -std::int64_t{figure.tightest().value});
   });
-}
-
-std::string bits_text(const std::optional<bounds::Interval>& interval) {
-  return interval ? std::to_string(interval->bits().value) : "-";
 }
 
 void write_charts(JsonWriter& json, const std::vector<Chart>& charts) {

@@ -21,13 +21,17 @@ struct Figure {
   std::optional<bounds::Interval> proved{};
   std::optional<bounds::Interval> attained{};
   std::optional<Bits> limit{};
-  bool fits = true;  // the tightest bound lies within the limit
+  bool fits = true;          // the tightest bound lies within the limit
+  bool is_unsigned = false;  // the limit is, so that a width needs no sign bit
 
   const whg1::Key* key() const { return std::get_if<whg1::Key>(&of); }
   std::string_view name() const;
   bool is_sum() const;
   whg1::WidthClass width_class() const;
-  Bits tightest() const { return (proved ? *proved : certified.value()).bits(); }
+  Bits bits_of(const bounds::Interval& interval) const;
+  // "33", or a dash.
+  std::string bits_text(const std::optional<bounds::Interval>& interval) const;
+  Bits tightest() const { return bits_of(proved ? *proved : certified.value()); }
   // Bits to spare, which are negative exactly when it does not fit. It must have a limit.
   std::int64_t headroom() const;
 };
@@ -47,9 +51,6 @@ struct Chart {
   std::string limit_name;
   std::vector<NodeFigures> nodes{};
 };
-
-// "33", or a dash.
-std::string bits_text(const std::optional<bounds::Interval>& interval);
 
 // The array that is the member "graphs" of a report in JSON.
 void write_charts(JsonWriter& json, const std::vector<Chart>& charts);

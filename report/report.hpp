@@ -39,6 +39,9 @@ struct Finding {
   std::optional<std::string> expected{};
   std::optional<std::string> actual{};
   std::optional<std::string> witness{};
+  std::vector<NodeId> nodes{};  // where it is about several
+  // It holds, but the outcome rests on it, so even a format that leaves out passes shows it.
+  bool is_condition = false;
 };
 
 // An error, at the refusal's place.
@@ -67,6 +70,8 @@ struct Section {
   std::vector<std::vector<std::string>> rows{};
   // Its table repeats the charts, so a format that draws those leaves it out.
   bool charted = false;
+  // Even the formats for CI services, which leave out other sections, print its lines.
+  bool is_in_every_format = false;
 };
 
 struct Report {
@@ -76,6 +81,7 @@ struct Report {
   std::vector<Finding> findings{};
   std::vector<Section> sections{};
   std::vector<Chart> charts{};
+  std::optional<std::vector<std::string>> assumptions{};  // of an audit's target
   // False for a report that only informs, and so has no findings and always holds.
   bool judges = true;
 

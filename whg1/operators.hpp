@@ -12,13 +12,22 @@ namespace wai::whg1 {
 
 // Each enumerator's value is its code in the file. A file may have the first three roundings; the
 // others are those of some hardware.
-enum class Rounding : std::uint8_t { floor, half_up, half_even, half_away, to_zero, twice };
+enum class Rounding : std::uint8_t {
+  floor,
+  half_up,
+  half_even,
+  half_away,
+  to_zero,
+  twice,
+  float32,
+  nearest
+};
 enum class BiasKind : std::uint8_t { none, pre, post };
 enum class Spread : std::uint8_t { none, shared, per_channel };
 
 constexpr Rounding last_standard_rounding = Rounding::half_even;
-constexpr std::array<std::string_view, 6> rounding_names{"floor",     "half_up", "half_even",
-                                                         "half_away", "to_zero", "double"};
+constexpr std::array<std::string_view, 8> rounding_names{
+    "floor", "half_up", "half_even", "half_away", "to_zero", "double", "float32", "nearest"};
 
 inline std::string_view name_of(Rounding rounding) {
   return rounding_names.at(static_cast<std::size_t>(rounding));

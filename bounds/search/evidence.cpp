@@ -27,8 +27,10 @@ void Evidence::add(const Measure& measure, std::uint32_t channel, const Extremes
 
 void Evidence::add_wanted(const Measure& measure, std::uint32_t channel, const Observation& seen) {
   auto& known = wanted_seen_[{measure, channel}];
-  if (std::ranges::find(known, seen.value, &Observation::value) == known.end())
-    known.push_back(seen);
+  const auto is_same = [&](const Observation& old) {
+    return old.value == seen.value && (!seen.site || old.site->rest == seen.site->rest);
+  };
+  if (std::ranges::none_of(known, is_same)) known.push_back(seen);
 }
 
 void Evidence::merge(const Evidence& other) {
@@ -68,6 +70,15 @@ std::span<const Observation> Evidence::wanted_seen(const Measure& measure,
                                                    std::uint32_t channel) const {
   const auto found = wanted_seen_.find({measure, channel});
   return found == wanted_seen_.end() ? std::span<const Observation>() : found->second;
+}
+
+std::vector<Observation> Evidence::all_seen(const Measure& measure, std::uint32_t channel) const {
+  std::vector<Observation> all;
+  if (const std::optional<Extremes> ends = of(measure, channel))
+    all = {ends->greatest, ends->least};
+  std::ranges::copy(wanted_seen(measure, channel), std::back_inserter(all));
+  std::ranges::stable_sort(all, std::greater<>(), &Observation::value);
+  return all;
 }
 
 }  // namespace wai::bounds

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "bounds/search/measure.hpp"
+#include "bounds/tight/moves.hpp"
 #include "whg1/eval/decoder.hpp"
 
 namespace wai::bounds {
@@ -11,10 +12,27 @@ namespace wai::bounds {
 // Decodes, to be run in order on a fresh state.
 using Trial = std::shared_ptr<const std::vector<whg1::Request>>;
 
+// Where a sum of terms was formed. No trace shows one, so a finding has to say.
+struct SumSite {
+  struct Term {
+    std::int64_t weight = 0;
+    Int128 activation = 0;         // with the offset
+    std::optional<Element> input;  // nothing for the padding
+    Int128 product = 0;
+  };
+  static constexpr std::size_t most_listed = 9;
+
+  Element output;
+  std::size_t count = 0;       // of the terms in the sum, leaving out those that are 0
+  std::vector<Term> listed{};  // the greatest of them in magnitude
+  Int128 rest = 0;             // the sum of the element's other terms
+};
+
 struct Observation {
   Int128 value = 0;
   Trial trial{};
-  std::size_t decode = 0;  // the one that shows the value
+  std::size_t decode = 0;                 // the one that shows the value
+  std::shared_ptr<const SumSite> site{};  // for a measure of terms
 };
 
 struct Extremes {
@@ -43,6 +61,8 @@ class Evidence {
   std::optional<Extremes> overall(const Measure& measure) const;
   // The wanted values that were seen.
   std::span<const Observation> wanted_seen(const Measure& measure, std::uint32_t channel) const;
+  // Those and the two extremes, the greatest first.
+  std::vector<Observation> all_seen(const Measure& measure, std::uint32_t channel) const;
 
  private:
   std::map<Measure, std::vector<std::optional<Extremes>>> extremes_;

@@ -11,7 +11,9 @@ namespace wai::bounds {
 // A quantity that takes values in each channel.
 struct Measure {
   enum class Kind : std::uint8_t { intermediate, terms, result, stored, refused, scalar };
+  // Two counts that stand for more: all terms of one sign, and all of both signs.
   static constexpr std::size_t all_terms = ~std::size_t{0};
+  static constexpr std::size_t finished_sum = 0;
 
   Kind kind = Kind::intermediate;
   NodeId node{};
@@ -48,6 +50,9 @@ struct Goal {
   std::uint32_t channel = 0;
   Direction direction = Direction::up;
   Number bound{};  // proved, so that the search can stop there
+  // For a sum of terms, where going far is not enough: whether this sum will do, given the sum of
+  // the element's other terms.
+  std::function<bool(Int128 sum, Int128 rest)> wants{};
 };
 
 // first, first + step, and so on: `count` values in all.
@@ -63,6 +68,7 @@ struct WantedValues {
   std::uint32_t channel = 0;
   std::function<bool(const Number&)> wants;
   std::function<std::optional<Number>(const Progression&)> first_wanted;
+  std::vector<Number> factors{};  // of a mul: a value for each input, whose product is wanted
 };
 
 }  // namespace wai::bounds

@@ -41,10 +41,12 @@ class SumObjective {
     const auto is = [&](Key key) {
       return measure.kind == Measure::Kind::intermediate && measure.key == key;
     };
-    if (measure.kind == Measure::Kind::terms) count_ = measure.count;
+    const bool is_of_terms = measure.kind == Measure::Kind::terms;
+    if (is_of_terms && measure.count != Measure::finished_sum) count_ = measure.count;
     if (is(kernel_.keys.acc)) count_ = Measure::all_terms;
     if (is(kernel_.keys.term)) count_ = 1;
-    if (!count_ && !is(Key::rq_t) && kernel_.requant->channel(goal.channel).multiplier < 0)
+    if (!count_ && !is_of_terms && !is(Key::rq_t) &&
+        kernel_.requant->channel(goal.channel).multiplier < 0)
       sign_ = -sign_;
     offset_ = static_cast<double>(measure.offset);
     first_input_ = kernel_.first_input(goal.channel);

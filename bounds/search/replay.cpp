@@ -1,5 +1,7 @@
 #include "bounds/search/replay.hpp"
 
+#include <tuple>
+
 #include "bounds/search/terms.hpp"
 #include "whg1/eval/exact.hpp"
 
@@ -29,12 +31,76 @@ void note(Channels& channels, std::uint32_t channel, Int128 value) {
   channels[slot].add(value);
 }
 
-Exact sum_of_greatest(std::vector<Exact>& terms, std::size_t count) {
-  keep_greatest(terms, count, std::identity());
-  Exact sum;
-  for (const Exact term : terms) sum = sum + term;
-  return sum;
-}
+// The terms of one output element, and the sums of them that a measure takes.
+class ElementTerms {
+ public:
+  ElementTerms(const Kernel& kernel, const whg1::Tensor& input, const Measure& measure)
+      : kernel_(kernel), input_(input), measure_(measure) {}
+
+  // Throws Overflow, since an offset can put a sum past 128 bits.
+  void move_to(const Element& out) {
+    out_ = out;
+    terms_.clear();
+    total_ = 0;
+    for_each_term(
+        kernel_, input_.size, out, [&](std::int64_t weight, const Element& in, bool inside) {
+          const std::int64_t index =
+              (std::int64_t{in.channel} * input_.size.height + in.y) * input_.size.width + in.x;
+          const Exact x =
+              Exact(inside ? input_.data[static_cast<std::size_t>(index)] : 0) + measure_.offset;
+          const Exact product = x * weight;
+          total_ = total_ + product;
+          if (product.value() != 0)
+            terms_.push_back(
+                {weight, x.value(), inside ? std::optional(in) : std::nullopt, product.value()});
+        });
+  }
+
+  Int128 sum(Direction direction) {
+    Exact sum;
+    for (const SumSite::Term& term : summed(direction)) sum = sum + term.product;
+    return sum.value();
+  }
+  Int128 rest_of(Int128 sum) const { return (total_ - sum).value(); }
+
+  Observation observed(Direction direction) {
+    const Int128 value = sum(direction);
+    const std::span<SumSite::Term> terms = summed(direction);
+    SumSite site{out_, terms.size(),
+                 std::vector<SumSite::Term>(std::min(terms.size(), SumSite::most_listed)),
+                 rest_of(value)};
+    const auto rank = [](const SumSite::Term& term) {
+      const Element at = term.input.value_or(Element());
+      return std::tuple(-magnitude_of(term), at.channel, at.y, at.x);
+    };
+    std::ranges::partial_sort_copy(terms, site.listed, {}, rank, rank);
+    return {.value = value, .site = std::make_shared<const SumSite>(std::move(site))};
+  }
+
+ private:
+  static Int128 magnitude_of(const SumSite::Term& term) {
+    return term.product < 0 ? (-Exact(term.product)).value() : term.product;
+  }
+
+  std::span<SumSite::Term> summed(Direction direction) {
+    if (measure_.count == Measure::finished_sum) return terms_;
+    const auto others = std::ranges::partition(terms_, [&](const SumSite::Term& term) {
+      return (term.product > 0) == (direction == Direction::up);
+    });
+    const std::span<SumSite::Term> own(terms_.begin(), others.begin());
+    if (measure_.count >= own.size()) return own;
+    std::ranges::nth_element(own, own.begin() + static_cast<std::ptrdiff_t>(measure_.count),
+                             std::greater<>(), magnitude_of);
+    return own.first(measure_.count);
+  }
+
+  const Kernel& kernel_;
+  const whg1::Tensor& input_;
+  const Measure& measure_;
+  Element out_;
+  std::vector<SumSite::Term> terms_;  // that are not 0
+  Exact total_;
+};
 
 // Watches one decode. What it saw counts only once the decode's end is known.
 class Watcher final : public whg1::Observer {
@@ -89,19 +155,25 @@ class Watcher final : public whg1::Observer {
   }
 
   void hand_over(Evidence& evidence, Observation where, bool completed) {
-    const auto at = [&](Int128 value) { return Observation{value, where.trial, where.decode}; };
+    const auto at = [&](Observation seen) {
+      seen.trial = where.trial;
+      seen.decode = where.decode;
+      return seen;
+    };
     for (ScalarId id; id < request_.scalars.end_id(); ++id.value)
       note(seen_[Measure::of(id)], 0, request_.scalars[id]);
     for (const auto& [measure, channels] : seen_) {
       if (!completed && measure.kind != Measure::Kind::refused) continue;
       for (auto channel = static_cast<std::uint32_t>(channels.size()); channel-- > 0;) {
         const Seen& seen = channels[channel];
-        if (!seen.empty()) evidence.add(measure, channel, {at(seen.least), at(seen.greatest)});
+        if (!seen.empty()) evidence.add(measure, channel, {at({seen.least}), at({seen.greatest})});
       }
     }
     if (!completed) return;
-    for (const auto& [wanted, value] : hits_)
-      evidence.add_wanted(wanted->measure, wanted->channel, at(value));
+    for (const auto& [measure, channel, seen] : sums_)
+      evidence.add(measure, channel, {at(seen.least), at(seen.greatest)});
+    for (const auto& [measure, channel, seen] : hits_)
+      evidence.add_wanted(measure, channel, at(seen));
   }
 
   std::vector<Int128> values;
@@ -119,7 +191,7 @@ class Watcher final : public whg1::Observer {
     for (auto entry = wanted_.lower_bound(channel);
          entry != wanted_.end() && entry->first == channel;) {
       if (entry->second->wants(value)) {
-        hits_.emplace_back(entry->second, value);
+        hits_.emplace_back(entry->second->measure, channel, Observation{value});
         entry = wanted_.erase(entry);
       } else {
         ++entry;
@@ -138,39 +210,40 @@ class Watcher final : public whg1::Observer {
     }
   }
 
-  void note_terms(const Measure& measure, const whg1::Tensor& output) {
+  void note_terms(const Measure& measure, const whg1::Tensor& output) try {
     const Kernel kernel = Kernel::of(graph_, graph_.nodes[node_]).value();
-    Channels channels;
-    try {
-      for (Element out; out.channel < output.channels; ++out.channel) {
-        for (out.y = 0; out.y < output.size.height; ++out.y) {
-          for (out.x = 0; out.x < output.size.width; ++out.x)
-            note_terms(measure, kernel, out, channels);
+    ElementTerms terms(kernel, *input_, measure);
+    for (Element out; out.channel < output.channels; ++out.channel) {
+      std::vector<const Goal*> wanted;
+      for (auto [entry, end] = watch_.wanted_sums.equal_range({measure, out.channel}); entry != end;
+           ++entry)
+        wanted.push_back(&entry->second);
+      Extremes seen;
+      for (out.y = 0; out.y < output.size.height; ++out.y) {
+        for (out.x = 0; out.x < output.size.width; ++out.x) {
+          mind_the_time(kernel.taps() * kernel.depth);
+          terms.move_to(out);
+          note_element(terms, seen, wanted);
         }
       }
-    } catch (const whg1::Overflow&) {
-      return;  // an offset can put a sum past 128 bits, and then it shows nothing
+      sums_.emplace_back(measure, out.channel, std::move(seen));
     }
-    seen_[measure] = std::move(channels);
+  } catch (const whg1::Overflow&) {
+    return;  // such a sum shows nothing
   }
 
-  void note_terms(const Measure& measure, const Kernel& kernel, const Element& out,
-                  Channels& channels) {
-    positive_.clear();
-    negated_.clear();
-    for_each_term(
-        kernel, input_->size, out, [&](std::int64_t weight, const Element& in, bool inside) {
-          const std::int64_t index =
-              (std::int64_t{in.channel} * input_->size.height + in.y) * input_->size.width + in.x;
-          const Exact term =
-              (Exact(inside ? input_->data[static_cast<std::size_t>(index)] : 0) + measure.offset) *
-              weight;
-          if (term > 0) positive_.push_back(term);
-          if (term < 0) negated_.push_back(-term);
-        });
-    mind_the_time(kernel.taps() * kernel.depth);
-    note(channels, out.channel, sum_of_greatest(positive_, measure.count).value());
-    note(channels, out.channel, -sum_of_greatest(negated_, measure.count).value());
+  void note_element(ElementTerms& terms, Extremes& seen, std::vector<const Goal*>& wanted) {
+    const Int128 least = terms.sum(Direction::down);
+    const Int128 greatest = terms.sum(Direction::up);
+    if (!seen.least.site || least < seen.least.value) seen.least = terms.observed(Direction::down);
+    if (!seen.greatest.site || greatest > seen.greatest.value)
+      seen.greatest = terms.observed(Direction::up);
+    std::erase_if(wanted, [&](const Goal* goal) {
+      const Int128 sum = goal->direction == Direction::up ? greatest : least;
+      if (!goal->wants(sum, terms.rest_of(sum))) return false;
+      hits_.emplace_back(goal->measure, goal->channel, terms.observed(goal->direction));
+      return true;
+    });
   }
 
   const whg1::Graph& graph_;
@@ -178,7 +251,8 @@ class Watcher final : public whg1::Observer {
   const Watch& watch_;
   const Effort& effort_;
   std::map<Measure, Channels> seen_;
-  std::vector<std::pair<const WantedValues*, Int128>> hits_;
+  std::vector<std::tuple<Measure, std::uint32_t, Extremes>> sums_;  // of terms, by channel
+  std::vector<std::tuple<Measure, std::uint32_t, Observation>> hits_;
   std::size_t work_ = 0;
 
   // Of the node being computed.
@@ -187,8 +261,6 @@ class Watcher final : public whg1::Observer {
   const whg1::Tensor* input_ = nullptr;
   std::array<Channels*, whg1::key_table.size()> slots_{};
   std::multimap<std::uint32_t, const WantedValues*> wanted_;
-  std::vector<Exact> positive_;
-  std::vector<Exact> negated_;
 };
 
 }  // namespace

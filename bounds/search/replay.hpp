@@ -15,6 +15,7 @@ constexpr whg1::Cost witness_cost_limit{
 // What to look for besides every intermediate, tensor and scalar.
 struct Watch {
   std::set<Measure> terms{};
+  std::multimap<std::pair<Measure, std::uint32_t>, Goal> wanted_sums{};  // by channel
   std::multimap<NodeId, WantedValues> wanted{};
   std::optional<Measure> only{};  // to keep nothing else
 };

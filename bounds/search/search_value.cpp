@@ -85,7 +85,12 @@ void move_by(Int128 gap, std::span<const Lever> levers, RandomSource& random) {
   }
 }
 
-std::vector<Lever> levers_of(Surrogate& surrogate, whg1::Request& request) {
+struct Levers {
+  std::vector<Lever> levers;  // the strongest first
+  double value;               // of the surrogate, before any moves
+};
+
+Levers levers_of(Surrogate& surrogate, whg1::Request& request) {
   std::vector<Lever> levers;
   std::vector<double> x;
   for (const Variable& variable : surrogate.variables()) {
@@ -95,7 +100,7 @@ std::vector<Lever> levers_of(Surrogate& surrogate, whg1::Request& request) {
   // At the very end of a saturate range the local slope is 0, so the bound's slope stands in.
   std::vector<double> local(x.size());
   std::vector<double> relaxed(x.size());
-  surrogate.evaluate(x, 0, local);
+  const double value = surrogate.evaluate(x, 0, local);
   surrogate.evaluate(x, 1, relaxed);
   const bool flat = std::ranges::all_of(local, [](double gain) { return gain == 0; });
   for (std::size_t i = 0; i < x.size(); ++i) levers[i].gain = flat ? relaxed[i] : local[i];
@@ -104,7 +109,23 @@ std::vector<Lever> levers_of(Surrogate& surrogate, whg1::Request& request) {
   });
   std::ranges::stable_sort(levers, std::greater<>(),
                            [](const Lever& lever) { return std::abs(lever.gain); });
-  return levers;
+  return {std::move(levers), value};
+}
+
+// Only one pair of factors may give a wanted product, and no single lever leads to that.
+void move_to_factors(const WantedValues& wanted, Element at, Attempt& attempt,
+                     whg1::Request& request) {
+  const whg1::Graph& graph = attempt.context.graph;
+  for (std::size_t i = 0; i < wanted.factors.size(); ++i) {
+    const TensorId input = graph.nodes[wanted.measure.node].inputs[i];
+    if (graph.tensors[input].channels == 1) at.channel = 0;
+    Surrogate surrogate(attempt.context, attempt.geometry,
+                        {.tensor = input, .terms = {{at, 1}}, .output = at}, attempt.kernels);
+    const auto [levers, value] = levers_of(surrogate, request);
+    const double gap = std::round(approximate(wanted.factors[i]) - value);
+    if (!levers.empty() && std::abs(gap) < 0x1p64)
+      move_by(static_cast<Int128>(gap), levers, attempt.random);
+  }
 }
 
 }  // namespace
@@ -129,11 +150,12 @@ Evidence search_value(const WantedValues& wanted, Attempt attempt) {
     if (round % 4 == 0)
       request = request_of(graph, attempt.geometry,
                            round % 12 == 4 ? Pattern::small : Pattern::uniform, attempt.random);
+    if (round % 8 == 0) move_to_factors(wanted, objective.output, attempt, request);
     const Trial trial = repeated(graph, attempt.geometry, request, 0);
     const Replayed replayed = replay(graph, trial, watch, attempt.effort);
     if (!replayed.evidence.wanted_seen(wanted.measure, wanted.channel).empty())
       return replay(graph, trial, attempt.watch, attempt.effort).evidence;
-    const std::vector<Lever> levers = levers_of(surrogate, request);
+    const std::vector<Lever> levers = levers_of(surrogate, request).levers;
     if (position >= replayed.values.size() || levers.empty()) continue;
 
     const Int128 t = replayed.values[position];

@@ -32,6 +32,7 @@ Analysis::Analysis(const whg1::LoadedGraph& loaded, const report::CertifiedGraph
     : loaded_(loaded),
       settings_(settings),
       certified_(certified),
+      wiring_(loaded.graph, certified),
       proof_(bounds::prove(loaded, certified.nodes, {}, settings.effort)) {
   if (meets(loaded.graph, certified.nodes, bounds::Profile::acc64))
     search_.emplace(loaded.graph, settings.seed, settings.effort);
@@ -51,13 +52,13 @@ void Analysis::test_proof_against_evidence() const {
 }
 
 GraphFacts Analysis::facts() const {
-  const auto input_of = [this](NodeId id) -> const auto& {
-    return proof_.tensors[loaded_.graph.nodes[id].inputs.front()];
+  const auto input_of = [this](NodeId id, std::size_t position) -> const auto& {
+    return proof_.tensors[loaded_.graph.nodes[id].inputs.at(position)];
   };
   // A search that the time limit cut off says nothing of whether the graph can be run.
   const bool runnable = search_ && (search_->can_run() || settings_.effort.expired());
-  return {certified_, proof_,   search_ ? search_->evidence() : no_evidence_,
-          input_of,   &loaded_, runnable};
+  return {certified_, proof_,  search_ ? search_->evidence() : no_evidence_, input_of, &loaded_,
+          &wiring_,   runnable};
 }
 
 void Analysis::tighten(const std::set<NodeId>& nodes, double share) {

@@ -52,6 +52,7 @@ class Analysis {
   const whg1::LoadedGraph& loaded_;
   const Settings& settings_;
   const report::CertifiedGraph& certified_;
+  Wiring wiring_;
   bounds::Proof proof_;
   std::optional<bounds::Search> search_;  // only for a graph that may be run
   bounds::Evidence no_evidence_;

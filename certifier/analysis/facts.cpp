@@ -4,6 +4,22 @@
 
 namespace wai::audit {
 
+Wiring::Wiring(const whg1::Graph& graph, const report::CertifiedGraph& certified)
+    : certified_(graph.tensors.size()), clamps_(graph.tensors.size()) {
+  for (const report::CertifiedInput& input : certified.inputs)
+    certified_[input.tensor] = Interval::of(input.range);
+  std::set<TensorId> read(graph.outputs.begin(), graph.outputs.end());
+  for (NodeId id; id < graph.nodes.end_id(); ++id.value) {
+    const whg1::Node& node = graph.nodes[id];
+    const bool clamps =
+        std::holds_alternative<whg1::Relu>(node.op) || std::holds_alternative<whg1::Clamp>(node.op);
+    for (const TensorId input : node.inputs)
+      clamps_[input] = read.insert(input).second && clamps ? std::optional(id) : std::nullopt;
+    for (const bounds::OutputBounds& output : certified.nodes[id].outputs)
+      certified_[output.tensor] = output.interval;
+  }
+}
+
 // Each node is one run of channels.
 StatedFacts::StatedFacts(const report::CertifiedGraph& graph) : graph_(graph) {
   std::map<Bits, bounds::Hull> tensors_by_width;
@@ -19,12 +35,13 @@ StatedFacts::StatedFacts(const report::CertifiedGraph& graph) : graph_(graph) {
   for (const bounds::NodeBounds& node : graph.nodes) {
     // With no wiring, a node may read any earlier tensor of the width that it states, and any
     // earlier saturation may feed it.
-    const Bits width =
-        std::min(node.input_bits.empty() ? Bits{Limit::most_bits} : node.input_bits.front(),
-                 Bits{Limit::most_bits});
-    const auto alike = tensors_by_width.find(width);
-    inputs_.add({1, alike != tensors_by_width.end() ? alike->second.interval()
-                                                    : Interval::of_width(width)});
+    inputs_.emplace_back();
+    for (const Bits stated : node.input_bits) {
+      const Bits width = std::min(stated, Bits{Limit::most_bits});
+      const auto alike = tensors_by_width.find(width);
+      inputs_.back().emplace_back(1, alike != tensors_by_width.end() ? alike->second.interval()
+                                                                     : Interval::of_width(width));
+    }
     is_proved = is_proved && !node.saturated;
 
     bounds::ChannelProof run{{}, node.intermediates, node.outputs.front().result};
@@ -40,8 +57,10 @@ StatedFacts::StatedFacts(const report::CertifiedGraph& graph) : graph_(graph) {
 }
 
 GraphFacts StatedFacts::facts() const {
-  return {graph_,  stated_, none_, [this](NodeId id) -> const auto& { return inputs_[id]; },
-          nullptr, false};
+  const auto input_of = [this](NodeId id, std::size_t position) -> const auto& {
+    return inputs_[id].at(position);
+  };
+  return {graph_, stated_, none_, input_of, nullptr, nullptr, false};
 }
 
 }  // namespace wai::audit

@@ -8,13 +8,29 @@
 
 namespace wai::audit {
 
+// How a model's nodes are joined.
+class Wiring {
+ public:
+  Wiring(const whg1::Graph& graph, const report::CertifiedGraph& certified);
+
+  const bounds::Interval& certified(TensorId tensor) const { return certified_[tensor]; }
+  // The relu or clamp that alone reads the tensor, unless the graph outputs that.
+  std::optional<NodeId> clamp_after(TensorId tensor) const { return clamps_[tensor]; }
+
+ private:
+  Table<TensorId, bounds::Interval> certified_;
+  Table<TensorId, std::optional<NodeId>> clamps_;
+};
+
 struct GraphFacts {
   const report::CertifiedGraph& certified;
   const bounds::Proof& proved;
   const bounds::Evidence& attained;
-  // What a node reads first.
-  std::function<const bounds::ChannelIntervals&(NodeId)> input_of;
-  const whg1::LoadedGraph* model;  // null for a certificate alone
+  // What a node reads at that position.
+  std::function<const bounds::ChannelIntervals&(NodeId, std::size_t)> input_of;
+  // Both are null for a certificate alone.
+  const whg1::LoadedGraph* model;
+  const Wiring* wiring;
   // False if no decode can be made, so that only constants can refute.
   bool runnable;
 };
@@ -29,7 +45,7 @@ class StatedFacts {
  private:
   const report::CertifiedGraph& graph_;
   bounds::Proof stated_;
-  Table<NodeId, bounds::ChannelIntervals> inputs_;
+  Table<NodeId, std::vector<bounds::ChannelIntervals>> inputs_;
   bounds::Evidence none_;
 };
 

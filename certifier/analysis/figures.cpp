@@ -7,7 +7,8 @@ using bounds::Measure;
 using report::Figure;
 
 void set_limit(Figure& figure, const Limit& limit) {
-  figure.limit = limit.bits();
+  figure.is_unsigned = limit.range().lo >= 0;
+  figure.limit = figure.bits_of(limit.range());
   figure.fits = limit.admits(figure.proved ? *figure.proved : figure.certified.value());
 }
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "certifier/audit/rounds.hpp"
+#include "certifier/audit/premises.hpp"
 #include "certifier/audit/wording.hpp"
 #include "certifier/bytes/limits.hpp"
 #include "certifier/certificate/certificate.hpp"
@@ -13,6 +13,11 @@ namespace wai::audit {
 namespace {
 
 using report::Finding;
+
+bool has_claimed_node(const report::CertifiedGraph& graph, const Target& target) {
+  return std::ranges::any_of(
+      graph.nodes, [&](const bounds::NodeBounds& node) { return is_inside_claim(target, node); });
+}
 
 class Auditor {
  public:
@@ -29,6 +34,37 @@ class Auditor {
     append(report_.findings, std::move(findings));
   }
 
+  // Before the first graph.
+  void begin(const report::Certificate& certificate) {
+    is_claimed_ = std::ranges::any_of(certificate.roles, [&](const report::CertifiedRole& role) {
+      return has_claimed_node(*role.graph, target_);
+    });
+    if (!is_claimed_)
+      summary_.worst_node = {Outcome::undetermined,
+                             std::string(rules::nothing_claimed.description)};
+    if (!is_claimed_ || summary_.basis != Basis::model) return;
+    if (!target_.allows_rewrites)
+      summary_.alternatives.emplace_back(Alternative{target_}).target.allows_rewrites = true;
+    for (Target& sibling : siblings_of(target_))
+      summary_.alternatives.push_back({std::move(sibling)});
+  }
+
+  // Judges them by what is known already. With no graph to come, a model that holds needs none.
+  void try_alternatives(const GraphFacts& facts, const bounds::Effort& effort, bool is_last_graph) {
+    if (is_last_graph && !summary_.worst_node) return;
+    std::vector<Alternative> holding;
+    for (Alternative& other : summary_.alternatives) {
+      NodeId id;
+      for (; id < facts.certified.nodes.end_id() && !effort.expired(); ++id.value) {
+        const Judgement judgement = judge_node(NodeCase(facts, other.target, id, effort));
+        if (!judgement.holds()) break;
+        other.needs_rewrites = other.needs_rewrites || !judgement.rewrites.empty();
+      }
+      if (id == facts.certified.nodes.end_id()) holding.push_back(std::move(other));
+    }
+    summary_.alternatives = std::move(holding);
+  }
+
   void add_graph(const std::string& graph, const GraphFacts& facts, const Judgements& judgements) {
     report::Chart chart{graph, target_.name};
     for (NodeId id; id < judgements.end_id(); ++id.value) {
@@ -39,16 +75,12 @@ class Auditor {
       node.outcome = judgements[id].outcome;
       add_node(graph, node, judgements[id]);
     }
-    if (std::ranges::all_of(judgements, &Judgement::holds)) {
-      add_for_graph(
-          graph,
-          {.rule = rules::exact,
-           .outcome = Outcome::holds,
-           .message = fmt::format(
-               "every condition of {} is met at {} {}, {}", target_.name,
-               chart.nodes.size() == 1 ? "its" : "all", report::counted(chart.nodes.size(), "node"),
-               facts.model != nullptr ? "for every input" : "by the certificate's intervals")});
-    }
+    if (std::ranges::all_of(judgements, &Judgement::holds))
+      report_.findings.push_back(for_graph(graph, nothing_objects(facts)));
+    for (const std::string& sentence : modes_used(judgements, target_))
+      summary_.modes.push_back(fmt::format("Graph {}: {}", graph, sentence));
+    for (Finding& rewrite : rewrites_used(judgements))
+      summary_.rewrites.push_back(for_graph(graph, std::move(rewrite)));
     report_.charts.push_back(std::move(chart));
   }
 
@@ -62,28 +94,45 @@ class Auditor {
   }
 
  private:
-  void add_for_graph(const std::string& graph, Finding finding) {
+  Finding for_graph(const std::string& graph, Finding finding) const {
     finding.subject = fmt::format("{}, graph {}", summary_.file, graph);
     finding.file = summary_.file;
     finding.graph = graph;
-    report_.findings.push_back(std::move(finding));
+    return finding;
+  }
+
+  Finding nothing_objects(const GraphFacts& facts) const {
+    const std::string no_sum =
+        fmt::format("it has no sum, and {} leaves all else to software", target_.name);
+    if (!is_claimed_) {
+      return {
+          .rule = rules::nothing_claimed,
+          .outcome = Outcome::undetermined,
+          .message = no_sum,
+          .remedy =
+              "To settle it: audit against a target that lists its operators, or against acc32"};
+    }
+    const std::size_t count = facts.certified.nodes.size();
+    return {
+        .rule = rules::exact,
+        .outcome = Outcome::holds,
+        .message = !has_claimed_node(facts.certified, target_)
+                       ? no_sum
+                       : fmt::format("every condition of {} is met at {} {}, {}", target_.name,
+                                     count == 1 ? "its" : "all", report::counted(count, "node"),
+                                     facts.model != nullptr ? "for every input"
+                                                            : "by the certificate's intervals")};
   }
 
   void add_node(const std::string& graph, const report::NodeFigures& node,
                 const Judgement& judgement) {
-    if (judgement.holds()) {
-      for (const Rewrite rewrite : judgement.rewrites) {
-        summary_.rewrites[rewrite].push_back(
-            fmt::format("{}{}", report_.charts.empty() ? "" : graph + ":", node.id.value));
-      }
-      return;
-    }
+    if (judgement.holds()) return;
     const Wording wording{target_, node, judgement.outcome, summary_.basis != Basis::model};
     if (!summary_.worst_node || judgement.outcome > summary_.worst_node->first)
       summary_.worst_node = {judgement.outcome,
                              wording.cause_for_headline(judgement.objections.at(0))};
     for (const Objection& objection : judgement.objections) {
-      add_for_graph(graph, wording.finding_of(objection));
+      report_.findings.push_back(for_graph(graph, wording.finding_of(objection)));
       witnesses_.add(objection.shown, report_.findings.back());
     }
   }
@@ -91,6 +140,7 @@ class Auditor {
   const Target& target_;
   Witnesses witnesses_;
   Summary summary_;
+  bool is_claimed_ = true;  // whether any node of any graph is inside the claim
   report::Report report_{.command = "audit"};
 };
 
@@ -121,6 +171,7 @@ report::Report audit_model(const certifier::Model& model, const Claims& claims,
   if (vendors)
     auditor.add_beside_model(cross_check(certificate, *vendors), &Summary::certificate_fault);
 
+  auditor.begin(certificate);
   const Settings for_each_graph = shared_among(settings, model.roles.size());
   for (std::size_t i = 0; i < model.roles.size(); ++i) {
     const auto& [role, certified] = certificate.roles[i];
@@ -128,6 +179,7 @@ report::Report audit_model(const certifier::Model& model, const Claims& claims,
     Analysis analysis(loaded, *certified, for_each_graph);
     const Judgements judgements = judge_in_rounds(analysis, target, settings.effort);
     auditor.add_graph(role, analysis.facts(), judgements);
+    auditor.try_alternatives(analysis.facts(), settings.effort, i + 1 == model.roles.size());
     for (const std::string& caveat : analysis.caveats())
       auditor.add_caveat(fmt::format("Graph {}: {}", role, caveat));
   }
@@ -143,7 +195,8 @@ report::Report audit_certificate(const certifier::File& file, Basis basis, const
   auditor.add_beside_model(lone.findings, &Summary::certificate_fault);
   if (report::any_fails(lone.findings)) return std::move(auditor).finish(nullptr);
 
-  for (const auto& [role, graph] : lone.stated.value().roles) {
+  auditor.begin(lone.stated.value());
+  for (const auto& [role, graph] : lone.stated->roles) {
     const StatedFacts stated(*graph);
     const GraphFacts facts = stated.facts();
     Judgements judgements;

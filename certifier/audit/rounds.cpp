@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "bounds/search/patterns.hpp"
 #include "certifier/conditions/conditions.hpp"
 
@@ -24,8 +26,11 @@ class Rounds {
   Rounds(Analysis& analysis, const Target& target, const bounds::Effort& effort)
       : analysis_(analysis),
         target_(target),
+        without_rewrites_(target),
         effort_(effort),
-        nodes_(analysis.facts().proved.nodes.size(), Judgement{Outcome::undetermined}) {}
+        nodes_(analysis.facts().proved.nodes.size(), Judgement{Outcome::undetermined}) {
+    without_rewrites_.allows_rewrites = false;
+  }
 
   Judgements run() && {
     judge();
@@ -67,14 +72,15 @@ class Rounds {
       Judgement& old = nodes_[id];
       const bool is_open =
           old.outcome == Outcome::undetermined || by_constants_alone_.erase(id) != 0;
-      if (!is_open && (!settled_too || effort_.expired())) continue;
+      const bool may_get_cause = has_tasks_.erase(id) != 0;
+      if (!is_open && (!(settled_too || may_get_cause) || effort_.expired())) continue;
       Judgement now = judge_node(NodeCase(facts, target_, id, effort_));
       if (!is_open && contradict(old, now))
         throw Bug(fmt::format("node {} was both proved and refuted", id.value));
       if (is_open && now.fails() && !facts.runnable) by_constants_alone_.insert(id);
       if (is_open || now.outcome == old.outcome) old = std::move(now);
-      std::ranges::move(old.tasks, std::back_inserter(tasks_));
-      old.tasks.clear();
+      if (!old.tasks.empty()) has_tasks_.insert(id);
+      append(tasks_, std::exchange(old.tasks, {}));
     }
     if (!facts.runnable) tasks_.clear();
   }
@@ -109,17 +115,31 @@ class Rounds {
         if (nodes_[id].fails()) return rule == rules::accumulator || (!runnable && one.channel);
         return rule != rules::unstated && rule != rules::saturated;
       };
-      if (std::ranges::any_of(nodes_[id].objections, hangs_on_intervals)) ids.insert(id);
+      if (std::ranges::any_of(nodes_[id].objections, hangs_on_intervals) || might_shed_rewrites(id))
+        ids.insert(id);
     }
     return ids;
   }
 
+  // A rewrite is used only where a node cannot hold without. A tighter interval may settle a range,
+  // but hardly ever makes two roundings agree.
+  bool might_shed_rewrites(NodeId id) const {
+    if (!nodes_[id].holds() || nodes_[id].rewrites.empty() || effort_.expired()) return false;
+    const GraphFacts facts = analysis_.facts();
+    const Judgement plain = judge_node(NodeCase(facts, without_rewrites_, id, effort_));
+    return !plain.fails() && std::ranges::none_of(plain.objections, [](const Objection& one) {
+      return one.cause.rule == rules::rounding;
+    });
+  }
+
   Analysis& analysis_;
   const Target& target_;
+  Target without_rewrites_;
   const bounds::Effort& effort_;
   Judgements nodes_;
   // Refuted with no run. A tighter proof may yet find that the channel at fault is constant.
   std::set<NodeId> by_constants_alone_;
+  std::set<NodeId> has_tasks_;
   std::vector<bounds::SearchTask> tasks_;
 };
 

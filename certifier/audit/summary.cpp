@@ -4,23 +4,13 @@
 #include <fmt/ranges.h>
 
 #include "certifier/include/wai/certify.hpp"
-#include "report/spelling.hpp"
+#include "report/printable.hpp"
 #include "report/verdict.hpp"
 
 namespace wai::audit {
 namespace {
 
 using report::Column;
-
-constexpr std::array<std::string_view, 7> rewrite_descriptions{
-    "An equal multiplier and shift, (m * 2^k, s + k)",
-    "Roundings that agree, since the product is exact or never negative",
-    "Floor as half_up, with the pre bias lowered",
-    "Another rounding that gives the same results over the proved interval",
-    "No requantisation for a channel whose result never changes",
-    "A stride of 1 where the output has one position",
-    "Activations offset by a constant, which the bias takes off again",
-};
 
 report::Section headroom_section(const report::Chart& chart) {
   const auto number = [](const char* title) { return Column{title, Column::Kind::number}; };
@@ -38,8 +28,8 @@ report::Section headroom_section(const report::Chart& chart) {
   for (const report::NodeFigures& node : chart.nodes) {
     const report::Figure& lead = node.lead();
     section.rows.push_back({std::to_string(node.id.value), std::string(node.op),
-                            std::string(lead.name()), report::bits_text(lead.attained),
-                            report::bits_text(lead.proved), report::bits_text(lead.certified),
+                            std::string(lead.name()), lead.bits_text(lead.attained),
+                            lead.bits_text(lead.proved), lead.bits_text(lead.certified),
                             lead.limit ? std::to_string(lead.limit->value) : "-",
                             lead.limit ? std::to_string(lead.headroom()) : "-",
                             std::string(name_of(node.outcome.value()))});
@@ -47,24 +37,37 @@ report::Section headroom_section(const report::Chart& chart) {
   return section;
 }
 
-report::Section rewrites_section(
-    const std::map<Rewrite, std::vector<std::string>>& nodes_by_rewrite) {
-  constexpr std::size_t most_named = 24;
-  report::Section section{"Rewrites used"};
-  for (const auto& [rewrite, nodes] : nodes_by_rewrite) {
-    const std::vector<std::string_view> named(
-        nodes.begin(),
-        nodes.begin() + static_cast<std::ptrdiff_t>(std::min(nodes.size(), most_named)));
-    section.lines.push_back(fmt::format(
-        "{}: node{} {}{}.", rewrite_descriptions.at(static_cast<std::size_t>(rewrite)),
-        nodes.size() == 1 ? "" : "s", report::listed(named),
-        nodes.size() > most_named ? fmt::format(" and {} more", nodes.size() - most_named) : ""));
+// Where the model holds they are findings, and elsewhere an aside.
+void add_rewrites(const Summary& summary, report::Report& report) {
+  if (!summary.worst_node) {
+    report.findings.insert(report.findings.end(), summary.rewrites.begin(), summary.rewrites.end());
+  } else if (!summary.rewrites.empty()) {
+    report.sections.push_back({"Rewrites that the nodes which hold need"});
+    for (const report::Finding& rewrite : summary.rewrites)
+      report.sections.back().lines.push_back(
+          fmt::format("Graph {}: {}.", rewrite.graph.value(), rewrite.message));
   }
-  section.lines.emplace_back(
-      section.lines.empty()
-          ? "None, at the nodes that hold."
-          : "Those nodes hold only if the vendor's compiler makes the same rewrites.");
-  return section;
+}
+
+std::string alternatives_text(const Summary& summary, const Target& target) {
+  if (!summary.worst_node) return "";
+  std::string text;
+  for (const auto& [other, needs_rewrites] : summary.alternatives) {
+    text += fmt::format(" It would hold{}{}.", other.name == target.name ? "" : " on " + other.name,
+                        needs_rewrites ? " with a compiler's rewrites" : "");
+  }
+  return text;
+}
+
+// All that a "holds" rests on.
+std::string conditions_text(const Summary& summary, const Target& target) {
+  const std::size_t count = target.assumptions.size();
+  return fmt::format(
+      "{}{}{}", count == 0 ? "" : ", with that target's " + report::counted(count, "assumption"),
+      summary.rewrites.empty()
+          ? ""
+          : ", but only if the compiler makes the rewrites that this report names",
+      target.software_operators ? "; only its sums are inside that claim" : "");
 }
 
 // Starts with what no audit checks, and goes on to what this target leaves out.
@@ -76,38 +79,36 @@ report::Section not_checked_section(const Target& target) {
   if (target.profile) return section;
   if (target.software_operators)
     section.lines.emplace_back(
-        "The target leaves every operator but the convolutions, and the range of tensors, to "
-        "software.");
+        "The target leaves the range of tensors, and every operator but conv, conv_transpose, gram "
+        "and apply, to software.");
   if (std::ranges::any_of(target.modes, &Mode::software_requant))
     section.lines.emplace_back("The target leaves bias and requantisation to software.");
-  std::set<std::string_view> left_out = target.unstated_limits;
-  // A kernel's size can be limited in several ways, and one is enough.
-  left_out.erase(name_of(TargetMember::kernel_height));
-  left_out.erase(name_of(TargetMember::kernel_area));
-  if (target.limits.kernel_area) left_out.erase(name_of(TargetMember::kernel));
-  if (!left_out.empty()) {
+  if (!target.unstated_limits.empty()) {
     section.lines.push_back(
         fmt::format("Limits that the target leaves unstated, in whole or in part: {}.",
-                    fmt::join(left_out, ", ")));
+                    fmt::join(target.unstated_limits, ", ")));
   }
   return section;
 }
 
 // `failure` is the standard's, if the target is a profile that the certificate does not meet.
-std::string verdict_on_nodes(const Summary& summary, const std::string& target,
+std::string verdict_on_nodes(const Summary& summary, const Target& judged,
                              const std::optional<report::Failure>& failure) {
   const std::string& file = summary.file;
+  const std::string target = judged.name + (judged.allows_rewrites ? "" : " as it stands");
   const bool is_of_model = summary.basis == Basis::model;
   if (!summary.worst_node) {
     const bool is_trusted =
         summary.basis == Basis::trusted_certificate && !summary.certificate_fault;
+    const std::string conditions = conditions_text(summary, judged);
     return (is_of_model
-                ? fmt::format("{} runs exactly on {}, as that target is described, for every input",
-                              file, target)
+                ? fmt::format(
+                      "{} runs exactly on {}, as that target is described, for every input{}", file,
+                      target, conditions)
                 : fmt::format(
-                      "{} the certificate {} is true, its model runs exactly on {}; its intervals "
-                      "are unverified{}",
-                      is_trusted ? "Provided that" : "Only if", file, target,
+                      "{} the certificate {} is true, its model runs exactly on {}{}; its "
+                      "intervals are unverified{}",
+                      is_trusted ? "Provided that" : "Only if", file, target, conditions,
                       is_trusted ? " and were taken on trust" : ", and that takes the model")) +
            (failure ? "; the standard's verdict is still no, so this is no certificate" : "");
   }
@@ -127,7 +128,7 @@ std::string verdict_on_nodes(const Summary& summary, const std::string& target,
 std::string headline_of(const Summary& summary, const Target& target,
                         const report::Verdict& verdict) {
   const std::string nodes = verdict_on_nodes(
-      summary, target.name, target.profile ? verdict.first_failure(*target.profile) : std::nullopt);
+      summary, target, target.profile ? verdict.first_failure(*target.profile) : std::nullopt);
   if (summary.false_claim)
     return fmt::format(
         "{} makes a false claim about its files; as for the files that are there: {}.",
@@ -147,7 +148,13 @@ void summarise(const Summary& summary, const Target& target, const report::Certi
   const bool is_of_model = summary.basis == Basis::model;
   for (const report::Chart& chart : report.charts)
     report.sections.push_back(headroom_section(chart));
-  if (is_of_model && !target.profile) report.sections.push_back(rewrites_section(summary.rewrites));
+  add_rewrites(summary, report);
+  for (const auto& [title, lines] : {std::pair("Modes and roundings used", summary.modes),
+                                     {"What the target assumes", target.assumptions}}) {
+    if (!lines.empty())
+      report.sections.push_back({.title = title, .lines = lines, .is_in_every_format = true});
+  }
+  report.assumptions = target.assumptions;
   report.sections.push_back(not_checked_section(target));
   append(report.sections.back().lines, summary.caveats);
 
@@ -158,7 +165,7 @@ void summarise(const Summary& summary, const Target& target, const report::Certi
                     summary.file, target.name);
   } else {
     const report::Verdict verdict = verdict_of(*certificate);
-    report.headline = headline_of(summary, target, verdict);
+    report.headline = headline_of(summary, target, verdict) + alternatives_text(summary, target);
     report.facts.push_back({"set_sha256", certificate->set_digest});
     report.facts.push_back(
         {"standard's verdict", fmt::format("acc32 {}, acc64 {}", verdict.acc32 ? "no" : "yes",

@@ -8,6 +8,12 @@ namespace wai::audit {
 // What the audit had to go by.
 enum class Basis : std::uint8_t { model, certificate, trusted_certificate };
 
+// A target that is nearly the audited one.
+struct Alternative {
+  Target target;
+  bool needs_rewrites = false;
+};
+
 struct Summary {
   std::string file;
   Basis basis;
@@ -16,7 +22,10 @@ struct Summary {
   std::optional<report::Finding> certificate_fault{};
   std::optional<report::Finding> false_claim{};
 
-  std::map<Rewrite, std::vector<std::string>> rewrites{};  // the nodes that hold by each
+  // Of the nodes that hold.
+  std::vector<std::string> modes{};
+  std::vector<report::Finding> rewrites{};
+  std::vector<Alternative> alternatives{};  // that no node has ruled out
   std::vector<std::string> caveats{};
 };
 

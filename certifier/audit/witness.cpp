@@ -18,14 +18,14 @@ std::string witness_text(std::string_view graph, NodeId node, std::span<const Sh
   report::JsonWriter json(text);
   const bool several = shown.size() > 1 || shown.front().observation.decode > 0;
   if (several) json.begin_array();
-  for (const auto& [key, observation, is_in_trace] : shown) {
+  for (const auto& [key, observation, other_node] : shown) {
     for (std::size_t decode = 0; decode <= observation.decode; ++decode) {
       json.begin_object();
       if (decode == observation.decode)
         json.key("graph")
             .string(graph)
             .key("node")
-            .number(node.value)
+            .number(other_node.value_or(node).value)
             .key("key")
             .string(key)
             .key("value")

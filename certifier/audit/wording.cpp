@@ -9,11 +9,31 @@ namespace wai::audit {
 namespace {
 
 using fmt::format;
-using report::with_bits;
 
 constexpr std::size_t most_clauses = 6;
 constexpr const char* wider_activations =
     "wider activations, or a saturate policy on the node's input";
+
+// An unsigned range has no sign bit, and neither has a window.
+std::string with_bits(const Interval& x, const Limit& limit) {
+  return format("{} ({} bits)", to_text(x), limit.bits_for(x).value);
+}
+
+std::string with_bits(const Number& x, const Limit& limit) {
+  return format("{} ({} bits)", x.decimal(), limit.bits_for(Interval::point(x)).value);
+}
+
+std::string text_of(const Scale& scale) {
+  return format("{} with shift {}", scale.multiplier.decimal(), scale.shift);
+}
+
+std::string text_of(const whg1::Size& stride) {
+  return format("[{}, {}]", stride.height, stride.width);
+}
+
+std::string text_of(const bounds::Element& element) {
+  return format("[{}, {}, {}]", element.channel, element.y, element.x);
+}
 
 struct Named {
   std::string name;
@@ -29,12 +49,18 @@ struct NameOf {
                        : format("with the activations offset by {}, {}", offset.decimal(), name);
   }
 
+  static std::string bias_text(const std::optional<Number>& bias) {
+    if (!bias) return "";
+    return *bias == 0 ? " without the bias"
+                      : format(" with the bias rewritten to {}", bias->decimal());
+  }
+
   Named operator()(const quantity::Intermediate& one) const {
     return {std::string(name_of(one.key))};
   }
   Named operator()(const quantity::Sum& sum) const {
     return {with_offset(sum.offset, sum.is_finished ? "the finished sum" : "a partial sum") +
-            (sum.lacks_bias ? " without the bias" : "")};
+            bias_text(sum.bias)};
   }
   Named operator()(const quantity::FewProducts& few) const {
     return {with_offset(few.offset, "a sum of " + report::counted(few.count, "product")),
@@ -43,6 +69,7 @@ struct NameOf {
   Named operator()(const OneOf<quantity::Activation, quantity::OffsetActivations> auto&) const {
     return {"an activation", wider_activations};
   }
+  Named operator()(const quantity::Padding&) const { return {"the padding", wider_activations}; }
   Named operator()(const quantity::Weights&) const {
     return {"the range of the weights", format("weights of {} bits", needed)};
   }
@@ -53,6 +80,12 @@ struct NameOf {
   Named operator()(const quantity::Stored& one) const {
     return {format("{} tensor {}, after its {} policy,", one.is_input ? "input" : "output",
                    one.tensor.value, name_of(one.policy))};
+  }
+  Named operator()(const quantity::Written& one) const {
+    return {
+        one.clamp ? format("the output, after node {} has clamped it,", one.clamp->value)
+                  : "the output",
+        format("a kernel that writes {} bits, or a saturate policy on the node's output", needed)};
   }
   Named operator()(const quantity::Scalar& one) const {
     return {format("scalar {}", one.id.value)};
@@ -74,13 +107,18 @@ struct NameOf {
     return {format("at shift {}, {}", *t.at_shift, name),
             "a requantiser whose input does not depend on the shift"};
   }
+  Named operator()(const quantity::RequantProduct& one) const {
+    return {format("at shift {}, rq.t times {}{}", one.scale.shift, one.scale.multiplier.decimal(),
+                   one.has_constant ? ", with or without the rounding constant," : ""),
+            format("a requantiser with a product of {} bits", needed)};
+  }
   Named operator()(const quantity::RequantOutput&) const {
     return {"rq.q", format("a requantiser with an output of {} bits", needed)};
   }
 };
 
-Named named(const Quantity& what, const Interval& proved) {
-  return std::visit(NameOf{proved.bits().value}, what);
+Named named(const Quantity& what, const Limit& limit, const Interval& proved) {
+  return std::visit(NameOf{limit.bits_for(proved).value}, what);
 }
 
 struct Words {
@@ -94,7 +132,7 @@ struct WordsFor {
   bool is_of_certificate;
 
   Words operator()(const reason::Reached& one) const {
-    const auto& [name, remedy] = named(one.what, one.proved);
+    const auto& [name, remedy] = named(one.what, one.limit, one.proved);
     const std::string& limit = one.limit.text();
     const Interval& seen = one.attained;
     if (const auto* all = std::get_if<quantity::OffsetActivations>(&one.what)) {
@@ -108,8 +146,8 @@ struct WordsFor {
           remedy, limit, to_text(span)};
     }
     if (const std::optional<Number> end = one.limit.worst_end_outside(seen)) {
-      return {format("{} reaches {}, outside {}", name, with_bits(*end), limit), remedy, limit,
-              end->decimal()};
+      return {format("{} reaches {}, outside {}", name, with_bits(*end, one.limit), limit), remedy,
+              limit, end->decimal()};
     }
     return {format("{} reaches both {} and {}, and no {} window holds both", name,
                    seen.lo.decimal(), seen.hi.decimal(), limit),
@@ -117,31 +155,34 @@ struct WordsFor {
   }
 
   Words operator()(const reason::Unproved& one) const {
-    const auto& [name, remedy] = named(one.what, one.proved);
+    const auto& [name, remedy] = named(one.what, one.limit, one.proved);
     const std::string& limit = one.limit.text();
     const std::string clause =
         is_of_certificate
             ? format(
                   "{} lies within {} by the certificate, which {} does not hold; only the weights "
                   "can show whether it really overflows",
-                  name, with_bits(one.proved), limit)
+                  name, with_bits(one.proved, one.limit), limit)
             : format("{} is proved only within {}, which {} does not hold{}, and {}", name,
-                     with_bits(one.proved), limit,
+                     with_bits(one.proved, one.limit), limit,
                      std::holds_alternative<quantity::OffsetActivations>(one.what)
                          ? " with any offset"
                          : "",
-                     one.attained ? "the inputs tried stay within " + with_bits(*one.attained)
-                                  : "no input was found that shows it");
+                     one.attained
+                         ? "the inputs tried stay within " + with_bits(*one.attained, one.limit)
+                         : "no input was found that shows it");
     return {clause, remedy, limit, to_text(one.proved)};
   }
 
   Words operator()(const reason::Constant& one) const {
-    const auto& [name, remedy] = named(one.what, one.values);
+    const auto& [name, remedy] = named(one.what, one.limit, one.values);
     const bool is_range = std::holds_alternative<quantity::Weights>(one.what);
-    return {format("{} is {}, outside {}{}", name,
-                   is_range ? with_bits(one.values) : with_bits(one.values.lo), one.limit.text(),
-                   one.limit.admits(one.values) ? " as the other channels place it" : ""),
-            remedy, one.limit.text(), is_range ? to_text(one.values) : one.values.lo.decimal()};
+    return {
+        format("{} is {}, outside {}{}", name,
+               is_range ? with_bits(one.values, one.limit) : with_bits(one.values.lo, one.limit),
+               one.limit.text(),
+               one.limit.admits(one.values) ? " as the other channels place it" : ""),
+        remedy, one.limit.text(), is_range ? to_text(one.values) : one.values.lo.decimal()};
   }
 
   Words operator()(const reason::StatedParameter& one) const {
@@ -156,45 +197,110 @@ struct WordsFor {
   Words operator()(const reason::PastMaximum& one) const {
     const std::string_view member = name_of(one.member);
     const std::string value = one.value.decimal();
-    return {format("it needs a {} of {}, and the target's is {}", member, value, one.most),
-            format("a target whose {} is {} or more", member, value), std::to_string(one.most),
-            value};
+    return {format("it needs a limit of {} on {}, and the target's is {}", value, member, one.most),
+            format("a target whose limit on {} is {} or more", member, value),
+            std::to_string(one.most), value};
+  }
+
+  Words operator()(const reason::UnlistedStride& one) const {
+    std::vector<std::string> allowed;
+    for (const whg1::Size& stride : one.allowed) allowed.push_back(text_of(stride));
+    const std::string list = fmt::to_string(fmt::join(allowed, ", "));
+    return {format("its stride is {}, and the target's transposed_stride allows only {}",
+                   text_of(one.stride), list),
+            "a model with one of those strides", list, text_of(one.stride)};
+  }
+
+  Words operator()(const reason::Clipped& one) const {
+    Words words = (*this)(one.sum);
+    words.clause +=
+        format("; clipped there before the other {} is added, it gives {} where the model gives {}",
+               one.rest.decimal(), one.other.decimal(), one.own.decimal());
+    return words;
+  }
+
+  Words operator()(const reason::UnfitOperands& one) const {
+    return {format("its operands are proved only within {} and {}, which {} × {} does not hold in "
+                   "either order",
+                   to_text(one.x), to_text(one.y), one.activation.text(), one.weight.text()),
+            "wider operands, or a saturate policy on the node's inputs"};
   }
 
   Words operator()(const reason::NoEqualPair& one) const {
-    const std::string own = format("{} with shift {}", one.rq.multiplier, one.rq.shift);
+    const std::string own = text_of(one.own);
     const std::string allowed = format("{} with a shift from {} to {}",
                                        one.multipliers ? one.multipliers->text() : "any multiplier",
                                        one.shifts.lo, one.shifts.hi);
-    return {format("multiplier {} equals no pair of {}", own, allowed),
-            "a wider multiplier or range of shifts, or a model quantised for this one", allowed,
-            own};
+    return {
+        format("multiplier {}{} {} pair of {}", own,
+               one.shortened ? format(", which the target shortens to {},", text_of(*one.shortened))
+                             : "",
+               one.tried_equal_pairs ? "equals no" : "is not a", allowed),
+        "a wider multiplier or range of shifts, or a model quantised for this one", allowed, own};
   }
 
   static std::string rounding_remedy(const TwoRoundings& two) {
-    return format("a target that rounds {}, once", name_of(two.model));
+    if (two.shortened && two.target == two.wanted())
+      return format("a wider multiplier, or a model quantised with multiplier {}",
+                    text_of(*two.shortened));
+    return format("a target that rounds {}, once{}", name_of(two.model),
+                  two.shortened ? ", and keeps the whole multiplier" : "");
+  }
+
+  // What the two sides do otherwise: the model's, and the target's.
+  static std::pair<std::string, std::string> sides_of(const TwoRoundings& two) {
+    const std::string lowered =
+        two.lowered == 0 ? "" : ", bias lowered by " + two.lowered.decimal();
+    if (!two.shortened) {
+      return {format("the model's {}", name_of(two.model)),
+              format("the target's {} (multiplier {}, shift {}{})", name_of(two.target),
+                     two.scale.multiplier.decimal(), two.scale.shift, lowered)};
+    }
+    const bool rounds_alike = two.target == two.model;
+    const auto rounding = [&](Rounding own) {
+      return rounds_alike ? "" : format(" and {}", name_of(own));
+    };
+    return {
+        format("multiplier {}{}, as the model has it,", text_of(two.scale), rounding(two.model)),
+        format("{}{}, to which the target shortens it{}", text_of(*two.shortened),
+               rounding(two.target), lowered)};
   }
 
   Words operator()(const reason::RoundsOtherwise& one) const {
-    const TwoRoundings& two = one.two;
     const Math math;
-    const std::string own = two.after_policy(two.model_quotient(one.t, math), math).decimal();
-    const std::string other = two.after_policy(two.target_quotient(one.t, math), math).decimal();
-    const std::string clause = format(
-        "rq.t = {} gives {} by the model's {} and {} by the target's {} (multiplier {}, shift "
-        "{}{})",
-        one.t.decimal(), own, name_of(two.model), other, name_of(two.target),
-        two.multiplier.decimal(), two.shift,
-        two.lowered == 0 ? "" : ", bias lowered by " + two.lowered.decimal());
-    if (one.is_reached) return {clause, rounding_remedy(two), own, other};
-    return {clause + ", but no input was found that gives such a value", rounding_remedy(two)};
+    const std::string own = one.two.model_result(one.t, math).decimal();
+    const Interval results = one.two.target_results(one.t, math);
+    const std::string other =
+        results.lo.decimal() + (results.lo == results.hi ? "" : " or " + results.hi.decimal());
+    const auto [model, target] = sides_of(one.two);
+    const std::string clause =
+        format("rq.t = {} gives {} by {} and {} by {}", one.t.decimal(), own, model, other, target);
+    if (one.is_reached) return {clause, rounding_remedy(one.two), own, other};
+    return {clause + ", but no input was found that gives such a value", rounding_remedy(one.two)};
+  }
+
+  Words operator()(const reason::UnknownTie& one) const {
+    const Math math;
+    const Interval results = one.two.target_results(one.t, math);
+    return {format("rq.t = {} gives {} by the model's {}, and is a tie between {} and {} for the "
+                   "target, which does not say which way a tie goes",
+                   one.t.decimal(), one.two.model_result(one.t, math).decimal(),
+                   name_of(one.two.model), results.lo.decimal(), results.hi.decimal()),
+            "ask the vendor, and write that rounding in place of \"nearest\" in the target file"};
   }
 
   Words operator()(const reason::RoundingsNotCompared& one) const {
+    const auto [model, target] = sides_of(one.two);
+    return {format("the results by {} and by {} were not compared in full: {}", model, target,
+                   one.is_out_of_time ? "the time ran out" : "the numbers or the work pass a cap"),
+            rounding_remedy(one.two)};
+  }
+
+  Words operator()(const reason::NoMode& one) const {
     return {
-        format("{} and {} were not compared: {}", name_of(one.two.model), name_of(one.two.target),
-               one.is_out_of_time ? "the time ran out" : "the products pass ±2^255"),
-        rounding_remedy(one.two)};
+        format("the target has no mode for this node's kind, \"{}\"", name_of(one.kind)),
+        format("ask the vendor, and add a mode with \"{}\" among its \"kinds\" to the target file",
+               name_of(one.kind))};
   }
 
   Words operator()(const reason::Unsupported& one) const {
@@ -213,11 +319,13 @@ struct WordsFor {
   }
 
   Words operator()(const reason::NeedsModel& one) const {
-    constexpr std::array<std::string_view, 5> missing{
+    constexpr std::array<std::string_view, 6> missing{
         "the multipliers, shifts, biases and rounding",
         "the post biases, which might not fit the target's \"tensor\"",
-        "the least and the greatest weight", "the sum of a channel's weights",
-        "the kernel's size and stride"};
+        "the least and the greatest weight",
+        "the sum of a channel's weights",
+        "the kernel's size, stride and channels",
+        "the kind of this sum and what it reads, which choose its mode"};
     return {
         format("a certificate does not hold {}", missing.at(static_cast<std::size_t>(one.missing))),
         "ask the vendor for the model, and audit that"};
@@ -244,30 +352,52 @@ std::string clauses_of(const Objection& objection, const WordsFor& words_for) {
   if (said.size() > most_clauses)
     clauses.push_back(format("and {} more of this kind", said.size() - most_clauses));
 
-  constexpr std::array<std::string_view, 3> doubts{
+  constexpr std::array<std::string_view, 5> doubts{
       "but software that requantises may add it too",
       "but no input was found that needs so large an offset",
       "but no two inputs were found that give different results, and a constant needs no "
-      "requantisation"};
+      "requantisation",
+      "but a compiler might move operands that do not fit",
+      "but the accumulator saturates, and no input was found whose result that changes"};
   for (const Doubt doubt : objection.doubts)
     clauses.emplace_back(doubts.at(static_cast<std::size_t>(doubt)));
   return fmt::to_string(fmt::join(clauses, "; "));
+}
+
+std::string terms_of(const bounds::SumSite& site) {
+  std::vector<std::string> terms;
+  for (const bounds::SumSite::Term& term : site.listed) {
+    terms.push_back(format("{} × {} {}", term.weight, term.activation,
+                           term.input ? "at " + text_of(*term.input) : "in the padding"));
+  }
+  const std::string element =
+      format(". Only the target forms this sum, in output element {} (channel, row, column)",
+             text_of(site.output));
+  if (terms.empty()) return element + ", and it has no term but the bias";
+  return format(
+      "{}. It adds that element's {}, each a weight × an activation: {}{}", element,
+      site.rest == 0 ? report::counted(site.count, "nonzero term")
+                     : report::counted(site.count, "greatest term") + " of one sign",
+      fmt::join(terms, ", "),
+      site.count > terms.size() ? format(", and {} more", site.count - terms.size()) : "");
 }
 
 std::string place_of(const Objection& objection, const Target& target) {
   std::string place;
   if (objection.channel) place += format(", channel {}", *objection.channel);
   if (objection.channels > 1) place += format(" and {} more", objection.channels - 1);
-  if (objection.modes.size() == target.modes.size()) return place;
-  for (const std::size_t mode : objection.modes)
-    place += format(", mode {} ({})", mode + 1, target.modes[mode].title());
+  if (target.modes.size() == 1) return place;
+  for (const std::size_t mode : objection.modes) place += ", " + mode_text(target, mode);
   return place;
 }
 
 std::string remedy_for(const SumNeeds& needs) {
   const Number room = min(needs.limit.range().hi, -needs.limit.range().lo);
   const Number terms = Math::divide(room, max(1, needs.term.magnitude()));
-  const std::string wider = format("an accumulator of {} bits", needs.sum.bits().value);
+  const std::string wider =
+      format("an accumulator of {} bits", needs.limit.bits_for(needs.sum).value);
+  if (needs.limit.admits(needs.terms))
+    return wider + ", or one that leaves out the bias, since the terms alone fit";
   if (terms < 1) return wider;
   return format("{}, or a flush every {} term{} into a wider one", wider, terms.decimal(),
                 terms == 1 ? "" : "s");
@@ -278,6 +408,10 @@ bool is_question(const Objection& objection) {
 }
 
 }  // namespace
+
+std::string mode_text(const Target& target, std::size_t mode) {
+  return format("mode {} ({})", mode + 1, target.modes.at(mode).title());
+}
 
 report::Finding Wording::finding_of(const Objection& objection) const {
   const Words first = std::visit(WordsFor{is_of_certificate}, objection.reasons.at(0));
@@ -294,14 +428,15 @@ report::Finding Wording::finding_of(const Objection& objection) const {
     finding.remedy = format("What would mend it at node {}: {}", node.id.value,
                             remedy_for(*objection.sum_needs));
   } else if (!first.remedy.empty()) {
+    const bool is_tie = std::holds_alternative<reason::UnknownTie>(objection.reasons.front());
     finding.remedy =
-        (is_question(objection) ? "To settle it: " : "What would mend it: ") + first.remedy;
+        (is_question(objection) || is_tie ? "To settle it: " : "What would mend it: ") +
+        first.remedy;
   }
-  if (!objection.shown.empty() && !objection.shown.front().is_in_trace) {
-    finding.message +=
-        " (only the target forms this sum, so it follows from the node's input and weights and is "
-        "in no trace)";
-  }
+  if (!objection.shown.empty() && objection.shown.front().observation.site)
+    finding.message += terms_of(*objection.shown.front().observation.site);
+  for (const auto& [mode, rule] : objection.modes_that_fail_sooner)
+    finding.message += format(". In {}, {}", mode_text(target, mode), rule.description);
   return finding;
 }
 

@@ -5,6 +5,9 @@
 
 namespace wai::audit {
 
+// "mode 1 (z8 × s8 → s32)"
+std::string mode_text(const Target& target, std::size_t mode);
+
 // For the objections to one node.
 struct Wording {
   const Target& target;

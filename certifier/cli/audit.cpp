@@ -18,6 +18,8 @@ const Option certificate_option{"--certificate", "FILE",
                                 "Also cross-check the vendor's certificate against the model"};
 const Option trust_option{"--no-model", "",
                           "With a certificate alone: take its intervals on trust"};
+const Option no_rewrites_option{
+    "--no-rewrites", "", "Ask whether the model runs as it stands, with no help from a compiler"};
 const Option witness_option{"--witness-dir", "DIR",
                             "Save each input that refutes the claim, for `run` to replay"};
 
@@ -46,7 +48,8 @@ report::Report audited(const Arguments& arguments, Files& files) {
   allow_one_standard_input({arguments.operands.front(), arguments.value(target_option),
                             arguments.value(certificate_option)});
   const audit::Settings settings = timed_settings(arguments);
-  const audit::Target target = open_target(arguments.value(target_option), files);
+  audit::Target target = open_target(arguments.value(target_option), files);
+  target.allows_rewrites = !arguments.has(no_rewrites_option);
   const certifier::NamedFile file = read_named_file(arguments.operands.front(), files);
   const auto misuse = [&](const char* reason) {
     return Refusal(reason).in_file(file.content.name);
@@ -82,8 +85,9 @@ Command audit_command() {
       "audit",
       "Prove or refute that a model runs exactly on some hardware",
       {"MODEL", "A set.json, a folder that holds one, a WHG1 file, or a certificate alone"},
-      {target_option, certificate_option, trust_option, witness_option, time_limit_option,
-       seed_option, format_option(), output_option, capability_option, root_option},
+      {target_option, no_rewrites_option, certificate_option, trust_option, witness_option,
+       time_limit_option, seed_option, format_option(), output_option, capability_option,
+       root_option},
       {{"wai-certify audit set.json --target acc32",
         "Learn whether any input really overflows 32 bits"},
        {"wai-certify audit net.whg1 --target acme.json --witness-dir w --format html -o audit.html",

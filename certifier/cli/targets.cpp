@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "certifier/cli/options.hpp"
 #include "certifier/target/built_in.hpp"
@@ -10,9 +11,12 @@ std::string list_of_targets() {
   std::string text;
   for (const std::string_view name : audit::built_in_names()) {
     const audit::Target target = audit::read_target(audit::built_in_target(name));
-    std::string modes;
-    for (const audit::Mode& mode : target.modes)
-      modes += mode.title() + (&mode == &target.modes.back() ? ". " : "; ");
+    std::vector<std::string> titles;
+    for (const audit::Mode& mode : target.modes) {
+      if (mode.is_for_sums() && std::ranges::count(titles, mode.title()) == 0)
+        titles.push_back(mode.title());
+    }
+    const std::string modes = titles.empty() ? "" : fmt::format("{}. ", fmt::join(titles, "; "));
     const std::size_t first_sentence = (target.source + ' ').find(". ") + 1;
     text += fmt::format("{:<17}{}{}\n", name, modes, target.source.substr(0, first_sentence));
   }

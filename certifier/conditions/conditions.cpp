@@ -13,7 +13,7 @@ Judgement judge_intermediates(const NodeCase& node) {
   Judgement all = Judgement::nothing_required();
   for (const auto& [key, interval] : node.certified.intermediates) {
     if (const auto limit = node.target.limit_on(key))
-      all.require(node.intermediate_within(key, *limit));
+      all.require(node.intermediate_within(quantity::Intermediate{key}, key, *limit));
   }
   return all;
 }
@@ -41,7 +41,10 @@ Judgement judge_profile(const NodeCase& node) {
       all.objections, [](const Objection& one) { return one.cause.rule == rules::accumulator; });
   for (Objection& objection : std::span(all.objections.begin(), others.begin())) {
     const whg1::SumKeys keys = node.certified.sum_keys().value();
-    objection.sum_needs = {tensor, node.proved(keys.acc), node.proved(keys.term)};
+    Interval terms;
+    for (const bounds::ChannelProof& run : node.proof.runs)
+      terms = hull(terms, run.sum ? run.sum->partial : node.proved(run, keys.acc));
+    objection.sum_needs = {tensor, node.proved(keys.acc), terms, node.proved(keys.term)};
   }
   return all;
 }
@@ -50,8 +53,8 @@ Judgement judge_in_any_mode(std::span<const RequantJudge> modes, const RequantPl
   Alternatives ways;
   for (const RequantJudge& mode : modes) {
     const auto bias = [&](std::int64_t pre_bias, const Number& lowered) {
-      return pre_bias != 0 || lowered != 0 ? mode.judge_bias(pre_bias, -lowered)
-                                           : Judgement::nothing_required();
+      return BeforeScaling{pre_bias != 0 || lowered != 0 ? mode.judge_bias(pre_bias, -lowered)
+                                                         : Judgement::nothing_required()};
     };
     if (ways.add(mode.judge(place, bias))) break;
   }
@@ -73,10 +76,10 @@ Judgement judge_run(const NodeCase& node, std::span<const RequantJudge> modes,
 }
 
 // rescale, chscale, mul, gram and apply.
-Judgement judge_requant_node(const NodeCase& node) {
-  if (node.target.modes.empty()) return unstated(TargetMember::modes);
+Judgement judge_requant_node(const NodeCase& node, std::span<const Mode* const> allowed) {
+  if (allowed.empty()) return Judgement::open(reason::NoMode{NodeKind::other});
   std::vector<RequantJudge> modes;
-  for (const Mode& mode : node.target.modes) modes.emplace_back(node, mode);
+  for (const Mode* mode : allowed) modes.emplace_back(node, *mode);
   const auto* chscale =
       node.parameters != nullptr ? std::get_if<whg1::Chscale>(&node.parameters->op) : nullptr;
   const Range rows = chscale != nullptr ? node.facts.certified.scalars[chscale->scalar] : Range{};
@@ -93,6 +96,19 @@ Judgement judge_requant_node(const NodeCase& node) {
     all.require(std::move(own));
   }
   return all;
+}
+
+// Hardware that does nothing but sums would do a gram or apply as a matrix product, in one mode.
+Judgement judge_as_matrix_product(const NodeCase& node) {
+  const std::vector<const Mode*> modes = node.target.modes_for(NodeKind::other);
+  if (modes.empty()) return Judgement::open(reason::NoMode{NodeKind::other});
+  Alternatives ways;
+  for (const Mode* mode : modes) {
+    Judgement own = judge_matrix_product(node, *mode);
+    if (!mode->software_requant) own.require(judge_requant_node(node, {&mode, 1}));
+    if (ways.add(in_mode(*mode, std::move(own)))) break;
+  }
+  return std::move(ways).nearest_mode();
 }
 
 Judgement judge_operator(const Target& target, const whg1::Operator& op) {
@@ -117,10 +133,14 @@ Judgement judge_node(const NodeCase& node) {
   Judgement all = judge_operator(target, node.certified.op.blank());
   const bool convolves = node.is<whg1::Conv, whg1::ConvTranspose>();
   if (convolves) all.require(judge_convolution(Convolution(node)));
-  if (target.software_operators) return all;
+  if (target.software_operators) {
+    if (node.is<whg1::Gram, whg1::Apply>()) all.require(judge_as_matrix_product(node));
+    return all;
+  }
 
   const bool requantises = node.certified.info().keys.has(Key::rq_t);
-  if (requantises && !convolves) all.require(judge_requant_node(node));
+  if (requantises && !convolves)
+    all.require(judge_requant_node(node, target.modes_for(NodeKind::other)));
   all.require(node.no_check_can_refuse());
   if (!target.tensor) {
     all.require(unstated(TargetMember::tensor));

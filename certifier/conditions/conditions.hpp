@@ -1,7 +1,8 @@
 // conditions/ judges the facts of one node against a target. Each condition is written once, for a
-// model and for a certificate alone. Start at conditions.cpp, which leaves a convolution's operands
-// and sums, and any requantisation, to the files of those names. node_case.hpp judges one range,
-// judgement.hpp combines the outcomes, and objection.hpp has their reasons.
+// model and for a certificate alone. Start at conditions.cpp. It leaves a convolution to
+// mode_conditions.cpp, which chooses its modes and then follows the data's way: operands, sums,
+// requantisation, each in the file of that name. node_case.hpp judges one range, judgement.hpp
+// combines the outcomes, and objection.hpp has their reasons.
 #pragma once
 
 #include "bounds/weights.hpp"
@@ -11,6 +12,11 @@ namespace wai::audit {
 
 // Every condition of the target. The graph's inputs and scalars are judged with its first node.
 Judgement judge_node(const NodeCase& node);
+
+// Whether the target says anything about such a node.
+inline bool is_inside_claim(const Target& target, const bounds::NodeBounds& node) {
+  return !target.software_operators || node.sum_keys();
+}
 
 // A conv or conv_transpose. A certificate alone has neither its kernel nor its weights.
 struct Convolution {
@@ -22,10 +28,11 @@ struct Convolution {
   std::vector<bounds::WeightSummary> weights;  // of each output channel
 };
 
-// With rewrites 5 and 6. One mode must serve the whole node.
+// One mode must serve the whole node.
 Judgement judge_convolution(const Convolution& sum);
 
-Judgement judge_kernel_limits(const Convolution& sum);
+// With rewrite 5.
+Judgement judge_shape(const Convolution& sum, const ShapeLimits& limits);
 Judgement judge_weights(const Convolution& sum, const Mode& mode);
 
 // Rewrite 6.
@@ -38,5 +45,11 @@ struct Activations {
 };
 
 Activations judge_activations(const Convolution& sum, const Mode& mode);
+
+// Each channel's sums, bias and requantisation.
+Judgement judge_channels(const Convolution& sum, const Mode& mode, const Activations& activations);
+
+// A gram or apply, on hardware that does nothing but sums.
+Judgement judge_matrix_product(const NodeCase& node, const Mode& mode);
 
 }  // namespace wai::audit

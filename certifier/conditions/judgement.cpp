@@ -19,6 +19,16 @@ void join(Objection& known, Objection&& other) {
   }
 }
 
+Stage stage_of_objection(const Objection& one) { return stage_of(one.cause); }
+
+// Whether settling `open` could give `refuted` a further cause that is worth naming.
+bool could_add_cause(const Judgement& open, const Judgement& refuted) {
+  return std::ranges::any_of(open.objections, [&](const Objection& one) {
+    return stage_of(one.cause) <= refuted.stage() &&
+           std::ranges::count(refuted.objections, one.cause, &Objection::cause) == 0;
+  });
+}
+
 }  // namespace
 
 Judgement Judgement::open(const Reason& reason, const Number& severity) {
@@ -30,6 +40,13 @@ Judgement Judgement::refuted(const Reason& reason, const Number& severity,
   return {Outcome::fails, {{cause_of(reason), {reason}, std::move(shown), severity}}};
 }
 
+Stage Judgement::stage() const {
+  Stage earliest = Stage::other;
+  for (const Objection& objection : objections)
+    earliest = std::min(earliest, stage_of(objection.cause));
+  return earliest;
+}
+
 void Judgement::require(Judgement other) {
   if (other.sums && !sums) {
     sums = other.sums;
@@ -38,11 +55,15 @@ void Judgement::require(Judgement other) {
     if (!other.sums->attained.empty()) sums->attained.add(other.sums->attained.interval());
   }
   rewrites.merge(other.rewrites);
-  if (other.outcome < outcome) return;
+  uses.merge(other.uses);
+  if (other.outcome < outcome) {
+    if (could_add_cause(other, *this)) append(tasks, std::move(other.tasks));
+    return;
+  }
   if (other.outcome > outcome) {
+    if (!could_add_cause(*this, other)) tasks.clear();
     outcome = other.outcome;
     objections.clear();
-    tasks.clear();
   }
   append(tasks, std::move(other.tasks));
   // One cause in many channels is one objection. Those of one channel together refute it, so they
@@ -88,11 +109,20 @@ void Judgement::make_undetermined(Doubt doubt) {
   }
 }
 
+Judgement in_mode(const Mode& mode, Judgement judgement) {
+  if (judgement.uses.empty()) judgement.uses = {{mode.index}};
+  for (Objection& objection : judgement.objections) objection.modes = {mode.index};
+  return judgement;
+}
+
 bool Alternatives::add(Judgement alternative) {
-  if (!best_.empty() && alternative.outcome < best_.front().outcome) best_.clear();
-  if (best_.empty() || alternative.outcome == best_.front().outcome)
+  const auto rank = [](const Judgement& one) {
+    return std::pair(one.outcome, one.holds() ? one.rewrites.size() : 0);
+  };
+  if (!best_.empty() && rank(alternative) < rank(best_.front())) best_.clear();
+  if (best_.empty() || rank(alternative) == rank(best_.front()))
     best_.push_back(std::move(alternative));
-  return best_.front().holds();
+  return one_holds() && best_.front().rewrites.empty();
 }
 
 // The one nearest to holding speaks in full. A refutation also needs a reason against each other.
@@ -119,6 +149,25 @@ Judgement Alternatives::best() && {
   // What an input shows tells a reader more than an entry that was never meant for this node.
   std::ranges::stable_partition(all.objections,
                                 [](const Objection& one) { return !one.shown.empty(); });
+  return all;
+}
+
+Judgement Alternatives::nearest_mode() && {
+  std::ranges::stable_sort(best_, std::greater<>(), &Judgement::stage);
+  std::map<std::size_t, report::Rule> fail_sooner;
+  while (!best_.empty() && best_.back().stage() < best_.front().stage()) {
+    Judgement& sooner = best_.back();
+    const Objection& first = *std::ranges::min_element(sooner.objections, {}, stage_of_objection);
+    if (sooner.fails()) {
+      fail_sooner.emplace(*first.modes.begin(), first.cause.rule);
+    } else {
+      append(best_.front().tasks, std::move(sooner.tasks));
+    }
+    best_.pop_back();
+  }
+  Judgement all = std::move(*this).best();
+  std::ranges::stable_sort(all.objections, {}, stage_of_objection);
+  if (all.fails()) all.objections.front().modes_that_fail_sooner = std::move(fail_sooner);
   return all;
 }
 

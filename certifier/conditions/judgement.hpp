@@ -9,15 +9,24 @@ namespace wai::audit {
 
 using report::Outcome;
 
-// In the specification's order, with its rule 4 as two.
+// Work that a vendor's compiler must do: the specification's rewrites 1, 3, 5, 6 and 7. Its
+// rewrites 2 and 4 change nothing in the model.
 enum class Rewrite : std::uint8_t {
   equal_pair,
-  roundings_agree,
   floor_by_bias,
-  same_results,
-  constant_result,
   unit_stride,
-  offset_activations
+  offset_activations,
+  constant_result
+};
+
+// A mode that a node holds in, and how that requantises some of its channels.
+struct ModeUse {
+  std::size_t mode = 0;
+  std::optional<Rounding> rounding{};
+  bool is_other_rounding = false;  // than the model's, with the same results
+  bool shortens_multiplier = false;
+
+  auto operator<=>(const ModeUse&) const = default;
 };
 
 // It has no default, and holds only where one of the first three functions says why.
@@ -25,7 +34,9 @@ struct Judgement {
   Outcome outcome;
   std::vector<Objection> objections{};  // none exactly if it holds
   std::set<Rewrite> rewrites{};
-  std::vector<bounds::SearchTask> tasks{};  // what could decide it, if it is undetermined
+  std::set<ModeUse> uses{};
+  // What could decide it or, if it fails, could show a cause that comes no later on the data's way.
+  std::vector<bounds::SearchTask> tasks{};
   std::optional<AccumulatorRange> sums{};
 
   // The target sets no such condition, or the caller is about to require each one.
@@ -40,6 +51,9 @@ struct Judgement {
   bool holds() const { return outcome == Outcome::holds; }
   bool fails() const { return outcome == Outcome::fails; }
 
+  // That of its earliest objection.
+  Stage stage() const;
+
   // Both must hold.
   void require(Judgement other);
   // Says that all of this is about these channels, and so is settled only by one of them alone.
@@ -48,15 +62,21 @@ struct Judgement {
   void make_undetermined(Doubt doubt);
 };
 
+// Says that all of a judgement is about this mode.
+Judgement in_mode(const Mode& mode, Judgement judgement);
+
 // Gathers ways to meet a condition, of which one is enough.
 class Alternatives {
  public:
-  // True once one holds, so that the caller can stop.
+  // True once one holds with no rewrite, so that the caller can stop.
   bool add(Judgement alternative);
+  bool one_holds() const { return !best_.empty() && best_.front().holds(); }
   Judgement best() &&;
+  // Where the ways are modes: those that get furthest on the data's way speak, in that order.
+  Judgement nearest_mode() &&;
 
  private:
-  std::vector<Judgement> best_;  // all have one outcome
+  std::vector<Judgement> best_;  // all have one outcome, and if that is holds, the fewest rewrites
 };
 
 }  // namespace wai::audit

@@ -22,11 +22,11 @@ Judgement refutation(const reason::Reached& reached, const Measure& measure,
   const std::string key = measure.kind == Measure::Kind::intermediate
                               ? std::string(name_of(measure.key))
                               : cause_of(reached.what).key;
-  const bool is_in_trace = measure.kind != Measure::Kind::terms;
+
   const std::optional<Number> end = reached.limit.worst_end_outside(reached.attained);
   std::vector<Shown> shown;
-  if (end != reached.attained.hi) shown.push_back({key, seen.least, is_in_trace});
-  if (!end || end == reached.attained.hi) shown.push_back({key, seen.greatest, is_in_trace});
+  if (end != reached.attained.hi) shown.push_back({key, seen.least});
+  if (!end || end == reached.attained.hi) shown.push_back({key, seen.greatest});
   return Judgement::refuted(reached, reached.attained.magnitude(), std::move(shown));
 }
 
@@ -120,7 +120,7 @@ Judgement NodeCase::all_within(const Quantity& what, const Limit& limit, const M
 }
 
 // A channel that never computes the key stands with its neighbour's interval.
-Judgement NodeCase::intermediate_within(Key key, const Limit& limit) const {
+Judgement NodeCase::intermediate_within(const Quantity& what, Key key, const Limit& limit) const {
   bounds::ChannelIntervals by_channel;
   std::uint32_t waiting = 0;
   for (const bounds::ChannelProof& run : proof.runs) {
@@ -128,7 +128,7 @@ Judgement NodeCase::intermediate_within(Key key, const Limit& limit) const {
     if (const Interval* interval = run.intermediates.find(key))
       by_channel.append(std::exchange(waiting, 0), *interval);
   }
-  return all_within(quantity::Intermediate{key}, limit, Measure::of(id, key), by_channel);
+  return all_within(what, limit, Measure::of(id, key), by_channel);
 }
 
 bounds::ChannelIntervals NodeCase::results() const {
@@ -176,7 +176,7 @@ Judgement NodeCase::no_check_can_refuse() const {
 }
 
 std::vector<bounds::SearchTask> NodeCase::tasks_for_input_ends() const {
-  const bounds::ChannelIntervals& proved = facts.input_of(id);
+  const bounds::ChannelIntervals& proved = input();
   const Interval all = proved.hull();
   const double span = bounds::approximate(all.hi) - bounds::approximate(all.lo) + 1;
   std::vector<bounds::SearchTask> tasks;

@@ -40,6 +40,9 @@ class NodeCase {
   Interval proved(const bounds::ChannelProof& run, Key key) const;
   Interval proved(Key key) const;
   std::optional<Interval> attained(const ChannelValue& value) const;
+  const bounds::ChannelIntervals& input(std::size_t position = 0) const {
+    return facts.input_of(id, position);
+  }
   // Of the tensor that the node reads first. A certificate alone has no evidence of any.
   Measure input_measure() const {
     return Measure::after_policy(parameters != nullptr ? parameters->inputs.front() : TensorId());
@@ -50,7 +53,7 @@ class NodeCase {
   Judgement all_within(const Quantity& what, const Limit& limit, const Measure& measure,
                        const bounds::ChannelIntervals& proved) const;
 
-  Judgement intermediate_within(Key key, const Limit& limit) const;
+  Judgement intermediate_within(const Quantity& what, Key key, const Limit& limit) const;
   Judgement result_within(const Limit& limit) const;
   // Each tensor that a policy shapes: the node's saturated outputs and, with the first node, the
   // graph's inputs.

@@ -14,7 +14,8 @@ struct CauseOf {
             sum.offset != 0 && !sum.is_finished ? "offset.acc" : key_of(sum.key)};
   }
   Cause operator()(const quantity::FewProducts&) const { return {rules::partial, "partial"}; }
-  Cause operator()(const OneOf<quantity::Activation, quantity::OffsetActivations> auto&) const {
+  Cause operator()(const OneOf<quantity::Activation, quantity::OffsetActivations, quantity::Padding,
+                               reason::UnfitOperands> auto&) const {
     return {rules::activation, "activation"};
   }
   Cause operator()(const OneOf<quantity::Weights, reason::StatedWeights> auto&) const {
@@ -23,6 +24,7 @@ struct CauseOf {
   Cause operator()(const quantity::Result&) const { return {rules::tensor, "result"}; }
   Cause operator()(const quantity::CheckedResult&) const { return {rules::check_policy, "result"}; }
   Cause operator()(const quantity::Stored&) const { return {rules::tensor, "tensor"}; }
+  Cause operator()(const quantity::Written&) const { return {rules::stored, "tensor"}; }
   Cause operator()(const quantity::Scalar&) const { return {rules::tensor, "scalar"}; }
   Cause operator()(const OneOf<quantity::Parameter, reason::StatedParameter> auto& one) const {
     return {rules::parameter, one.key};
@@ -34,6 +36,9 @@ struct CauseOf {
     return {rules::multiplier, "rq.m"};
   }
   Cause operator()(const quantity::RequantInput&) const { return {rules::requant_input, "rq.t"}; }
+  Cause operator()(const quantity::RequantProduct&) const {
+    return {rules::requant_product, "rq.p"};
+  }
   Cause operator()(const quantity::RequantOutput&) const { return {rules::requant_output, "rq.q"}; }
 
   Cause operator()(
@@ -45,8 +50,18 @@ struct CauseOf {
         one.member == TargetMember::weight_abs_sum ? rules::weight_abs_sum : rules::kernel_limit,
         key_of(one.member)};
   }
-  Cause operator()(const OneOf<reason::RoundsOtherwise, reason::RoundingsNotCompared> auto&) const {
-    return {rules::rounding, "rq.t"};
+  Cause operator()(const reason::UnlistedStride&) const {
+    return {rules::kernel_limit, key_of(TargetMember::transposed_stride)};
+  }
+  Cause operator()(const reason::Clipped& one) const { return (*this)(one.sum); }
+  Cause operator()(
+      const OneOf<reason::RoundsOtherwise, reason::RoundingsNotCompared> auto& one) const {
+    const bool rounds_alike = one.two.target == one.two.wanted();
+    return {one.two.shortened && rounds_alike ? rules::multiplier : rules::rounding, "rq.t"};
+  }
+  Cause operator()(const reason::UnknownTie&) const { return {rules::rounding, "rq.t"}; }
+  Cause operator()(const reason::NoMode&) const {
+    return {rules::unstated, key_of(TargetMember::modes)};
   }
   Cause operator()(const reason::Unsupported&) const { return {rules::unsupported}; }
   Cause operator()(const reason::Unlisted&) const { return {rules::unstated, "operators"}; }
@@ -62,5 +77,28 @@ struct CauseOf {
 
 Cause cause_of(const Quantity& what) { return std::visit(CauseOf(), what); }
 Cause cause_of(const Reason& reason) { return std::visit(CauseOf(), reason); }
+
+Stage stage_of(const Cause& cause) {
+  static constexpr auto stages = std::to_array<std::pair<report::Rule, Stage>>({
+      {rules::unsupported, Stage::limits},
+      {rules::kernel_limit, Stage::limits},
+      {rules::activation, Stage::operands},
+      {rules::weight, Stage::operands},
+      {rules::weight_abs_sum, Stage::operands},
+      {rules::partial, Stage::sum},
+      {rules::accumulator, Stage::sum},
+      {rules::bias, Stage::bias},
+      {rules::multiplier, Stage::requantisation},
+      {rules::rounding, Stage::requantisation},
+      {rules::requant_input, Stage::requantisation},
+      {rules::requant_product, Stage::requantisation},
+      {rules::requant_output, Stage::requantisation},
+      {rules::stored, Stage::stored},
+  });
+  for (const auto& [rule, stage] : stages) {
+    if (rule.name == cause.rule.name) return stage;
+  }
+  return Stage::other;
+}
 
 }  // namespace wai::audit

@@ -13,6 +13,9 @@ using whg1::Key;
 namespace rules {
 using report::Rule;
 constexpr Rule exact{"exact", "every condition of the target is met"};
+constexpr Rule rewrite{"rewrite", "the model runs exactly only if the compiler rewrites it"};
+constexpr Rule nothing_claimed{"nothing-claimed",
+                               "no node of the model is inside the target's claim"};
 constexpr Rule accumulator{"accumulator", "a sum overflows the accumulator"};
 constexpr Rule activation{"activation", "the activations do not fit the multiplier's operand"};
 constexpr Rule weight{"weight", "a weight is too large"};
@@ -22,12 +25,15 @@ constexpr Rule bias{"bias", "a bias is too large"};
 constexpr Rule multiplier{"multiplier", "a multiplier and its shift cannot be represented"};
 constexpr Rule rounding{"rounding", "the target rounds to a different result"};
 constexpr Rule requant_input{"requant-input", "a value is too large to be rescaled"};
+constexpr Rule requant_product{"requant-product", "a value times its multiplier is too large"};
 constexpr Rule requant_output{"requant-output", "a rescaled value is too large"};
+constexpr Rule stored{"stored", "an output is too large for the kernel to write"};
 constexpr Rule tensor{"tensor", "a tensor's values overflow"};
 constexpr Rule intermediate{"intermediate", "an intermediate value overflows"};
 constexpr Rule check_policy{"check-policy", "a range check refuses an input"};
 constexpr Rule parameter{"parameter", "a parameter is too large for the profile"};
-constexpr Rule kernel_limit{"kernel-limit", "a kernel or stride is too large"};
+constexpr Rule kernel_limit{"kernel-limit",
+                            "a kernel, a stride or a number of channels is outside the limits"};
 constexpr Rule unsupported{"unsupported-operator", "an operator is not supported"};
 constexpr Rule unstated{"unstated", "the target does not state something that the model needs"};
 constexpr Rule saturated{"saturated", "the bounds pass ±2^255 and prove nothing"};
@@ -42,32 +48,37 @@ constexpr Rule unverified{"unverified",
 // clang-format off
 namespace quantity {
 struct Intermediate { Key key; };
-struct Sum { Key key; Number offset; bool is_finished; bool lacks_bias; };  // in a mode's accumulator
+// In a mode's accumulator. It has `bias`, if that is not the model's.
+struct Sum { Key key; Number offset; bool is_finished; std::optional<Number> bias; };
 struct FewProducts { std::size_t count; Number offset; };
 struct Activation {};
 struct OffsetActivations { bool is_padded; };  // which may all be moved by one constant
+struct Padding {};
 struct Weights {};
 struct Result {};
 struct CheckedResult {};
 struct Stored { TensorId tensor; whg1::Policy policy; bool is_input; };
+struct Written { std::optional<NodeId> clamp; };  // by a sum's kernel, which applies that node too
 struct Scalar { ScalarId id; };
 struct Parameter { std::string key; };
 struct PreBias { std::optional<std::int64_t> before_rewrite; };
 struct PostBias {};
 struct Multiplier {};
 struct RequantInput { Number lowered; std::optional<std::uint32_t> at_shift; };
+struct RequantProduct { Scale scale; bool has_constant; };
 struct RequantOutput {};
 
-using Any = std::variant<Intermediate, Sum, FewProducts, Activation, OffsetActivations, Weights,
-                         Result, CheckedResult, Stored, Scalar, Parameter, PreBias, PostBias,
-                         Multiplier, RequantInput, RequantOutput>;
+using Any = std::variant<Intermediate, Sum, FewProducts, Activation, OffsetActivations, Padding,
+                         Weights, Result, CheckedResult, Stored, Written, Scalar, Parameter,
+                         PreBias, PostBias, Multiplier, RequantInput, RequantProduct, RequantOutput>;
 }  // namespace quantity
 using Quantity = quantity::Any;
 
 // What a certificate does not hold.
-enum class Missing : std::uint8_t { requantisation, post_bias, weights, weight_sums, kernel };
+enum class Missing : std::uint8_t { requantisation, post_bias, weights, weight_sums, kernel, mode };
 // What a refutation rests on, and no decode has shown.
-enum class Doubt : std::uint8_t { software_may_add_bias, offset_may_be_less, may_be_constant };
+enum class Doubt : std::uint8_t { software_may_add_bias, offset_may_be_less, may_be_constant,
+                                  operands_may_move, clipping_may_not_show };
 
 namespace reason {
 struct Reached { Quantity what; Limit limit; Interval proved; Interval attained; };
@@ -76,9 +87,15 @@ struct Constant { Quantity what; Limit limit; Interval values; };
 struct StatedParameter { std::string key; };
 struct StatedWeights { Limit limit; Bits bits; };
 struct PastMaximum { TargetMember member; Number value; std::int64_t most; };
-struct NoEqualPair { whg1::Requant::Channel rq; std::optional<Limit> multipliers; Range shifts; };
+struct UnlistedStride { whg1::Size stride; std::vector<whg1::Size> allowed; };
+struct Clipped { Reached sum; Number rest; Number own; Number other; };  // with both results
+struct UnfitOperands { Interval x; Interval y; Limit activation; Limit weight; };
+struct NoEqualPair { Scale own; std::optional<Scale> shortened; std::optional<Limit> multipliers;
+                     Range shifts; bool tried_equal_pairs; };
 struct RoundsOtherwise { TwoRoundings two; Number t; bool is_reached; };
+struct UnknownTie { TwoRoundings two; Number t; };
 struct RoundingsNotCompared { TwoRoundings two; bool is_out_of_time; };
+struct NoMode { NodeKind kind; };
 struct Unsupported { std::string_view op; };
 struct Unlisted { std::string_view op; };
 struct Unstated { TargetMember member; };
@@ -87,8 +104,9 @@ struct Saturated {};
 struct OutOfTime {};
 
 using Any = std::variant<Reached, Unproved, Constant, StatedParameter, StatedWeights, PastMaximum,
-                         NoEqualPair, RoundsOtherwise, RoundingsNotCompared, Unsupported, Unlisted,
-                         Unstated, NeedsModel, Saturated, OutOfTime>;
+                         UnlistedStride, Clipped, UnfitOperands, NoEqualPair, RoundsOtherwise,
+                         UnknownTie, RoundingsNotCompared, NoMode, Unsupported, Unlisted, Unstated,
+                         NeedsModel, Saturated, OutOfTime>;
 }  // namespace reason
 using Reason = reason::Any;
 // clang-format on
@@ -104,17 +122,23 @@ struct Cause {
 Cause cause_of(const Quantity& what);
 Cause cause_of(const Reason& reason);
 
+// The data's way through a node.
+enum class Stage : std::uint8_t { limits, operands, sum, bias, requantisation, stored, other };
+
+Stage stage_of(const Cause& cause);
+
 // A value that a witness shows.
 struct Shown {
   std::string key;
   bounds::Observation observation;
-  bool is_in_trace = true;  // false for a sum that only the target forms
+  std::optional<NodeId> node{};  // whose trace has it, if that is not the judged one
 };
 
-// What a wider accumulator would have to hold, and one of its terms.
+// What a wider accumulator would have to hold.
 struct SumNeeds {
   Limit limit;
   Interval sum;
+  Interval terms;  // the same without the bias
   Interval term;
 };
 
@@ -129,6 +153,7 @@ struct Objection {
   std::optional<std::uint32_t> channel{};  // the one that the reasons speak of
   std::uint64_t channels = 1;              // that have the same cause
   std::set<std::size_t> modes{};
+  std::map<std::size_t, report::Rule> modes_that_fail_sooner{};
 };
 
 }  // namespace wai::audit

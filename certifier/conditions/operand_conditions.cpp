@@ -1,5 +1,6 @@
 // The conditions on a convolution's shape, weights and activations.
 #include "certifier/conditions/conditions.hpp"
+#include "whg1/refusal.hpp"
 
 namespace wai::audit {
 namespace {
@@ -9,6 +10,50 @@ Judgement at_most(TargetMember member, const std::optional<std::int64_t>& most,
   if (!most) return Judgement::nothing_required();
   return value <= *most ? Judgement::met()
                         : Judgement::refuted(reason::PastMaximum{member, value, *most}, value);
+}
+
+// What a member of "limits" bounds.
+Int128 size_of(const bounds::Kernel& kernel, TargetMember member) {
+  if (member == TargetMember::kernel) return std::max(kernel.rows.kernel, kernel.columns.kernel);
+  if (member == TargetMember::kernel_height) return kernel.rows.kernel;
+  if (member == TargetMember::kernel_area) return kernel.taps();
+  if (member == TargetMember::channels) return std::max(kernel.in_channels, kernel.out_channels);
+  if (member == TargetMember::terms) return kernel.taps() * kernel.depth;
+  if (member == TargetMember::stride || member == TargetMember::transposed_stride)
+    return std::max(kernel.rows.stride, kernel.columns.stride);
+  throw Bug("a limit has no condition");
+}
+
+// The most that a tensor's sides can be, if the graph says.
+whg1::Size stated_size(const NodeCase& node, TensorId tensor) {
+  return node.facts.model->graph.sized() ? node.facts.model->plan[tensor] : whg1::Size();
+}
+
+Judgement judge_stride(const Convolution& sum, std::int64_t most) {
+  const bounds::Kernel& kernel = sum.kernel.value();
+  Judgement plain = at_most(TargetMember::stride, most, size_of(kernel, TargetMember::stride));
+  if (plain.holds() || !sum.node.target.allows_rewrites) return plain;
+  const whg1::Size out = stated_size(sum.node, sum.node.parameters->outputs.front());
+  Judgement rewritten = at_most(TargetMember::stride, most,
+                                std::max(out.height == 1 ? 1 : kernel.rows.stride,
+                                         out.width == 1 ? 1 : kernel.columns.stride));
+  rewritten.rewrites.insert(Rewrite::unit_stride);
+  return rewritten;
+}
+
+Judgement judge_listed_stride(const Convolution& sum, const std::vector<whg1::Size>& allowed) {
+  const bounds::Kernel& kernel = sum.kernel.value();
+  const whg1::Size in = stated_size(sum.node, sum.node.parameters->inputs.front());
+  const auto agrees = [](const whg1::Axis& axis, std::uint32_t side, std::uint32_t stride) {
+    return axis.stride == stride || (axis.kernel == 1 && side == 1);
+  };
+  const bool is_listed = std::ranges::any_of(allowed, [&](const whg1::Size& stride) {
+    return agrees(kernel.rows, in.height, stride.height) &&
+           agrees(kernel.columns, in.width, stride.width);
+  });
+  return is_listed ? Judgement::met()
+                   : Judgement::refuted(reason::UnlistedStride{
+                         {kernel.rows.stride, kernel.columns.stride}, allowed});
 }
 
 std::vector<bounds::WeightSummary> summarise_channels(const bounds::Kernel& kernel) {
@@ -54,30 +99,20 @@ Convolution::Convolution(const NodeCase& of) : node(of), keys(of.certified.sum_k
   if (kernel) weights = summarise_channels(*kernel);
 }
 
-Judgement judge_kernel_limits(const Convolution& sum) {
-  const KernelLimits& limits = sum.node.target.limits;
+Judgement judge_shape(const Convolution& sum, const ShapeLimits& limits) {
   const bool is_transposed = sum.node.is<whg1::ConvTranspose>();
-  const bounds::Kernel kernel = sum.kernel.value_or(bounds::Kernel());
-  const auto judge = [&](TargetMember member, const auto& most, Int128 value) {
-    return most && !sum.kernel ? needs_model(Missing::kernel) : at_most(member, most, value);
-  };
-  Judgement all = judge(TargetMember::kernel, limits.kernel,
-                        std::max(kernel.rows.kernel, kernel.columns.kernel));
-  all.require(judge(TargetMember::kernel_height, limits.kernel_height, kernel.rows.kernel));
-  all.require(judge(TargetMember::kernel_area, limits.kernel_area, kernel.taps()));
-
-  const std::uint32_t stride = std::max(kernel.rows.stride, kernel.columns.stride);
-  if (is_transposed) {
-    all.require(judge(TargetMember::transposed_stride, limits.transposed_stride, stride));
-    return all;
+  Judgement all = Judgement::nothing_required();
+  for (const auto& [member, most] : limits.most) {
+    if (member == (is_transposed ? TargetMember::stride : TargetMember::transposed_stride))
+      continue;
+    if (!sum.kernel) return needs_model(Missing::kernel);
+    all.require(member == TargetMember::stride
+                    ? judge_stride(sum, most)
+                    : at_most(member, most, size_of(*sum.kernel, member)));
   }
-  // The plan of an unsized graph has no side of 1.
-  const whg1::Size most =
-      sum.kernel ? sum.node.facts.model->plan[sum.node.parameters->outputs.front()] : whg1::Size();
-  const std::uint32_t needed = std::max(most.height == 1 ? 1 : kernel.rows.stride,
-                                        most.width == 1 ? 1 : kernel.columns.stride);
-  all.require(judge(TargetMember::stride, limits.stride, needed));
-  if (limits.stride && stride > *limits.stride) all.rewrites.insert(Rewrite::unit_stride);
+  if (is_transposed && !limits.transposed_strides.empty())
+    all.require(sum.kernel ? judge_listed_stride(sum, limits.transposed_strides)
+                           : needs_model(Missing::kernel));
   return all;
 }
 
@@ -100,17 +135,20 @@ Activations judge_activations(const Convolution& sum, const Mode& mode) {
   if (!mode.activation) return {unstated(TargetMember::activation)};
   if (!node.proof.proved) return {saturated()};
   const Limit& limit = *mode.activation;
-  const bounds::ChannelIntervals& channels = node.facts.input_of(node.id);
+  const bounds::ChannelIntervals& channels = node.input();
   const bool is_transposed = node.is<whg1::ConvTranspose>();
   const bool pads = sum.kernel ? sum.kernel->pads() : !is_transposed;
   const auto with_padding = [&](const Interval& x) { return pads ? with_zero(x) : x; };
   const Interval proved = with_padding(channels.hull());
   // No offset is tried for a conv_transpose, and one changes the sums in a way that only the
   // weights tell.
-  if (is_transposed || !sum.kernel) {
-    return {node.all_within(quantity::Activation(), limit, node.input_measure(),
-                            pads ? bounds::ChannelIntervals(1, proved) : channels),
-            0, true};
+  if (is_transposed || !sum.kernel || !node.target.allows_rewrites) {
+    Judgement all = node.all_within(quantity::Activation(), limit, node.input_measure(), channels);
+    if (pads)
+      all.require(sum.kernel || limit.range().holds(0)
+                      ? constant_within(quantity::Padding(), limit, 0)
+                      : needs_model(Missing::kernel));
+    return {all, 0, true};
   }
 
   const std::optional<Number> offset = limit.offset_for(proved);

@@ -5,29 +5,6 @@
 namespace wai::audit {
 namespace {
 
-struct Pair {
-  Number multiplier;
-  std::uint32_t shift = 0;
-};
-
-// Rewrite 1: each (m * 2^k, s + k) that the unit can hold. The model's own comes first, and then
-// the others from the greatest shift down.
-std::vector<Pair> pairs_that_fit(const whg1::Requant::Channel& rq, const RequantUnit& unit) {
-  const Range shifts = unit.shift.value_or(Range{0, 127});
-  std::vector<Pair> pairs;
-  for (auto shift = static_cast<std::uint32_t>(shifts.hi) + 1; shift-- > shifts.lo;) {
-    const Math math;
-    const Number power =
-        Number::power_of_two(shift > rq.shift ? shift - rq.shift : rq.shift - shift);
-    if (shift < rq.shift && math.remainder(rq.multiplier, power) != 0) break;
-    const Number multiplier =
-        shift < rq.shift ? Math::divide(rq.multiplier, power) : math.multiply(rq.multiplier, power);
-    if (unit.multiplier && !unit.multiplier->admits(Interval::point(multiplier))) continue;
-    pairs.insert(shift == rq.shift ? pairs.begin() : pairs.end(), {multiplier, shift});
-  }
-  return pairs;
-}
-
 // Rewrite 3: what to take off the pre bias so that half_up floors.
 std::optional<Number> lowering_for(const whg1::Requant::Channel& rq) {
   if (rq.rounding != whg1::Rounding::floor || rq.shift == 0 || rq.multiplier == 0)
@@ -36,57 +13,19 @@ std::optional<Number> lowering_for(const whg1::Requant::Channel& rq) {
   return half % rq.multiplier == 0 ? std::optional<Number>(half / rq.multiplier) : std::nullopt;
 }
 
-// The integers t with -2^exponent <= t < 2^exponent.
-Limit below_power_of_two(std::int64_t exponent) {
-  if (exponent < 0) return Limit(Interval{0, 0});
-  return Limit(Interval::of_width(
-      Bits{static_cast<std::uint32_t>(std::min<std::int64_t>(exponent + 1, Limit::most_bits))}));
-}
-
-// A quantity that follows rq.t through a function that rises or falls with it.
-ChannelValue following_t(const RequantChannel& channel,
-                         const std::function<Number(const Number&)>& f) {
-  const auto image = [f](const Interval& t) { return Interval::between(f(t.lo), f(t.hi)); };
-  return {image(channel.t), channel.measure, channel.channel, image,
-          f(channel.t.lo) > f(channel.t.hi)};
-}
-
-bool is_constant(const TwoRoundings& two, const Interval& t) {
-  const Math math;
-  return two.after_policy(two.model_quotient(t.lo, math), math) ==
-             two.after_policy(two.model_quotient(t.hi, math), math) &&
-         !math.saturated();
-}
+// Rewrite 3 is of no use to an entry that can only floor.
+bool only_floors(const RequantUnit& unit) { return unit.roundings == std::vector{Rounding::floor}; }
 
 // Where one entry takes the multiplier and fails for another reason, that reason is the finding,
 // and the entries that cannot take it are an aside.
 void fold_unusable_entries(Judgement& judgement) {
   std::vector<Objection>& objections = judgement.objections;
-  const auto unusable = std::ranges::find(objections, rules::multiplier,
-                                          [](const Objection& one) { return one.cause.rule; });
+  const auto unusable =
+      std::ranges::find(objections, cause_of(Quantity(quantity::Multiplier())), &Objection::cause);
   if (unusable == objections.end() || objections.size() == 1) return;
   std::vector<Reason> reasons = std::move(unusable->reasons);
   objections.erase(unusable);
   append(objections.front().against_other_entries, std::move(reasons));
-}
-
-std::optional<RequantChannel> channel_at(const NodeCase& node, const RequantPlace& place) {
-  if (node.parameters == nullptr) return std::nullopt;
-  const auto* chscale = std::get_if<whg1::Chscale>(&node.parameters->op);
-  const std::uint32_t first = place.run.channels.first;
-  return RequantChannel{chscale != nullptr ? chscale->channel(place.row, first)
-                                           : whg1::requant_of(node.parameters->op)->channel(first),
-                        node.proved(place.run, Key::rq_t),
-                        Measure::of(node.id, Key::rq_t, place.row), place.channel};
-}
-
-// The model's rounding on both sides.
-TwoRoundings as_in_model(const NodeCase& node, const whg1::Requant::Channel& rq) {
-  TwoRoundings two{rq.multiplier, rq.shift, rq.rounding, rq.rounding, 0, rq.post_bias};
-  const whg1::TensorDecl& output =
-      node.facts.model->graph.tensors[node.parameters->outputs.front()];
-  if (output.policy == whg1::Policy::saturate) two.saturate = Interval::of(output.range);
-  return two;
 }
 
 // rq.y is rq.q plus the post bias, and a convolution's rq.q holds 0 in every channel.
@@ -104,11 +43,24 @@ Interval multipliers_of(const whg1::Operator& op) {
   return stored.size() == 0 ? Interval::point(1) : Interval::of(bounds::summarise(stored).range);
 }
 
+RequantChannel clipped(RequantChannel channel, const std::optional<Interval>& reach) {
+  if (reach) channel.t = clamped(channel.t, *reach);
+  return channel;
+}
+
 void place(std::optional<Limit>& limit, const std::function<Interval()>& values) {
   if (limit && limit->is_window()) limit = limit->placed_over(values());
 }
 
 }  // namespace
+
+TwoRoundings as_in_model(const NodeCase& node, const whg1::Requant::Channel& rq) {
+  TwoRoundings two{{rq.multiplier, rq.shift}, rq.rounding, rq.rounding, 0, rq.post_bias};
+  const whg1::TensorDecl& output =
+      node.facts.model->graph.tensors[node.parameters->outputs.front()];
+  if (output.policy == whg1::Policy::saturate) two.saturate = Interval::of(output.range);
+  return two;
+}
 
 RequantJudge::RequantJudge(const NodeCase& node, const Mode& mode)
     : node_(node),
@@ -121,6 +73,7 @@ RequantJudge::RequantJudge(const NodeCase& node, const Mode& mode)
   for (RequantUnit& unit : units_) {
     place(unit.multiplier, [&] { return multipliers_of(node.parameters->op); });
     place(unit.input, [&] { return node.proved(Key::rq_t); });
+    place(unit.product, [&] { return node.proved(Key::rq_p); });
     place(unit.output, [&] { return node.proved(Key::rq_q); });
   }
   place(tensor_, [&] { return node.proof.result(); });
@@ -129,6 +82,16 @@ RequantJudge::RequantJudge(const NodeCase& node, const Mode& mode)
     place(requant->bias_kind == whg1::BiasKind::pre ? bias_ : post_bias_,
           [&] { return Interval::of(bounds::summarise(requant->biases).range); });
   }
+}
+
+std::optional<RequantChannel> RequantJudge::channel_at(const RequantPlace& place) const {
+  if (node_.parameters == nullptr) return std::nullopt;
+  const auto* chscale = std::get_if<whg1::Chscale>(&node_.parameters->op);
+  const std::uint32_t first = place.run.channels.first;
+  return RequantChannel{chscale != nullptr ? chscale->channel(place.row, first)
+                                           : whg1::requant_of(node_.parameters->op)->channel(first),
+                        node_.proved(place.run, Key::rq_t),
+                        Measure::of(node_.id, Key::rq_t, place.row), place.channel, tensor_};
 }
 
 Judgement RequantJudge::judge_bias(std::int64_t bias, const Number& moved) const {
@@ -152,19 +115,20 @@ Judgement RequantJudge::judge_post_bias(const std::optional<RequantChannel>& cha
 
 Judgement RequantJudge::judge(const RequantPlace& place,
                               const BiasConditions& bias_conditions) const {
-  const std::optional<RequantChannel> known = channel_at(node_, place);
+  const std::optional<RequantChannel> known = channel_at(place);
   Judgement post_bias = judge_post_bias(known);
   if (units_.empty() || !known) {
     post_bias.make_undetermined(Doubt::software_may_add_bias);
-    Judgement judgement = bias_conditions(known ? known->rq.pre_bias : 0, 0);
+    auto [judgement, reach] = bias_conditions(known ? known->rq.pre_bias : 0, 0);
     if (!units_.empty()) judgement.require(needs_model(Missing::requantisation));
     judgement.require(std::move(post_bias));
     if (tensor_)
-      judgement.require(known ? judge_result(*known, as_in_model(node_, known->rq))
-                              : node_.result_within(*tensor_));
+      judgement.require(
+          known ? judge_result(node_, clipped(*known, reach), as_in_model(node_, known->rq))
+                : node_.result_within(*tensor_));
     if (units_.empty() && !mode_.software_requant)
       judgement.require(unstated(TargetMember::requant));
-    return judgement;
+    return std::move(judgement);
   }
 
   const RequantChannel& channel = *known;
@@ -172,30 +136,34 @@ Judgement RequantJudge::judge(const RequantPlace& place,
   TwoRoundings two = as_in_model(node_, rq);
   const auto judge_lowered = [&](const Number& lowered) {
     two.lowered = lowered;
-    Judgement judgement = bias_conditions(rq.pre_bias, lowered);
-    if (!judgement.fails()) judgement.require(judge_scaling(channel, two));
+    auto [judgement, reach] = bias_conditions(rq.pre_bias, lowered);
+    if (!judgement.fails()) judgement.require(judge_scaling(channel, two, reach));
     if (lowered != 0) judgement.rewrites.insert(Rewrite::floor_by_bias);
-    return judgement;
+    return std::move(judgement);
   };
   Alternatives ways;
-  if (const auto lowering = lowering_for(rq); !ways.add(judge_lowered(0)) && lowering)
-    ways.add(judge_lowered(*lowering));
+  ways.add(judge_lowered(0));
+  if (!ways.one_holds() && node_.target.allows_rewrites &&
+      !std::ranges::all_of(units_, only_floors)) {
+    if (const auto lowering = lowering_for(rq)) ways.add(judge_lowered(*lowering));
+  }
   Judgement judgement = std::move(ways).best();
   judgement.require(std::move(post_bias));
   return judgement;
 }
 
 // A channel whose result never changes needs no unit, so a refutation must also show it changing.
-Judgement RequantJudge::judge_scaling(const RequantChannel& channel,
-                                      const TwoRoundings& original) const {
+Judgement RequantJudge::judge_scaling(const RequantChannel& channel, const TwoRoundings& original,
+                                      const std::optional<Interval>& reach) const {
   Alternatives ways;
   for (const RequantUnit& unit : units_) {
-    if (ways.add(judge_unit(channel, original, unit))) return std::move(ways).best();
+    if (original.lowered != 0 && only_floors(unit)) continue;
+    if (ways.add(judge_unit(node_, clipped(channel, reach), original, mode_, unit))) break;
   }
-  if (node_.proof.proved && is_constant(original, channel.t)) {
-    TwoRoundings unchanged = original;
-    unchanged.lowered = 0;
-    Judgement constant = judge_result(channel, unchanged);
+  const bool may_skip = node_.target.allows_rewrites && !ways.one_holds();
+  if (may_skip && node_.proof.proved && original.is_constant(channel.t)) {
+    Judgement constant =
+        judge_result(node_, clipped(channel, reach), as_in_model(node_, channel.rq));
     constant.rewrites.insert(Rewrite::constant_result);
     ways.add(std::move(constant));
     return std::move(ways).best();
@@ -203,7 +171,8 @@ Judgement RequantJudge::judge_scaling(const RequantChannel& channel,
   Judgement judgement = std::move(ways).best();
   fold_unusable_entries(judgement);
   const auto seen = node_.facts.attained.of(channel.measure, channel.channel);
-  if (!node_.facts.runnable || (seen && !is_constant(original, seen->interval()))) return judgement;
+  if (!may_skip || !node_.facts.runnable || (seen && !original.is_constant(seen->interval())))
+    return judgement;
   judgement.make_undetermined(Doubt::may_be_constant);
   judgement.tasks.push_back(
       {node_.id,
@@ -211,77 +180,6 @@ Judgement RequantJudge::judge_scaling(const RequantChannel& channel,
        {{channel.measure, channel.channel, bounds::Direction::up, channel.t.hi},
         {channel.measure, channel.channel, bounds::Direction::down, channel.t.lo}}});
   return judgement;
-}
-
-Judgement RequantJudge::judge_unit(const RequantChannel& channel, const TwoRoundings& original,
-                                   const RequantUnit& unit) const {
-  const std::vector<Pair> pairs = pairs_that_fit(channel.rq, unit);
-  if (pairs.empty())
-    return Judgement::refuted(
-        reason::NoEqualPair{channel.rq, unit.multiplier, unit.shift.value_or(Range{0, 127})});
-  const Rounding wanted = original.lowered == 0 ? original.model : Rounding::half_up;
-  std::vector<Rounding> roundings = unit.roundings.empty() ? std::vector{wanted} : unit.roundings;
-  std::ranges::stable_partition(roundings, [&](Rounding rounding) { return rounding == wanted; });
-
-  Alternatives ways;
-  const auto try_all = [&] {
-    for (const Rounding rounding : roundings) {
-      // Unless it rounds twice, a pair changes only input_pow2, which a greater shift makes easier.
-      std::optional<std::uint32_t> greatest_tried;
-      for (const auto& [multiplier, shift] : pairs) {
-        const bool twice = rounding == Rounding::twice && shift > first_of_two_shifts;
-        if (!twice && greatest_tried && (shift < *greatest_tried || !unit.input_pow2)) continue;
-        if (!twice) greatest_tried = shift;
-        TwoRoundings two = original;
-        two.multiplier = multiplier;
-        two.shift = shift;
-        two.target = rounding == Rounding::twice && !twice ? Rounding::half_up : rounding;
-        Judgement judgement = judge_ranges(channel, two, unit);
-        if (!judgement.fails()) judgement.require(judge_rounding(node_, channel, two));
-        if (shift != original.shift) judgement.rewrites.insert(Rewrite::equal_pair);
-        if (ways.add(std::move(judgement))) return;
-      }
-    }
-  };
-  try_all();
-  Judgement judgement = std::move(ways).best();
-  if (unit.roundings.empty()) judgement.require(unstated(TargetMember::rounding));
-  if (!unit.multiplier) judgement.require(unstated(TargetMember::multiplier));
-  if (!unit.shift) judgement.require(unstated(TargetMember::shift));
-  return judgement;
-}
-
-Judgement RequantJudge::judge_ranges(const RequantChannel& channel, const TwoRoundings& two,
-                                     const RequantUnit& unit) const {
-  const Math math;
-  const ChannelValue t =
-      following_t(channel, [&](const Number& value) { return math.subtract(value, two.lowered); });
-
-  Judgement all = judge_result(channel, two);
-  if (unit.multiplier && unit.multiplier->is_window())
-    all.require(constant_within(quantity::Multiplier(), *unit.multiplier, two.multiplier));
-  if (unit.input)
-    all.require(node_.within(quantity::RequantInput{two.lowered, {}}, *unit.input, t));
-  if (unit.input_pow2) {
-    const Limit limit = below_power_of_two(two.shift + *unit.input_pow2);
-    all.require(node_.within(quantity::RequantInput{two.lowered, two.shift}, limit, t));
-  }
-  if (unit.output) {
-    const ChannelValue q =
-        following_t(channel, [&](const Number& value) { return two.target_quotient(value, math); });
-    all.require(node_.within(quantity::RequantOutput(), *unit.output, q));
-  }
-  return math.saturated() ? saturated() : all;
-}
-
-Judgement RequantJudge::judge_result(const RequantChannel& channel, const TwoRoundings& two) const {
-  if (!tensor_) return Judgement::nothing_required();
-  const Math math;
-  const ChannelValue result = following_t(channel, [&](const Number& t) {
-    return math.add(two.target_quotient(t, math), two.post_bias);
-  });
-  Judgement judgement = node_.within(quantity::Result(), *tensor_, result);
-  return math.saturated() ? saturated() : judgement;
 }
 
 }  // namespace wai::audit

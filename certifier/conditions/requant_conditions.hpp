@@ -1,4 +1,4 @@
-// Whether a target can requantise one channel, after rewrites 1 to 4.
+// Whether a mode can requantise one channel, after rewrites 3 and 7.
 #pragma once
 
 #include "certifier/conditions/node_case.hpp"
@@ -15,14 +15,20 @@ struct RequantPlace {
 // The same with its parameters.
 struct RequantChannel {
   whg1::Requant::Channel rq;
-  Interval t;       // proved
+  Interval t;       // proved, and clipped where the accumulator saturates
   Measure measure;  // of rq.t
   std::uint32_t channel = 0;
+  const std::optional<Limit>& tensor;  // the target's, with its window placed
+};
+
+struct BeforeScaling {
+  Judgement judgement;
+  std::optional<Interval> reach{};  // the values of rq.t that a saturating accumulator can pass on
 };
 
 // The conditions that depend on the pre bias, once it is lowered by this much. For a certificate
 // alone both are 0, since its intervals hold the sums with the bias and without.
-using BiasConditions = std::function<Judgement(std::int64_t pre_bias, const Number& lowered)>;
+using BiasConditions = std::function<BeforeScaling(std::int64_t pre_bias, const Number& lowered)>;
 
 // One mode of one node.
 class RequantJudge {
@@ -34,13 +40,10 @@ class RequantJudge {
   Judgement judge_bias(std::int64_t bias, const Number& moved) const;
 
  private:
+  std::optional<RequantChannel> channel_at(const RequantPlace& place) const;
   Judgement judge_post_bias(const std::optional<RequantChannel>& channel) const;
-  Judgement judge_scaling(const RequantChannel& channel, const TwoRoundings& original) const;
-  Judgement judge_unit(const RequantChannel& channel, const TwoRoundings& original,
-                       const RequantUnit& unit) const;
-  Judgement judge_ranges(const RequantChannel& channel, const TwoRoundings& two,
-                         const RequantUnit& unit) const;
-  Judgement judge_result(const RequantChannel& channel, const TwoRoundings& two) const;
+  Judgement judge_scaling(const RequantChannel& channel, const TwoRoundings& original,
+                          const std::optional<Interval>& reach) const;
 
   const NodeCase& node_;
   const Mode& mode_;
@@ -50,7 +53,16 @@ class RequantJudge {
   std::optional<Limit> post_bias_;
 };
 
-// Whether the two roundings give the same results after the policy, and by which rewrite.
+// The model's rounding on both sides.
+TwoRoundings as_in_model(const NodeCase& node, const whg1::Requant::Channel& rq);
+
+// `original` has the model's own scale.
+Judgement judge_unit(const NodeCase& node, const RequantChannel& channel,
+                     const TwoRoundings& original, const Mode& mode, const RequantUnit& unit);
+// Whether the target's result before the policy is within "tensor".
+Judgement judge_result(const NodeCase& node, const RequantChannel& channel,
+                       const TwoRoundings& two);
+// Whether the two give the same results after the policy.
 Judgement judge_rounding(const NodeCase& node, const RequantChannel& channel,
                          const TwoRoundings& two);
 

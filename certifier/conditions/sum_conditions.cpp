@@ -5,18 +5,58 @@
 namespace wai::audit {
 namespace {
 
+using bounds::Direction;
+
 constexpr std::size_t most_weights_after_time = std::size_t{1} << 16U;
 
-class ModeJudge {
+// One channel's sum as the target forms it, after any rewrite.
+struct ChannelSum {
+  std::uint32_t channel;
+  Interval partial;   // of the terms alone
+  Interval finished;  // the same
+  Number bias;        // in the accumulator
+  Number to_t;        // from the finished terms to the model's rq.t
+};
+
+// The end of the range that has the value's sign takes the value.
+Interval with_bias(const Interval& terms, const Number& bias) {
+  return Math().sum(terms, with_zero(Interval::point(bias)));
+}
+
+// What a saturating accumulator makes of an element whose terms of one sign add up to `sum`, if it
+// takes those first. Nothing unless that changes the result.
+std::optional<reason::Clipped> clipping(const reason::Reached& reached, const ChannelSum& own,
+                                        const TwoRoundings& model, const Number& sum,
+                                        const Number& rest) {
+  const Math math;
+  const Interval& range = reached.limit.range();
+  const Interval ends = with_bias(Interval::between(sum, rest), own.bias);
+  const auto result = [&](const Number& total) {
+    return model.model_result(math.add(math.subtract(total, own.bias), own.to_t), math);
+  };
+  const Number right = result(math.add(ends.lo, ends.hi));
+  for (const auto& [first, later] : {std::pair(ends.hi, ends.lo), std::pair(ends.lo, ends.hi)}) {
+    const Interval total = math.offset(clamped(Interval::point(first), range), later);
+    const Number wrong = result(clamped(total, range).lo);
+    if (range.holds(first) || wrong == right || result(total.lo) == right || math.saturated() ||
+        (first > 0) != (sum > 0))
+      continue;
+    return reason::Clipped{
+        {reached.what, reached.limit, reached.proved, Interval::point(first)}, later, right, wrong};
+  }
+  return std::nullopt;
+}
+
+class SumJudge {
  public:
-  ModeJudge(const Convolution& sum, const Mode& mode)
+  SumJudge(const Convolution& sum, const Mode& mode, const Activations& activations)
       : sum_(sum),
         node_(sum.node),
         mode_(mode),
         requant_(node_, mode),
-        activations_(judge_activations(sum, mode)),
+        activations_(activations),
         offset_(activations_.offset.value_or(0)),
-        inputs_(node_.facts.input_of(node_.id).each()),
+        inputs_(node_.input().each()),
         sums_(node_.proved(sum.keys.acc)) {
     if (!node_.proof.proved || !mode.partial || !mode.partial->range.is_window()) return;
     for (const bounds::ChannelProof& run : node_.proof.runs)
@@ -24,46 +64,51 @@ class ModeJudge {
   }
 
   Judgement judge() const {
-    Judgement all = activations_.judgement;
-    all.require(judge_weights(sum_, mode_));
-    if (!mode_.accumulator) all.require(unstated(TargetMember::accumulator));
-    if (all.fails()) return all;
+    Judgement all = Judgement::nothing_required();
     const bool reads_every_weight = (offset_ != 0 || mode_.partial) && sum_.kernel &&
                                     sum_.kernel->weights.size() > most_weights_after_time;
+    Interval terms;
     for (const bounds::ChannelProof& run : node_.proof.runs) {
       if (reads_every_weight && node_.effort.expired()) {
         all.require(Judgement::open(reason::OutOfTime()));
         break;
       }
-      Judgement own = judge_channel(run);
+      const Interval partial = partial_sums(run);
+      terms = hull(terms, partial);
+      Judgement own = judge_channel(run, partial);
       node_.locate(own, run.channels);
       all.require(std::move(own));
     }
     if (all.outcome == Outcome::undetermined && activations_.offset &&
-        !activations_.offset_is_certain) {
+        !activations_.offset_is_certain)
       append(all.tasks, node_.tasks_for_input_ends());
+    for (Objection& objection : all.objections) {
+      if (objection.cause.rule != rules::accumulator) continue;
+      // An offset changes the terms, and then no count of them is proved.
+      objection.sum_needs = {
+          all.sums.value().limit, all.sums->proved.interval(), terms,
+          offset_ == 0 ? node_.proved(sum_.keys.term) : all.sums->proved.interval()};
     }
     return all;
   }
 
  private:
-  Judgement judge_channel(const bounds::ChannelProof& run) const {
-    const Interval partial = partial_sums(run);
-    Judgement all = requant_.judge(
-        {run, run.channels.first}, [&](std::int64_t pre_bias, const Number& lowered) {
-          return if_offset_known([&] { return judge_with_bias(run, partial, pre_bias, lowered); });
-        });
-    if (mode_.partial) all.require(if_offset_known([&] { return judge_few_terms(run, partial); }));
+  // Without an offset the mode is already open, and nothing that depends on one is judged.
+  Judgement judge_channel(const bounds::ChannelProof& run, const Interval& partial) const {
+    const auto before_scaling = [&](std::int64_t pre_bias, const Number& lowered) {
+      return activations_.offset ? judge_with_bias(run, partial, pre_bias, lowered)
+                                 : BeforeScaling{Judgement::nothing_required()};
+    };
+    Judgement all = mode_.partial && activations_.offset ? doubted(judge_few_terms(run, partial))
+                                                         : Judgement::nothing_required();
+    all.require(requant_.judge({run, run.channels.first}, before_scaling));
     return all;
   }
 
-  // Without an offset the mode is already open. With one that a tighter proof might shrink, what
-  // depends on it can hold but cannot be refuted.
-  Judgement if_offset_known(const std::function<Judgement()>& judge_it) const {
-    if (!activations_.offset) return Judgement::nothing_required();
-    Judgement judgement = judge_it();
+  // What depends on an offset that a tighter proof might shrink can hold, but cannot be refuted.
+  Judgement doubted(Judgement judgement) const {
     if (!activations_.offset_is_certain) judgement.make_undetermined(Doubt::offset_may_be_less);
-    return judgement;
+    return math_.saturated() ? saturated() : judgement;
   }
 
   // Of the rewritten terms, without the bias.
@@ -84,51 +129,131 @@ class ModeJudge {
     return Measure::of_terms(node_.id, count, static_cast<std::int64_t>(offset_.small()));
   }
 
-  Judgement judge_with_bias(const bounds::ChannelProof& run, const Interval& partial,
-                            std::int64_t bias, const Number& lowered) const {
+  BeforeScaling judge_with_bias(const bounds::ChannelProof& run, const Interval& partial,
+                                std::int64_t bias, const Number& lowered) const {
     const std::uint32_t channel = run.channels.first;
     const bounds::WeightSums weights =
         offset_ == 0 ? bounds::WeightSums() : sum_.weights[channel].sums;
     const Number added = math_.multiply(offset_, weights.positive + weights.negative);
     const Number moved = -math_.add(added, lowered);
-    const bool has_bias = !mode_.requant.empty();
     Judgement all = requant_.judge_bias(bias, moved);
-    if (!mode_.accumulator) return all;
+    if (!mode_.accumulator) return {doubted(std::move(all))};
 
-    const Number in_sum = has_bias && !mode_.bias_after ? math_.add(bias, moved) : 0;
-    const ChannelValue sum = mode_.wraps ? finished_sum(run, math_.add(added, in_sum), bias)
-                                         : partial_sum(channel, partial, in_sum, bias);
+    const ChannelSum sum{channel, partial, math_.offset(run.sum.value().finished, added),
+                         !mode_.requant.empty() && !mode_.bias_after ? math_.add(bias, moved) : 0,
+                         math_.subtract(bias, added)};
     const Limit limit = mode_.accumulator->placed_over(
-        mode_.wraps && !mode_.accumulator->admits(sums_) ? node_.proved(Key::rq_t) : sums_);
+        wraps() && !mode_.accumulator->admits(sums_) ? node_.proved(Key::rq_t) : sums_);
+    const ChannelValue value = traced(sum, bias);
     AccumulatorRange& range = all.sums.emplace(AccumulatorRange{limit});
-    if (node_.proof.proved) range.proved.add(sum.proved);
-    if (const auto attained = node_.attained(sum)) range.attained.add(*attained);
-    const quantity::Sum what{sum_.keys.acc, offset_, mode_.wraps, in_sum == 0 && bias != 0};
-    all.require(node_.within(what, limit, sum));
-    return math_.saturated() ? saturated() : all;
+    if (node_.proof.proved) range.proved.add(value.proved);
+    for (const ChannelValue& way : {value, from_terms(sum)}) {
+      if (const auto attained = node_.attained(way)) range.attained.add(*attained);
+    }
+    // A bias that is too large is the cause, where the terms alone would fit.
+    if (!all.fails() || !limit.admits(partial)) all.require(judge_accumulator(sum, limit, bias));
+    if (mode_.overflow != Overflow::saturate) return {doubted(std::move(all))};
+    const Interval reach = math_.offset(limit.range(), math_.subtract(sum.to_t, sum.bias));
+    return {doubted(std::move(all)), reach};
   }
 
-  ChannelValue finished_sum(const bounds::ChannelProof& run, const Number& added,
-                            std::int64_t model_bias) const {
-    const auto from_t = [this, moved = math_.subtract(added, model_bias)](const Interval& t) {
-      return math_.offset(t, moved);
+  bool wraps() const { return mode_.overflow == Overflow::wrap; }
+
+  ChannelValue from_terms(const ChannelSum& sum) const {
+    const auto add_bias = [this, bias = sum.bias](const Interval& x) {
+      return wraps() ? math_.offset(x, bias) : math_.sum(x, with_zero(Interval::point(bias)));
     };
-    return {math_.offset(run.sum.value().finished, added), Measure::of(node_.id, Key::rq_t),
-            run.channels.first, from_t};
+    return {add_bias(wraps() ? sum.finished : sum.partial),
+            terms(wraps() ? Measure::finished_sum : Measure::all_terms), sum.channel, add_bias};
   }
 
-  // The evaluator's accumulator has the model's bias in the end of its own sign.
-  ChannelValue partial_sum(std::uint32_t channel, const Interval& partial, const Number& bias,
-                           std::int64_t model_bias) const {
-    const Interval put_in = with_zero(Interval::point(bias));
-    const Interval taken_out = with_zero(Interval::point(offset_ == 0 ? model_bias : 0));
-    const auto from_measure = [this, put_in, taken_out](const Interval& seen) {
-      return math_.sum(
-          {math_.subtract(seen.lo, taken_out.lo), math_.subtract(seen.hi, taken_out.hi)}, put_in);
+  // The same value from what every decode shows, where that is enough: rq.t, or the evaluator's
+  // accumulator, which has the model's bias in the end of its own sign.
+  ChannelValue traced(const ChannelSum& sum, std::int64_t model_bias) const {
+    ChannelValue value = from_terms(sum);
+    if (offset_ != 0 && !wraps()) return value;
+    const Interval extra =
+        wraps() ? Interval::point(sum.to_t) : with_zero(Interval::point(model_bias));
+    value.measure = Measure::of(node_.id, wraps() ? Key::rq_t : sum_.keys.acc);
+    value.from_measure = [this, extra, add_bias = value.from_measure](const Interval& seen) {
+      return add_bias({math_.subtract(seen.lo, extra.lo), math_.subtract(seen.hi, extra.hi)});
     };
-    return {math_.sum(partial, put_in),
-            offset_ == 0 ? Measure::of(node_.id, sum_.keys.acc) : terms(Measure::all_terms),
-            channel, from_measure};
+    return value;
+  }
+
+  Judgement judge_accumulator(const ChannelSum& sum, const Limit& limit,
+                              std::int64_t model_bias) const {
+    const bool is_models = offset_ == 0 && sum.bias == model_bias;
+    const quantity::Sum what{sum_.keys.acc, offset_, wraps(),
+                             sum.bias == model_bias ? std::nullopt : std::optional(sum.bias)};
+    Judgement judgement = node_.within(what, limit, traced(sum, model_bias));
+    const bool saturates = mode_.overflow == Overflow::saturate;
+    if (judgement.holds() || !node_.proof.proved || !sum_.kernel || (is_models && !saturates))
+      return judgement;
+
+    // Only the target forms this sum, and only the measure of its terms says where.
+    Judgement by_terms =
+        saturates ? judge_saturating(what, sum, limit) : node_.within(what, limit, from_terms(sum));
+    if (judgement.fails() && !by_terms.fails() && !saturates) {
+      judgement.tasks = std::move(by_terms.tasks);
+      return judgement;
+    }
+    for (Objection& objection : by_terms.objections) {
+      for (Shown& shown : objection.shown) restate_as_traced(shown, sum, model_bias);
+    }
+    return by_terms;
+  }
+
+  // A witness states a value that `run --trace` shows, wherever there is one.
+  void restate_as_traced(Shown& shown, const ChannelSum& sum, std::int64_t model_bias) const {
+    Int128& value = shown.observation.value;
+    if (wraps()) {
+      shown.key = name_of(Key::rq_t);
+      value = math_.add(value, sum.to_t).small();
+    } else if (offset_ == 0 && (value > 0) == (model_bias > 0) && value != 0) {
+      value += model_bias;
+    }
+  }
+
+  Judgement judge_saturating(const quantity::Sum& what, const ChannelSum& sum,
+                             const Limit& limit) const {
+    const ChannelValue value = from_terms(sum);
+    const Interval& range = limit.range();
+    const TwoRoundings model =
+        as_in_model(node_, sum_.kernel.value().requant->channel(sum.channel));
+    if (range.holds(0) && (value.proved.lo >= 0 || value.proved.hi <= 0)) {
+      const Interval finished = math_.offset(sum.finished, sum.bias);
+      const Interval lost = value.proved.lo >= 0 ? Interval{range.hi, max(range.hi, finished.hi)}
+                                                 : Interval{min(range.lo, finished.lo), range.lo};
+      if (model.is_constant(math_.offset(lost, math_.subtract(sum.to_t, sum.bias))))
+        return Judgement::met();
+    }
+
+    const reason::Reached reached{what, limit, value.proved, {}};
+    // Where a window clips depends on where it lies, which no file says.
+    const bool can_refute = value.measure && !limit.is_window();
+    if (can_refute) {
+      for (const bounds::Observation& seen :
+           node_.facts.attained.all_seen(*value.measure, sum.channel)) {
+        if (const auto clipped = clipping(reached, sum, model, seen.value, seen.site->rest))
+          return Judgement::refuted(*clipped, clipped->sum.attained.magnitude(),
+                                    {{cause_of(Quantity(what)).key, seen}});
+      }
+    }
+    Judgement open = node_.within(what, limit, value);
+    open.make_undetermined(Doubt::clipping_may_not_show);
+    open.tasks = {{.node = node_.id, .priority = 1}};
+    for (const Direction direction : {Direction::up, Direction::down}) {
+      const bool is_up = direction == Direction::up;
+      if (!can_refute || range.holds(is_up ? value.proved.hi : value.proved.lo)) continue;
+      open.tasks.front().goals.push_back(
+          {*value.measure, sum.channel, direction, is_up ? sum.partial.hi : sum.partial.lo,
+           [reached, sum, model](Int128 own, Int128 rest) {
+             return clipping(reached, sum, model, own, rest).has_value();
+           }});
+    }
+    if (open.tasks.front().goals.empty()) open.tasks.clear();
+    return open;
   }
 
   // Without the weights, each of them may be the widest.
@@ -142,12 +267,10 @@ class ModeJudge {
   Judgement judge_few_terms(const bounds::ChannelProof& run, const Interval& partial) const {
     const std::size_t count = mode_.partial.value().terms;
     const Limit limit = mode_.partial->range.placed_over(few_terms_);
-    if (node_.proof.proved && limit.range().holds(partial) && !math_.saturated())
-      return Judgement::met();
-    const Interval proved = common_part(few_terms_of(run), partial);
-    if (math_.saturated()) return saturated();
-    return node_.within(quantity::FewProducts{count, offset_}, limit,
-                        {proved, terms(count), run.channels.first});
+    if (node_.proof.proved && limit.range().holds(partial)) return Judgement::met();
+    return node_.within(
+        quantity::FewProducts{count, offset_}, limit,
+        {common_part(few_terms_of(run), partial), terms(count), run.channels.first});
   }
 
   const Convolution& sum_;
@@ -155,7 +278,7 @@ class ModeJudge {
   const Mode& mode_;
   Math math_;
   RequantJudge requant_;
-  Activations activations_;
+  const Activations& activations_;
   Number offset_;
   std::vector<Interval> inputs_;
   Interval sums_;
@@ -164,34 +287,8 @@ class ModeJudge {
 
 }  // namespace
 
-Judgement judge_convolution(const Convolution& sum) {
-  const NodeCase& node = sum.node;
-  Judgement all = judge_kernel_limits(sum);
-  if (node.target.modes.empty()) {
-    all.require(unstated(TargetMember::modes));
-    return all;
-  }
-  Alternatives modes;
-  for (std::size_t index = 0; index < node.target.modes.size(); ++index) {
-    Judgement judgement = ModeJudge(sum, node.target.modes[index]).judge();
-    for (Objection& objection : judgement.objections) {
-      objection.modes = {index};
-      if (objection.cause.rule != rules::accumulator) continue;
-      // An offset changes the terms, and then no count of them is proved.
-      const AccumulatorRange& sums = judgement.sums.value();
-      const bool same_terms = !judgement.rewrites.contains(Rewrite::offset_activations);
-      objection.sum_needs = {sums.limit, sums.proved.interval(),
-                             same_terms ? node.proved(sum.keys.term) : sums.proved.interval()};
-    }
-    // A mode that is out on its operands is still drawn against its accumulator.
-    if (const auto& limit = node.target.modes[index].accumulator;
-        limit && !judgement.sums && node.proof.proved) {
-      judgement.sums.emplace(AccumulatorRange{*limit}).proved.add(node.proved(sum.keys.acc));
-    }
-    if (modes.add(std::move(judgement))) break;
-  }
-  all.require(std::move(modes).best());
-  return all;
+Judgement judge_channels(const Convolution& sum, const Mode& mode, const Activations& activations) {
+  return SumJudge(sum, mode, activations).judge();
 }
 
 }  // namespace wai::audit

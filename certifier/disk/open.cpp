@@ -72,13 +72,20 @@ OpenedSet open_set(const ListedSet& listed, Files& files) {
   return {std::move(set), listed};
 }
 
-// A built-in wins, so that a stranger's file called "acc32" cannot stand in for the profile.
 audit::Target open_target(const std::string& name_or_path, Files& files) {
+  const bool is_built_in = audit::is_built_in(name_or_path);
+  // Either guess could judge a model against the wrong target.
+  if (std::error_code error;
+      is_built_in && is_there(name_or_path) && !is_directory(Path(name_or_path), error)) {
+    throw Refusal(
+        fmt::format("\"{0}\" is both a built-in target and a file in the working folder; write "
+                    "./{0} for the file, or move the file to use the built-in one",
+                    name_or_path));
+  }
   const bool is_path = name_or_path == "-" ||
                        name_or_path.find_first_of("/.") != std::string::npos ||
                        is_there(name_or_path);
-  if (!is_path || audit::is_built_in(name_or_path))
-    return audit::read_target(audit::built_in_target(name_or_path));
+  if (!is_path || is_built_in) return audit::read_target(audit::built_in_target(name_or_path));
   return audit::read_target(files.read_argument(name_or_path));
 }
 

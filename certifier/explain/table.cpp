@@ -52,10 +52,9 @@ report::Section table_of(const report::Chart& chart) {
       std::vector<std::string> row{first ? std::to_string(node.id.value) : "",
                                    std::string(first ? node.op : ""), std::string(figure.name())};
       if (tight)
-        row.insert(row.end(),
-                   {report::bits_text(figure.attained), report::bits_text(figure.proved)});
+        row.insert(row.end(), {figure.bits_text(figure.attained), figure.bits_text(figure.proved)});
       row.insert(row.end(),
-                 {report::bits_text(figure.certified), against(figure, bounds::Profile::acc32),
+                 {figure.bits_text(figure.certified), against(figure, bounds::Profile::acc32),
                   against(figure, bounds::Profile::acc64)});
       if (lone) row.push_back(to_text(figure.certified.value()));
       row.emplace_back(&figure == widest ? "◀ widest" : "");

@@ -103,6 +103,10 @@ report::Section rule_section(const whg1::LoadedGraph& loaded, const bounds::Grap
   return section;
 }
 
+std::string bits_text(const bounds::Interval& interval) {
+  return std::to_string(interval.bits().value);
+}
+
 // Back through each node's widest input.
 report::Section chain_section(const whg1::Graph& graph, const bounds::GraphBounds& certified,
                               const bounds::Makers& makers, NodeId last) {
@@ -129,9 +133,9 @@ report::Section chain_section(const whg1::Graph& graph, const bounds::GraphBound
     const std::optional<whg1::SumKeys> sums = whg1::sum_keys_of(node.op);
     const bounds::OutputBounds& output = own.outputs.front();
     section.rows.push_back({std::to_string(id->value), std::string(name_of(node.op)),
-                            report::bits_text(tensors[input]),
-                            sums ? report::bits_text(own.intermediates.at(sums->acc)) : "-",
-                            report::bits_text(output.result), report::bits_text(output.interval),
+                            bits_text(tensors[input]),
+                            sums ? bits_text(own.intermediates.at(sums->acc)) : "-",
+                            bits_text(output.result), bits_text(output.interval),
                             fmt::format("{:+}", std::int64_t{output.interval.bits().value} -
                                                     tensors[input].bits().value),
                             std::string(name_of(output.policy))});

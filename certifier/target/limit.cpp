@@ -35,6 +35,12 @@ std::optional<Limit> Limit::parse(std::string_view text) {
 
 Limit Limit::of_width(Bits bits) { return parse("s" + std::to_string(bits.value)).value(); }
 
+Bits Limit::bits_for(const Interval& x) const {
+  if (!window_ && (range_.lo < 0 || x.lo < 0)) return x.bits();
+  const Interval needed = with_zero(x);
+  return {std::max(Math().subtract(needed.hi, needed.lo).bits().value, 2U) - 1};
+}
+
 bool Limit::admits(const Interval& x) const {
   return range_.holds(x) || (window_ && spans_at_most(with_zero(x), all_ones(*window_)));
 }

@@ -21,6 +21,8 @@ class Limit {
   // The range, or where the window lies for now.
   const Interval& range() const { return range_; }
   Bits bits() const { return window_ ? *window_ : range_.bits(); }
+  // The width of the narrowest range of this sort that holds x: a window, unsigned or signed.
+  Bits bits_for(const Interval& x) const;
   bool is_window() const { return window_.has_value(); }
 
   // Whether the range, or some window, holds x. What is not admitted refutes the limit.

@@ -1,7 +1,6 @@
-// A target's roundings, and exactly where one differs from the model's.
+// A target's roundings, on single values.
 #pragma once
 
-#include "bounds/search/measure.hpp"
 #include "certifier/target/limit.hpp"
 
 namespace wai::audit {
@@ -10,27 +9,46 @@ using whg1::Rounding;
 
 // Up to this shift, `twice` is plain half_up.
 constexpr std::uint32_t first_of_two_shifts = 31;
+constexpr std::uint32_t float32_digits = 24;
 
-Number rounded(const Number& product, std::uint32_t shift, Rounding rounding, const Math& math);
+// Of float32 this is only the last step, and `nearest` takes a tie up.
+Number rounded(const Number& product, std::uint32_t shift, Rounding rounding, const Math& math,
+               std::uint32_t first_shift = first_of_two_shifts);
 
-// One channel's requantisation as the model has it and as a target would do it, at one multiplier
-// and shift. The two quotients never differ by more than 1.
-struct TwoRoundings {
+// How many of the value's low bits a float32 has no room for.
+std::uint32_t bits_lost_in_float32(const Number& value);
+Number nearest_float32(const Number& value, const Math& math);
+
+// It scales by multiplier / 2^shift.
+struct Scale {
   Number multiplier;
   std::uint32_t shift = 0;
+
+  bool operator==(const Scale&) const = default;
+};
+
+// One channel's requantisation as the model has it and as a target would do it.
+struct TwoRoundings {
+  Scale scale;  // the model's, or one that equals it
   Rounding model = Rounding::floor;
   Rounding target = Rounding::floor;
   Number lowered = 0;  // taken off the target's pre bias: 0, or 2^(shift - 1) / multiplier
   std::int64_t post_bias = 0;
   std::optional<Interval> saturate{};  // the policy, which hides differences beyond its ends
+  std::optional<Scale> shortened{};    // what the target makes of `scale`, if that loses bits
+
+  const Scale& target_scale() const { return shortened ? *shortened : scale; }
+  // The model's rounding once the bias is lowered.
+  Rounding wanted() const { return lowered == 0 ? model : Rounding::half_up; }
 
   Number model_quotient(const Number& t, const Math& math) const;
-  Number target_quotient(const Number& t, const Math& math) const;
+  // One value, or two at a tie that the target may take either way.
+  Interval target_quotients(const Number& t, const Math& math) const;
   Number after_policy(const Number& quotient, const Math& math) const;
-  bool differ_at(const Number& t, const Math& math) const;
-  // The first of these values at which they differ. It takes time in proportion to the widths, not
-  // to the count. The answer means nothing if `math` saturates.
-  std::optional<Number> first_difference(const bounds::Progression& values, const Math& math) const;
+  Number model_result(const Number& t, const Math& math) const;
+  Interval target_results(const Number& t, const Math& math) const;
+  // Whether the model's result is the same for all of these.
+  bool is_constant(const Interval& t) const;
 };
 
 }  // namespace wai::audit

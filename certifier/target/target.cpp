@@ -81,30 +81,64 @@ bool says(const Value& value, std::string_view word) {
   return true;
 }
 
-void read_members(const std::optional<Value>& object, Owner owner, Target& target) {
+Mode& mode_of(Target& target) { return target.modes.back(); }
+RequantUnit& unit_of(Target& target) { return mode_of(target).requant.back(); }
+
+void read_members(const Value& object, Owner owner, Target& target) {
   std::vector<std::string_view> known;
   for (const TargetMemberRow& row : target_members()) {
     if (row.owner == owner) known.push_back(row.name);
   }
-  if (object) allow_only(*object, known);
+  allow_only(object, known);
   for (const TargetMemberRow& row : target_members()) {
     if (row.owner != owner) continue;
-    if (const std::optional<Value> value = member_of(object, row.name)) {
+    if (const std::optional<Value> value = object.find(row.name)) {
       row.read(*value, target);
-    } else if (row.member == TargetMember::limits) {
-      read_members(std::nullopt, Owner::limits, target);
-    } else if (row.absence == Absence::sets_no_limit) {
+    } else if (row.absence == Absence::sets_no_limit &&
+               (owner == Owner::requant ||
+                (owner == Owner::mode && mode_of(target).is_for_sums()))) {
       target.unstated_limits.insert(row.name);
     }
   }
 }
 
-Mode& mode_of(Target& target) { return target.modes.back(); }
-RequantUnit& unit_of(Target& target) { return mode_of(target).requant.back(); }
+// A member of "limits" may stand in the target or in each mode.
+void note_unstated_shape_limits(Target& target) {
+  const auto is_stated = [&](TargetMember member) {
+    const auto states = [&](const Mode& mode) {
+      return !mode.is_for_sums() || mode.limits.states(member);
+    };
+    return target.limits.states(member) ||
+           (!target.modes.empty() && std::ranges::all_of(target.modes, states));
+  };
+  for (const TargetMemberRow& row : target_members()) {
+    if (row.owner == Owner::limits && row.absence == Absence::sets_no_limit &&
+        !is_stated(row.member))
+      target.unstated_limits.insert(row.name);
+  }
+}
+
+void read_assumptions(const Value& list, Target& target) {
+  for (const Value sentence : list.items()) target.assumptions.emplace_back(sentence.string());
+}
+
+void read_kinds(const Value& list, Target& target) {
+  for (const Value& name : entries_of(list)) {
+    mode_of(target).kinds.insert(
+        static_cast<NodeKind>(position_among(node_kind_names, name.string(), name, "kind")));
+  }
+}
+
+void read_limits_of_mode(const Value& object, Target& target) {
+  Target own;
+  read_members(object, Owner::limits, own);
+  mode_of(target).limits = std::move(own.limits);
+}
 
 void read_modes(const Value& list, Target& target) {
   for (const Value& object : entries_of(list)) {
     target.modes.emplace_back();
+    mode_of(target).index = target.modes.size() - 1;
     read_members(object, Owner::mode, target);
   }
 }
@@ -125,8 +159,9 @@ void read_partial(const Value& object, Target& target) {
 }
 
 void read_overflow(const Value& word, Target& target) {
-  word.expect(Kind::string);
-  mode_of(target).wraps = says(word, "wrap");
+  constexpr std::array<std::string_view, 2> words{"wrap", "saturate"};
+  mode_of(target).overflow =
+      static_cast<Overflow>(position_among(words, word.string(), word, "word"));
 }
 
 void read_roundings(const Value& list, Target& target) {
@@ -165,9 +200,22 @@ void read_unit_limit(const Value& value, Target& target) {
   unit_of(target).*Field = read_limit(value);
 }
 
-template <auto Field>
-void read_kernel_limit(const Value& value, Target& target) {
-  target.limits.*Field = read_positive(value);
+template <TargetMember Member>
+void read_most(const Value& value, Target& target) {
+  target.limits.most[Member] = read_positive(value);
+}
+
+void read_transposed_stride(const Value& value, Target& target) {
+  if (!value.is(Kind::array)) return read_most<TargetMember::transposed_stride>(value, target);
+  for (const Value& pair : entries_of(value)) {
+    if (!pair.is(Kind::array) || pair.items().count() != 2)
+      pair.refuse("each allowed stride is a pair [height, width], as in [[1, 1], [2, 2]]");
+    const auto side = [&](std::size_t axis) {
+      return static_cast<std::uint32_t>(pair.items().list()[axis].integer_or_digits(
+          {1, std::numeric_limits<std::uint32_t>::max()}));
+    };
+    target.limits.transposed_strides.push_back({side(0), side(1)});
+  }
 }
 
 constexpr Absence nothing = Absence::changes_nothing;
@@ -181,12 +229,16 @@ constexpr auto rows = std::to_array<TargetMemberRow>({
      [](const Value& v, Target& t) { t.name = v.string(); }},
     {TargetMember::source, "source", Owner::target, nothing,
      [](const Value& v, Target& t) { t.source = v.string(); }},
+    {TargetMember::assumptions, "assumptions", Owner::target, nothing, read_assumptions},
     {TargetMember::modes, "modes", Owner::target, needed, read_modes},
+    {TargetMember::by_type, "by_type", Owner::target, nothing,
+     [](const Value& v, Target& t) { t.by_type = v.boolean(); }},
     {TargetMember::tensor, "tensor", Owner::target, needed,
      [](const Value& v, Target& t) { t.tensor = read_limit(v); }},
-    {TargetMember::limits, "limits", Owner::target, no_limit,
+    {TargetMember::limits, "limits", Owner::target, nothing,
      [](const Value& v, Target& t) { read_members(v, Owner::limits, t); }},
     {TargetMember::operators, "operators", Owner::target, needed, read_operators},
+    {TargetMember::kinds, "kinds", Owner::mode, nothing, read_kinds},
     {TargetMember::activation, "activation", Owner::mode, needed,
      read_mode_limit<&Mode::activation>},
     {TargetMember::weight, "weight", Owner::mode, needed, read_mode_limit<&Mode::weight>},
@@ -202,8 +254,12 @@ constexpr auto rows = std::to_array<TargetMemberRow>({
      }},
     {TargetMember::partial, "partial", Owner::mode, no_limit, read_partial},
     {TargetMember::requant, "requant", Owner::mode, needed, read_requant},
+    {TargetMember::stored, "stored", Owner::mode, no_limit, read_mode_limit<&Mode::stored>},
+    {TargetMember::mode_limits, "limits", Owner::mode, nothing, read_limits_of_mode},
     {TargetMember::multiplier, "multiplier", Owner::requant, needed,
      read_unit_limit<&RequantUnit::multiplier>},
+    {TargetMember::multiplier_rounded, "multiplier_rounded", Owner::requant, nothing,
+     [](const Value& v, Target& t) { unit_of(t).multiplier_rounded = v.boolean(); }},
     {TargetMember::shift, "shift", Owner::requant, needed,
      [](const Value& v, Target& t) { unit_of(t).shift = read_shift(v); }},
     {TargetMember::rounding, "rounding", Owner::requant, needed, read_roundings},
@@ -212,25 +268,43 @@ constexpr auto rows = std::to_array<TargetMemberRow>({
      [](const Value& v, Target& t) {
        unit_of(t).input_pow2 = v.integer_or_digits({-256, 256});
      }},
+    {TargetMember::product, "product", Owner::requant, no_limit,
+     read_unit_limit<&RequantUnit::product>},
     {TargetMember::output, "output", Owner::requant, no_limit,
      read_unit_limit<&RequantUnit::output>},
-    {TargetMember::kernel, "kernel", Owner::limits, no_limit,
-     read_kernel_limit<&KernelLimits::kernel>},
-    {TargetMember::kernel_height, "kernel_height", Owner::limits, no_limit,
-     read_kernel_limit<&KernelLimits::kernel_height>},
-    {TargetMember::kernel_area, "kernel_area", Owner::limits, no_limit,
-     read_kernel_limit<&KernelLimits::kernel_area>},
-    {TargetMember::stride, "stride", Owner::limits, no_limit,
-     read_kernel_limit<&KernelLimits::stride>},
+    {TargetMember::kernel, "kernel", Owner::limits, no_limit, read_most<TargetMember::kernel>},
+    {TargetMember::kernel_height, "kernel_height", Owner::limits, nothing,
+     read_most<TargetMember::kernel_height>},
+    {TargetMember::kernel_area, "kernel_area", Owner::limits, nothing,
+     read_most<TargetMember::kernel_area>},
+    {TargetMember::stride, "stride", Owner::limits, no_limit, read_most<TargetMember::stride>},
     {TargetMember::transposed_stride, "transposed_stride", Owner::limits, no_limit,
-     read_kernel_limit<&KernelLimits::transposed_stride>},
+     read_transposed_stride},
+    {TargetMember::channels, "channels", Owner::limits, no_limit,
+     read_most<TargetMember::channels>},
+    {TargetMember::terms, "terms", Owner::limits, no_limit, read_most<TargetMember::terms>},
 });
 
 }  // namespace
 
+bool ShapeLimits::states(TargetMember member) const {
+  return most.contains(member) ||
+         (member == TargetMember::kernel && most.contains(TargetMember::kernel_area)) ||
+         (member == TargetMember::transposed_stride && !transposed_strides.empty());
+}
+
 std::string Mode::title() const {
+  if (!is_for_sums()) return "rescaling alone";
   const auto text = [](const std::optional<Limit>& limit) { return limit ? limit->text() : "?"; };
   return fmt::format("{} × {} → {}", text(activation), text(weight), text(accumulator));
+}
+
+std::vector<const Mode*> Target::modes_for(NodeKind kind) const {
+  std::vector<const Mode*> found;
+  for (const Mode& mode : modes) {
+    if (mode.is_for(kind)) found.push_back(&mode);
+  }
+  return found;
 }
 
 std::optional<Limit> Target::limit_on(whg1::Key key) const {
@@ -254,14 +328,16 @@ std::string_view name_of(TargetMember member) {
 Target read_target(const Value& root) {
   Target target;
   if (const std::optional<Value> profile = root.find("profile")) {
-    allow_only(root, {"name", "source", "profile"});
+    allow_only(root, {"name", "source", "assumptions", "profile"});
     target.profile = bounds::profiles.at(
         position_among(bounds::profile_names, profile->string(), *profile, "profile"));
     if (const auto name = root.find("name")) target.name = name->string();
     if (const auto source = root.find("source")) target.source = source->string();
+    if (const auto list = root.find("assumptions")) read_assumptions(*list, target);
     return target;
   }
   read_members(root, Owner::target, target);
+  note_unstated_shape_limits(target);
   if (target.software_operators) {
     target.tensor.reset();
     for (Mode& mode : target.modes) mode.software_requant = mode.requant.empty();
@@ -285,6 +361,18 @@ Target read_target(const certifier::File& file) try {
   return target;
 } catch (const Refusal& refusal) {
   throw refusal.in_file(file.name);
+}
+
+std::vector<Target> siblings_of(const Target& target) {
+  const auto family = [](std::string_view name) { return name.substr(0, name.find('-')); };
+  std::vector<Target> siblings;
+  for (const std::string_view name : built_in_names()) {
+    if (!is_built_in(target.name) || name == target.name || family(name) != family(target.name))
+      continue;
+    siblings.push_back(read_target(built_in_target(name)));
+    siblings.back().allows_rewrites = target.allows_rewrites;
+  }
+  return siblings;
 }
 
 }  // namespace wai::audit

@@ -1,8 +1,10 @@
 // target/ describes some hardware's integer arithmetic; what a description leaves out is unstated.
-// Start here. target.cpp has the one table of a target file's members, limit.hpp and rounding.hpp
-// have a target's arithmetic on single values, and targets/ has the built-in files.
+// Start here. target.cpp has the one table of a target file's members. limit.hpp and rounding.hpp
+// have a target's arithmetic on single values, and difference.hpp finds where that parts from the
+// model's. targets/ has the built-in files.
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "bounds/profile.hpp"
@@ -11,12 +13,44 @@
 
 namespace wai::audit {
 
+// clang-format off
+enum class TargetMember : std::uint8_t {
+  name, source, assumptions, modes, by_type, tensor, limits, operators,
+  kinds, activation, weight, accumulator, bias, overflow, bias_after, weight_abs_sum, partial,
+  requant, stored, mode_limits,
+  multiplier, multiplier_rounded, shift, rounding, input, input_pow2, product, output,
+  kernel, kernel_height, kernel_area, stride, transposed_stride, channels, terms,
+};
+// clang-format on
+
+// All but `other` are sums: a conv or a conv_transpose.
+enum class NodeKind : std::uint8_t { matrix, dense, depthwise, grouped, transposed, other };
+constexpr std::array<std::string_view, 6> node_kind_names{"matrix",  "dense",      "depthwise",
+                                                          "grouped", "transposed", "other"};
+
+inline std::string_view name_of(NodeKind kind) {
+  return node_kind_names.at(static_cast<std::size_t>(kind));
+}
+
+// What the accumulator does with a sum that leaves its range.
+enum class Overflow : std::uint8_t { wrap, saturate };
+
+// The members of one "limits".
+struct ShapeLimits {
+  std::map<TargetMember, std::int64_t> most;
+  std::vector<whg1::Size> transposed_strides;  // the only ones allowed, if any is listed
+
+  bool states(TargetMember member) const;
+};
+
 // One entry of a mode's "requant".
 struct RequantUnit {
   std::optional<Limit> multiplier;
+  bool multiplier_rounded = false;
   std::optional<Range> shift;  // within 0 to 127
   std::vector<Rounding> roundings;
   std::optional<Limit> input;
+  std::optional<Limit> product;
   std::optional<Limit> output;
   std::optional<std::int64_t> input_pow2;
 };
@@ -27,58 +61,52 @@ struct Mode {
     Limit range;
   };
 
+  std::size_t index = 0;     // in the target
+  std::set<NodeKind> kinds;  // all, if it is empty
   std::optional<Limit> activation;
   std::optional<Limit> weight;
   std::optional<Limit> accumulator;
   std::optional<Limit> bias;
-  bool wraps = false;
+  std::optional<Overflow> overflow;
   bool bias_after = false;
   std::optional<std::int64_t> weight_abs_sum;
   std::optional<Partial> partial;
   bool software_requant = false;
   std::vector<RequantUnit> requant;
+  std::optional<Limit> stored;
+  ShapeLimits limits;
 
+  bool is_for(NodeKind kind) const { return kinds.empty() || kinds.contains(kind); }
+  bool is_for_sums() const { return kinds != std::set{NodeKind::other}; }
   // "z8 × s8 → s32"
   std::string title() const;
-};
-
-struct KernelLimits {
-  std::optional<std::int64_t> kernel;
-  std::optional<std::int64_t> kernel_height;
-  std::optional<std::int64_t> kernel_area;
-  std::optional<std::int64_t> stride;
-  std::optional<std::int64_t> transposed_stride;
 };
 
 struct Target {
   std::string name;
   std::string source;
+  std::vector<std::string> assumptions;
   std::string sha256;                          // of its file
   std::set<std::string_view> unstated_limits;  // optional members that are left out somewhere
+  // False to ask whether a model runs as it stands. No file sets it.
+  bool allows_rewrites = true;
   // Set for acc32 and acc64, which have none of what follows.
   std::optional<bounds::Profile> profile;
 
   std::vector<Mode> modes;
+  bool by_type = false;
   std::optional<Limit> tensor;  // never set with software_operators
-  KernelLimits limits;
+  ShapeLimits limits;
   bool software_operators = false;
   std::set<std::string_view> supported;
   std::set<std::string_view> unsupported;
 
+  std::vector<const Mode*> modes_for(NodeKind kind) const;
   // The limit on a node's intermediate, if the target sets one apart from its modes.
   std::optional<Limit> limit_on(whg1::Key key) const;
   // The same for tensors, and for results before their policy.
   std::optional<Limit> limit_on_tensors() const;
 };
-
-// clang-format off
-enum class TargetMember : std::uint8_t {
-  name, source, modes, tensor, limits, operators,
-  activation, weight, accumulator, bias, overflow, bias_after, weight_abs_sum, partial, requant,
-  multiplier, shift, rounding, input, input_pow2, output,
-  kernel, kernel_height, kernel_area, stride, transposed_stride,
-};
-// clang-format on
 
 struct TargetMemberRow {
   enum class Owner : std::uint8_t { target, mode, requant, limits };
@@ -99,5 +127,8 @@ std::string_view name_of(TargetMember member);
 Target read_target(const json::Value& root);
 // The same, with the file's digest and with its name in any Refusal.
 Target read_target(const certifier::File& file);
+
+// The other built-in targets whose name starts with the same word, if this one is built in.
+std::vector<Target> siblings_of(const Target& target);
 
 }  // namespace wai::audit

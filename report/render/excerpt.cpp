@@ -81,6 +81,15 @@ std::vector<std::string> lines_of(const Finding& finding) {
   return lines;
 }
 
+std::vector<std::string> essential_lines(const Report& report) {
+  std::vector<std::string> lines;
+  for (const Section& section : report.sections) {
+    if (!section.is_in_every_format) continue;
+    for (const std::string& line : section.lines) lines.push_back(section.title + ": " + line);
+  }
+  return lines;
+}
+
 std::string_view plain_path(const Finding& finding) {
   std::string_view path = finding.file;
   while (path.starts_with("./")) path.remove_prefix(2);

@@ -39,6 +39,9 @@ std::string details_of(const Finding& finding);
 // The message, the details and the remedy, as lines.
 std::vector<std::string> lines_of(const Finding& finding);
 
+// What a format that has no sections must still say.
+std::vector<std::string> essential_lines(const Report& report);
+
 // The finding's file as a CI service wants it, with no "./" in front.
 std::string_view plain_path(const Finding& finding);
 

@@ -22,7 +22,7 @@ std::string log_line(const Report& report, std::string_view text) {
 }
 
 std::string annotation(const Finding& finding) {
-  std::string out = finding.outcome == Outcome::undetermined ? "::warning " : "::error ";
+  std::string out = finding.outcome.choose("::notice ", "::warning ", "::error ", "::error ");
   if (!finding.file.empty()) {
     out +=
         fmt::format("file={},line={},", as_property(plain_path(finding)), finding.line.value_or(1));
@@ -42,14 +42,14 @@ std::string render_github(const Report& report, const Rendering& /*how*/) {
   std::string out;
   const Excerpt excerpt = excerpt_of(report);
   for (const Subject& subject : excerpt.subjects) {
-    if (subject.outcome == Outcome::holds) continue;
     for (const Finding* finding : subject.shown) {
-      if (finding->outcome != Outcome::holds) out += annotation(*finding);
+      if (finding->outcome != Outcome::holds || finding->is_condition) out += annotation(*finding);
     }
-    if (subject.left_out == 0) continue;
+    if (subject.left_out == 0 || subject.outcome == Outcome::holds) continue;
     out += log_line(report, fmt::format("{}: {}", subject.name, left_out_sentence(subject)));
   }
   for (const std::string& sentence : excerpt.rest) out += log_line(report, sentence);
+  for (const std::string& line : essential_lines(report)) out += log_line(report, line);
   return out + log_line(report, report.headline);
 }
 

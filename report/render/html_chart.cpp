@@ -42,7 +42,7 @@ std::string figures_text(const Figure& figure) {
                                        {"proved", figure.proved},
                                        {"certified", figure.certified}}) {
     if (interval)
-      text += fmt::format("{}{} {}", text.empty() ? "" : " ≤ ", name, bits_text(interval));
+      text += fmt::format("{}{} {}", text.empty() ? "" : " ≤ ", name, figure.bits_text(interval));
   }
   return text + " bits";
 }
@@ -58,8 +58,8 @@ std::string column_html(const NodeFigures& node, std::string_view anchor, std::s
                                        {"proved", lead.proved},
                                        {"attained", lead.attained}}) {
     if (!interval) continue;
-    out += fmt::format(R"(<i class="{}" style="--b:{}"></i>)", name, interval->bits().value);
-    highest = std::max(highest, interval->bits().value);
+    out += fmt::format(R"(<i class="{}" style="--b:{}"></i>)", name, lead.bits_of(*interval).value);
+    highest = std::max(highest, lead.bits_of(*interval).value);
   }
   if (lead.limit) out += fmt::format(R"(<i class="limit" style="--b:{}"></i>)", lead.limit->value);
   if (alarm_of(node) != 0)
@@ -91,8 +91,8 @@ std::string legend_html(const Chart& chart) {
   return out + "</ul>\n";
 }
 
-std::string interval_cell(const std::optional<bounds::Interval>& interval) {
-  return interval ? fmt::format("<td><b>{}</b> <small>{}</small></td>", bits_text(interval),
+std::string interval_cell(const Figure& figure, const std::optional<bounds::Interval>& interval) {
+  return interval ? fmt::format("<td><b>{}</b> <small>{}</small></td>", figure.bits_text(interval),
                                 to_text(*interval))
                   : "<td>-</td>";
 }
@@ -103,11 +103,12 @@ std::string figures_html(const NodeFigures& node) {
       fmt::format("<div class=\"wide\"><table><tr><th>bits of{}<th>certified<th>limit</tr>\n",
                   tight ? "<th>attained<th>proved" : "");
   for (const Figure& figure : node.figures) {
-    out += fmt::format("<tr><td>{}</td>{}{}<td>{}{}</td></tr>\n", figure.name(),
-                       tight ? interval_cell(figure.attained) + interval_cell(figure.proved) : "",
-                       interval_cell(figure.certified),
-                       figure.limit ? std::to_string(figure.limit->value) : "-",
-                       figure.fits ? "" : " <b>over</b>");
+    out += fmt::format(
+        "<tr><td>{}</td>{}{}<td>{}{}</td></tr>\n", figure.name(),
+        tight ? interval_cell(figure, figure.attained) + interval_cell(figure, figure.proved) : "",
+        interval_cell(figure, figure.certified),
+        figure.limit ? std::to_string(figure.limit->value) : "-",
+        figure.fits ? "" : " <b>over</b>");
   }
   return out + "</table></div>";
 }
@@ -137,7 +138,7 @@ std::string chart_html(const Chart& chart, std::string_view anchor) {
                      std::min(per_column, chart.nodes.size() - column * per_column));
     const Figure& lead = worst_of(nodes).lead();
     highest = std::max({highest, lead.tightest(), lead.limit.value_or(Bits{}),
-                        lead.certified ? lead.certified->bits() : Bits{}});
+                        lead.certified ? lead.bits_of(*lead.certified) : Bits{}});
     bars += column_html(worst_of(nodes), anchor,
                         column % label_every == 0 ? std::to_string(nodes.front().id.value) : "");
   }

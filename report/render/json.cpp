@@ -29,6 +29,11 @@ void write_finding(JsonWriter& json, const Finding& finding) {
   write_member(json, "message", finding.message);
   write_if_set(json, "graph", finding.graph);
   if (finding.node) json.key("node").number(finding.node->value);
+  if (!finding.nodes.empty()) {
+    json.key("nodes").begin_array();
+    for (const NodeId node : finding.nodes) json.number(node.value);
+    json.end_array();
+  }
   write_if_set(json, "key", finding.key);
   write_if_set(json, "pointer", finding.pointer);
   write_if_set(json, "expected", finding.expected);
@@ -56,6 +61,7 @@ std::string render_json(const Report& report, const Rendering& /*how*/) {
   write_member(json.begin_object(), "outcome", name_of(report.outcome()));
   write_member(json, "command", report.command);
   write_member(json, "headline", report.headline);
+  if (report.assumptions) write_strings(json.key("assumptions"), *report.assumptions);
   json.key("findings").begin_array();
   for (const Finding& finding : report.findings) write_finding(json, finding);
   json.end_array().key("sections").begin_array();

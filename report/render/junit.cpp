@@ -66,7 +66,9 @@ std::string render_junit(const Report& report, const Rendering& /*how*/) {
   for (const Subject& subject : subjects) {
     out += case_of(subject, suite, unique_name(subject.name, names));
   }
-  return out + "  </testsuite>\n</testsuites>\n";
+  out += "    <system-out>" + markup_text(report.headline) + '\n';
+  for (const std::string& line : essential_lines(report)) out += markup_text(line) + '\n';
+  return out + "</system-out>\n  </testsuite>\n</testsuites>\n";
 }
 
 }  // namespace wai::report

@@ -28,9 +28,9 @@ std::string uri_of(std::string_view path) {
 }
 
 // In a SARIF message "{0}" is a placeholder and "[a](b)" a link.
-std::string message_of(const Finding& finding) {
+std::string message_of(const std::vector<std::string>& lines) {
   std::string text;
-  for (const std::string& line : lines_of(finding)) {
+  for (const std::string& line : lines) {
     text += (text.empty() ? "" : "\n") + printable(line);
   }
   // Else a name's own backslash would undo the one that is put before its bracket.
@@ -67,15 +67,35 @@ void write_location(JsonWriter& json, const Finding& finding) {
   json.end_object().end_object().end_object();
 }
 
+void write_notifications(JsonWriter& json, const Report& report) {
+  std::vector<std::string> lines = essential_lines(report);
+  lines.insert(lines.begin(), report.headline);
+  json.begin_array();
+  for (const std::string& line : lines) {
+    json.begin_object().key("level").string("note");
+    json.key("message")
+        .begin_object()
+        .key("text")
+        .string(message_of({line}))
+        .end_object()
+        .end_object();
+  }
+  json.end_array();
+}
+
 void write_results(JsonWriter& json, const Report& report) {
   std::map<std::string, std::size_t> occurrences;
   json.begin_array();
   for (const Finding& finding : report.findings) {
     // A code-scanning service would show a pass as an alert.
-    if (finding.outcome == Outcome::holds) continue;
+    if (finding.outcome == Outcome::holds && !finding.is_condition) continue;
     json.begin_object().key("ruleId").string(finding.rule.name);
-    json.key("level").string(finding.outcome == Outcome::undetermined ? "warning" : "error");
-    json.key("message").begin_object().key("text").string(message_of(finding)).end_object();
+    json.key("level").string(finding.outcome.choose("note", "warning", "error", "error"));
+    json.key("message")
+        .begin_object()
+        .key("text")
+        .string(message_of(lines_of(finding)))
+        .end_object();
     json.key("locations").begin_array();
     if (!finding.file.empty()) write_location(json, finding);
     const std::string fingerprint = fingerprint_of(finding);
@@ -102,6 +122,7 @@ std::string render_sarif(const Report& report, const Rendering& how) {
   for (const auto& named : rules) write_rule(json, named.second);
   json.end_array().end_object().end_object().key("invocations").begin_array().begin_object();
   json.key("executionSuccessful").boolean(report.outcome() != Outcome::error);
+  write_notifications(json.key("toolExecutionNotifications"), report);
   json.key("exitCode").number(exit_status(report.outcome())).end_object().end_array();
   write_results(json.key("results"), report);
   json.end_object().end_array().end_object();

@@ -1,5 +1,6 @@
 // `audit` and `targets`, as a user runs them.
 #include <doctest/doctest.h>
+#include <fmt/format.h>
 
 #include <sstream>
 
@@ -61,10 +62,13 @@ struct Audited {
   std::size_t decodes = 0;  // of all its witnesses, each replayed
 };
 
+// `target` may be followed by flags, and may name a file beside the model.
 Audited audit_with_witnesses(const std::string& model, const std::string& target) {
   const Scratch scratch;
-  const Result result = run({"audit", model, "--target", target, "--format", "json",
-                             "--witness-dir", (scratch / "w").string()});
+  const Result result =
+      shell(fmt::format("wai-certify audit '{}' --target {} --format json --witness-dir '{}'",
+                        model, target, (scratch / "w").string()),
+            Path(model).parent_path());
   Audited audited{result.status, result.out + result.err};
   const json::Document report(result.out);
   for (const json::Value finding : report.root().at("findings").items()) {
@@ -74,20 +78,27 @@ Audited audit_with_witnesses(const std::string& model, const std::string& target
   return audited;
 }
 
-TEST_CASE("audit: each row of cases.tsv has its outcome, and each witness replays") {
-  const std::vector<std::string> rows = lines_of(read(fixture("audit-cases/cases.tsv")));
-  REQUIRE(rows.size() == 24);
-  for (const std::string& row : std::span(rows).subspan(1)) {
-    CAPTURE(row);
-    std::istringstream cells(row);
-    std::string graph;
-    std::string target;
-    std::string outcome;
-    for (std::string* cell : {&graph, &target, &outcome}) std::getline(cells, *cell, '\t');
-    const Audited audited = audit_with_witnesses(fixture("audit-cases/" + graph).string(), target);
-    CHECK_CONTAINS(outcome,
-                   (std::array{"holds", "fails", "error", "undetermined"}.at(audited.status)));
-    CHECK((audited.decodes > 0) == (outcome == "fails" && graph != "multiplier-33-bits.whg1"));
+TEST_CASE("audit: each row of each cases.tsv has its outcome, and each witness replays") {
+  for (const auto& [folder, count] : {std::pair<Path, std::size_t>("audit-cases", 23),
+                                      {"target-cases", 71},
+                                      {"report-cases", 33}}) {
+    const std::vector<std::string> rows = lines_of(read(fixture(folder / "cases.tsv")));
+    REQUIRE(rows.size() == count + 1);
+    for (const std::string& row : std::span(rows).subspan(1)) {
+      CAPTURE(row);
+      std::istringstream cells(row);
+      std::string graph;
+      std::string target;
+      std::string outcome;
+      for (std::string* cell : {&graph, &target, &outcome}) std::getline(cells, *cell, '\t');
+      const Audited audited = audit_with_witnesses(fixture(folder / graph).string(), target);
+      CHECK_CONTAINS(outcome,
+                     (std::array{"holds", "fails", "error", "undetermined"}.at(audited.status)));
+      if (audited.status != 1) CHECK(audited.decodes == 0);
+      if (contains(row, "needs a witness") ||
+          (folder == "audit-cases" && outcome == "fails" && graph != "multiplier-33-bits.whg1"))
+        CHECK(audited.decodes > 0);
+    }
   }
 }
 
@@ -221,7 +232,7 @@ TEST_CASE(
 TEST_CASE("targets: each built-in prints as a file that gives the same outcome") {
   const Scratch scratch;
   const std::vector<std::string> lines = lines_of(run({"targets"}).out);
-  CHECK(lines.size() == 11);
+  CHECK(lines.size() == 15);
   for (const std::string& line : lines) {
     const std::string name = line.substr(0, line.find(' '));
     REQUIRE(run({"targets", name, "-o", (scratch / "t.json").string()}).status == 0);
@@ -246,8 +257,13 @@ TEST_CASE("targets: a mistake in a file is named by its pointer") {
            {R"({"modes": [{"overflow": "clip"}]})", "/modes/0/overflow"},
            {R"({"modes": [{"partial": {"terms": 0, "range": "s8"}}]})", "/modes/0/partial/terms"},
            {R"({"modes": [{"requant": "hardware"}]})", "/modes/0/requant"},
-           {R"({"modes": [{"requant": [{"rounding": ["nearest"]}]}]})",
-            "/modes/0/requant/0/rounding/0"},
+           {R"({"modes": [{"requant": [{"rounding": ["up"]}]}]})", "/modes/0/requant/0/rounding/0"},
+           {R"({"modes": [{"kinds": ["pointwise"]}]})", "/modes/0/kinds/0"},
+           {R"({"modes": [{"kinds": []}]})", "/modes/0/kinds"},
+           {R"({"modes": [{"limits": {"term": 1}}]})", "/modes/0/limits/term"},
+           {R"({"limits": {"transposed_stride": [2, 2]}})", "/limits/transposed_stride/0"},
+           {R"({"assumptions": "none"})", "/assumptions"},
+           {R"({"by_type": "yes"})", "/by_type"},
            {R"({"modes": [{"requant": [{"shift": [128, 200]}]}]})", "/modes/0/requant/0/shift"},
            {R"({"limits": {"strides": 1}})", "/limits/strides"},
            {R"({"operators": {"supported": ["conv2d"]}})", "/operators/supported/0"},

@@ -6,6 +6,8 @@
 #include "certifier/audit/audit.hpp"
 #include "certifier/audit/rounds.hpp"
 #include "tests/certifier/audit_oracle.hpp"
+#include "tests/certifier/audit_witness.hpp"
+#include "tests/support/graphs.hpp"
 #include "tests/support/small_network.hpp"
 #include "whg1/builder.hpp"
 
@@ -22,18 +24,28 @@ std::string sometimes(Random& random, std::uint32_t chances, Text key,
 
 std::string random_unit(Random& random) {
   const auto rounding = [&] {
-    return random.pick<Text>(
-        {"floor", "half_up", "half_up", "half_even", "half_away", "to_zero", "double"});
+    return random.pick<Text>({"floor", "half_up", "half_up", "half_even", "half_away", "to_zero",
+                              "double", "float32", "nearest"});
   };
-  std::string text = fmt::format(
-      R"({{"multiplier": {})",
-      random.pick<Text>({R"("s8")", R"("s8")", R"("u3")", "[-3, 3]", R"("s40")", "[4, 31]"}));
+  std::string text = fmt::format(R"({{"multiplier": {})",
+                                 random.pick<Text>({R"("s8")", R"("s8")", R"("u3")", "[-3, 3]",
+                                                    R"("s40")", "[4, 31]", "[-2, 1]"}));
+  text += sometimes(random, 3, "multiplier_rounded", {"true"});
+  text += sometimes(random, 5, "product", {R"("s6")", R"("s9")", "[-40, 200]"});
   text += sometimes(random, 1, "shift", {"[0, 6]", "[0, 6]", "[2, 4]", "[0, 1]", "[30, 34]"});
   text += fmt::format(R"(, "rounding": ["{}")", rounding());
   if (random.one_in(2)) text += fmt::format(R"(, "{}")", rounding());
   text += "]" + sometimes(random, 4, "input", {R"("s5")", R"("s7")"});
   text += sometimes(random, 4, "output", {R"("s4")", "[-9, 30]"});
   return text + sometimes(random, 4, "input_pow2", {"-1", "0", "2"}) + "}";
+}
+
+std::string sometimes_limits(Random& random, std::uint32_t chances) {
+  return sometimes(
+      random, chances, "limits",
+      {R"({"stride": 1})", R"({"stride": 1})", R"({"kernel": 3, "transposed_stride": 2})",
+       R"({"channels": 2})", R"({"terms": 4, "kernel_height": 2})",
+       R"({"kernel_area": 4, "transposed_stride": [[1, 1], [2, 2]]})"});
 }
 
 std::string random_mode(Random& random) {
@@ -44,7 +56,12 @@ std::string random_mode(Random& random) {
   text += sometimes(random, 1, "accumulator",
                     {R"("s5")", R"("s6")", R"("s8")", R"("s12")", "[-20, 60]"});
   text += sometimes(random, 1, "bias", {R"("s4")", R"("s6")", R"("s12")", R"("s12")"});
-  text += sometimes(random, 4, "overflow", {R"("wrap")"});
+  text += sometimes(random, 2, "overflow", {R"("wrap")", R"("saturate")", R"("saturate")"});
+  text += sometimes(random, 4, "kinds",
+                    {R"(["dense", "transposed"])", R"(["matrix", "depthwise", "other"])",
+                     R"(["grouped", "dense", "other"])"});
+  text += sometimes(random, 3, "stored", {R"("z4")", R"("s5")", R"("s7")", R"("u4")"});
+  text += sometimes_limits(random, 8);
   text += sometimes(random, 4, "bias_after", {"true"});
   text += sometimes(random, 8, "weight_abs_sum", {"8", "20"});
   text += sometimes(random, 4, "partial",
@@ -56,10 +73,11 @@ std::string random_mode(Random& random) {
 
 std::string random_target(Random& random) {
   std::string text = R"({"modes": [)" + random_mode(random);
-  text += (random.one_in(3) ? ", " + random_mode(random) : "") + "]";
+  for (std::uint32_t more = random.pick({0, 0, 1, 2}); more > 0; --more)
+    text += ", " + random_mode(random);
+  text += "]" + sometimes(random, 3, "by_type", {"true"});
   text += sometimes(random, 1, "tensor", {R"("s5")", R"("s7")", R"("s12")", R"("s12")"});
-  text += sometimes(random, 4, "limits",
-                    {R"({"stride": 1})", R"({"kernel": 3, "transposed_stride": 2})"});
+  text += sometimes_limits(random, 4);
   if (random.one_in(6)) return text + R"(, "operators": "software"})";
   return text +
          R"(, "operators": {"supported": ["conv", "conv_transpose", "rescale", "add", "chunk_add", "clamp", "relu", "abs", "leaky"]}})";
@@ -93,15 +111,21 @@ std::string target_near(const report::CertifiedGraph& graph, Random& random) {
     const int slack = x.lo == x.hi ? 0 : random.pick({-1, 0, 0, 0, 0, 1, 50});
     return fmt::format(R"(["{}", "{}"])", x.lo.decimal(), math.add(x.hi, slack).decimal());
   };
-  std::string text =
-      R"({"modes": [{"weight": "s64", "activation": )" + near(with_zero(tensors.interval()));
-  text += R"(, "accumulator": )" + near(sums.interval());
-  text += sometimes(random, 3, "overflow", {R"("wrap")"});
-  if (random.one_in(4))
-    text += R"(, "partial": {"terms": 2, "range": )" + near(sums.interval()) + "}";
-  text +=
-      R"(, "requant": )" + (random.one_in(8) ? "[" + random_unit(random) + "]" : R"("software")");
-  text += R"(}], "tensor": )" + near(tensors.interval());
+  const auto mode = [&] {
+    std::string text = R"({"weight": "s64", "activation": )" + near(with_zero(tensors.interval()));
+    text += R"(, "accumulator": )" + near(sums.interval());
+    text += sometimes(random, 3, "overflow", {R"("wrap")", R"("saturate")"});
+    text += sometimes(random, 8, "kinds", {R"(["dense", "other"])", R"(["matrix", "transposed"])"});
+    if (random.one_in(4)) text += R"(, "stored": )" + near(tensors.interval());
+    if (random.one_in(4))
+      text += R"(, "partial": {"terms": 2, "range": )" + near(sums.interval()) + "}";
+    return text + R"(, "requant": )" +
+           (random.one_in(8) ? "[" + random_unit(random) + "]}" : R"("software"})");
+  };
+  std::string text = R"({"modes": [)" + mode();
+  if (random.one_in(4)) text += ", " + (random.one_in(2) ? mode() : random_mode(random));
+  text += "]" + sometimes(random, 3, "by_type", {"true"});
+  text += R"(, "tensor": )" + near(tensors.interval());
   if (random.one_in(8)) return text + R"(, "operators": "software"})";
   std::set<std::string> operators;
   for (const bounds::NodeBounds& node : graph.nodes)
@@ -155,37 +179,112 @@ TEST_CASE("audit: a value outside a proved interval is a bug") {
   CHECK_THROWS_AS(analysis.try_patterns({}, 4), Bug);
 }
 
-TEST_CASE("audit: every outcome on random targets agrees with enumerating all inputs") {
+struct Tally {
   std::map<Outcome, std::uint64_t> outcomes;
   std::set<audit::Rewrite> rewrites;
-  const std::uint64_t count = cases(700);
+  std::set<std::string_view> refuting_rules;
+};
+
+void compare_with_simulation(const GeneratedGraph& made, const audit::Target& target,
+                             std::uint64_t seed, Tally& tally) {
+  const audit::Settings settings{.seed = seed, .share = 2e-4};
+  const report::Certificate certificate = certify(model_of(made));
+  const report::CertifiedGraph& certified = *certificate.roles.front().graph;
+  audit::Analysis analysis(made.loaded, certified, settings);
+  const audit::Judgements judged = judge_in_rounds(analysis, target, settings.effort);
+  const Simulation is_exact = simulate(made.loaded, certified, target);
+  for (NodeId id; id < judged.end_id(); ++id.value) {
+    const audit::Judgement& node = judged[id];
+    INFO("node ", id.value, ": ",
+         std::string(node.holds() ? "holds" : node.objections.at(0).cause.rule.name));
+    if (node.holds()) {
+      REQUIRE(is_exact(id, Question::proof, !node.rewrites.empty()));
+      REQUIRE((target.allows_rewrites || node.rewrites.empty()));
+      tally.rewrites.insert(node.rewrites.begin(), node.rewrites.end());
+    } else if (node.fails()) {
+      REQUIRE_FALSE(is_exact(id, Question::refutation, target.allows_rewrites));
+      for (const audit::Objection& objection : node.objections) {
+        for (const audit::Shown& shown : objection.shown)
+          require_replays(made.loaded.graph, id, shown);
+      }
+      tally.refuting_rules.insert(node.objections.front().cause.rule.name);
+    }
+    ++tally.outcomes[node.outcome];
+  }
+}
+
+TEST_CASE("audit: every outcome on random targets agrees with simulating all inputs") {
+  Tally tally;
+  const std::uint64_t count = cases(1000);
   for (std::uint64_t seed = 0; seed < count; ++seed) {
     Random random(seed);
     const std::string text = random_target(random);
     INFO("seed ", seed, ": ", text);
-    const audit::Target target = audit::read_target(json::Document(text).root());
-    const GeneratedGraph made =
-        small_network(seed, 1 + seed % 3, random.pick<whg1::Size>({{1, 1}, {1, 2}, {2, 1}}));
-    const audit::Settings settings{.seed = seed, .share = 2e-4};
-    const report::Certificate certificate = certify(model_of(made));
-    audit::Analysis analysis(made.loaded, *certificate.roles.front().graph, settings);
-    const audit::Judgements judged = judge_in_rounds(analysis, target, settings.effort);
-    const Table<NodeId, Truth> truths = truth_of(made.loaded, target);
-    for (NodeId id; id < judged.end_id(); ++id.value) {
-      const audit::Judgement& node = judged[id];
-      INFO("node ", id.value, ": ",
-           std::string(node.holds() ? "holds" : node.objections.at(0).cause.rule.name));
-      if (node.holds()) REQUIRE(truths[id].with_some_offset);
-      if (node.fails()) REQUIRE_FALSE(truths[id].with_least_offset);
-      if (node.holds()) rewrites.insert(node.rewrites.begin(), node.rewrites.end());
-      ++outcomes[node.outcome];
-    }
+    audit::Target target = audit::read_target(json::Document(text).root());
+    target.allows_rewrites = !random.one_in(5);
+    compare_with_simulation(
+        small_network(seed, 1 + seed % 3, random.pick<whg1::Size>({{1, 1}, {1, 2}, {2, 1}})),
+        target, seed, tally);
   }
   // It must not pass by never deciding.
-  CHECK(outcomes[Outcome::holds] > count / 3);
-  CHECK(outcomes[Outcome::fails] > count / 3);
-  CHECK(outcomes[Outcome::undetermined] < count / 4);
-  CHECK((count < 700 || rewrites.size() == 7));
+  CHECK(tally.outcomes[Outcome::holds] > count / 3);
+  CHECK(tally.outcomes[Outcome::fails] > count / 3);
+  CHECK(tally.outcomes[Outcome::undetermined] < count / 4);
+  if (count < 1000) return;
+  CHECK(tally.rewrites.size() == 5);
+  for (const Text rule : {"stored", "requant-product", "kernel-limit", "accumulator", "rounding"})
+    CHECK(tally.refuting_rules.contains(rule));
+}
+
+// One conv, or one mul, of two channels, with the multipliers and biases of a real quantiser.
+GeneratedGraph quantised_layer(Random& random) {
+  whg1::GraphBuilder builder;
+  const std::int64_t lo = random.pick({-20, -20, 0, 0, 120, -30000});
+  const TensorId input = builder.input(2, {lo, lo + random.in({8, 30})}, {1, 1});
+  whg1::Requant::Channel rq{random.one_in(2) ? random.in({1 << 30, 2147483647})
+                                             : (random.in({4, 7}) << 28) + random.in({0, 1}),
+                            random.between(29, 46),
+                            static_cast<whg1::Rounding>(random.pick({0, 1, 1, 1, 2}))};
+  if (random.one_in(4)) {
+    const TensorId x = builder.node(whg1::Split{0, 1}, {input}, 1);
+    const TensorId y = random.one_in(3) ? x : builder.node(whg1::Split{1, 1}, {input}, 1);
+    builder.node(whg1::Mul{requant_of(builder, rq)}, {x, y}, 1);
+  } else {
+    rq.pre_bias = random.in({-1, 1}) * random.in({0, std::int64_t{1} << random.between(8, 26)});
+    const std::int64_t least = random.pick({-127, 0});
+    builder.then(whg1::Conv{.requant = requant_of(builder, rq),
+                            .weights = array_of(
+                                builder, {random.in({least, 127}), random.in({least, 127})})},
+                 1);
+  }
+  if (!random.one_in(3))
+    builder.set_policy(builder.last(), whg1::Policy::saturate,
+                       random.pick<Range>({{-128, 127}, {0, 15}, {-32768, 32767}}));
+  GeneratedGraph made{std::move(builder).finish(), {}, {}};
+  made.loaded = load_graph(made.file);
+  return made;
+}
+
+TEST_CASE("audit: so does every outcome of a quantised layer on real arithmetic") {
+  Tally tally;
+  const std::uint64_t count = cases(400);
+  for (std::uint64_t seed = 0; seed < count; ++seed) {
+    Random random(seed);
+    const std::string text = fmt::format(
+        R"({{"modes": [{{"activation": "s16", "weight": "s8", "bias": "s32", {}, "requant": [{{{}, "shift": [1, 62], "rounding": ["{}"]}}]}}], "tensor": "s40", "operators": {{"supported": ["conv", "mul"]}}}})",
+        random.pick<Text>({R"("accumulator": "s32")", R"("accumulator": "s32")",
+                           R"("accumulator": "s12", "overflow": "saturate", "bias_after": true)"}),
+        random.pick<Text>({R"("multiplier": "u31")",
+                           R"("multiplier": "u15", "multiplier_rounded": true)",
+                           R"("multiplier": "u8", "multiplier_rounded": true)"}),
+        random.pick<Text>({"half_up", "half_up", "double", "float32", "float32", "nearest"}));
+    INFO("seed ", seed, ": ", text);
+    compare_with_simulation(quantised_layer(random),
+                            audit::read_target(json::Document(text).root()), seed, tally);
+  }
+  CHECK(tally.outcomes[Outcome::holds] > count / 3);
+  CHECK(tally.outcomes[Outcome::fails] > count / 10);
+  CHECK(tally.outcomes[Outcome::undetermined] < count / 5);
 }
 
 }  // namespace

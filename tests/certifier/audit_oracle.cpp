@@ -2,6 +2,8 @@
 
 #include <doctest/doctest.h>
 
+#include <numeric>
+
 #include "tests/support/small_network.hpp"
 #include "tests/support/target_rounding.hpp"
 #include "whg1/refusal.hpp"
@@ -24,6 +26,7 @@ struct Facts {
   std::vector<Channel> channels;
   Values activations;
   Values results;
+  Values stored;
   Values others;  // what "tensor" also bounds
   bool refuses = false;
 };
@@ -66,10 +69,12 @@ class Collector final : public Observer {
   }
   void intermediate(Key key, std::uint32_t channel, Int128 value) override {
     if (key == Key::rq_t) facts_[id_].channels[channel].t.insert(static_cast<std::int64_t>(value));
-    if (key == Key::leaky_p) facts_[id_].others.insert(static_cast<std::int64_t>(value));
+    if (key == Key::leaky_p || key == Key::mul_p)
+      facts_[id_].others.insert(static_cast<std::int64_t>(value));
   }
   void stored(TensorId /*tensor*/, const Tensor& values) override {
     facts_[id_].others.insert(values.data.begin(), values.data.end());
+    if (x_ != nullptr) facts_[id_].stored.insert(values.data.begin(), values.data.end());
   }
   void result(TensorId /*tensor*/, const Tensor& out) override {
     facts_[id_].results.insert(out.data.begin(), out.data.end());
@@ -100,7 +105,7 @@ Table<NodeId, Facts> facts_of(const Graph& graph) {
   };
   Table<NodeId, Facts> facts;
   for (const Node& node : graph.nodes)
-    facts.add({std::vector<Channel>(graph.channels_out(node)), {}, {}, {}});
+    facts.add({std::vector<Channel>(graph.channels_out(node)), {}, {}, {}, {}});
   const auto run = [&](const Request& request) {
     Last last;
     try {
@@ -131,28 +136,40 @@ bool fits(const std::optional<Limit>& limit, const Values& values) {
   return values.empty() || fits(limit, *values.begin(), *values.rbegin());
 }
 
+bool fits(const std::optional<Limit>& limit, const bounds::Interval& x) {
+  return fits(limit, x.lo.small(), x.hi.small());
+}
+
+// Each real rq.t of the model, with what the target's accumulator makes of it.
+using Passed = std::set<std::pair<std::int64_t, std::int64_t>>;
+
 class NodeOracle {
  public:
-  NodeOracle(const LoadedGraph& loaded, const Node& node, const Facts& facts,
-             const audit::Target& target)
-      : node_(node),
-        output_(loaded.graph.tensors[node.outputs.front()]),
-        most_(loaded.plan[node.outputs.front()]),
-        facts_(facts),
-        target_(target) {}
+  NodeOracle(const LoadedGraph& loaded, const report::CertifiedGraph& certified, NodeId id,
+             const Table<NodeId, Facts>& facts, const audit::Target& target, bool rewrites,
+             Question question)
+      : loaded_(loaded),
+        certified_(certified),
+        id_(id),
+        node_(loaded.graph.nodes[id]),
+        output_(loaded.graph.tensors[node_.outputs.front()]),
+        all_facts_(facts),
+        facts_(facts[id]),
+        target_(target),
+        rewrites_(rewrites),
+        question_(question) {}
 
-  bool holds(bool any_offset) const {
+  bool holds() const {
     if (!target_.software_operators && (facts_.refuses || !fits(target_.tensor, facts_.others)))
       return false;
     return std::visit(
         [&]<class Op>(const Op& op) {
           if constexpr (Convolution<Op>) {
-            return within_limits(op) &&
-                   std::ranges::any_of(target_.modes, [&](const audit::Mode& mode) {
-                     return convolves(op, mode, any_offset);
-                   });
-          } else if constexpr (std::same_as<Op, Rescale>) {
-            return target_.software_operators || rescales(op);
+            return within_limits(op, target_.limits) &&
+                   some_mode(modes_of(op),
+                             [&](const audit::Mode& mode) { return convolves(op, mode); });
+          } else if constexpr (OneOf<Op, Rescale, Mul>) {
+            return target_.software_operators || rescales(op.requant);
           } else {
             return fits(target_.tensor, facts_.results);
           }
@@ -161,6 +178,73 @@ class NodeOracle {
   }
 
  private:
+  using Modes = std::vector<audit::Mode>;
+
+  // With no mode a node is undetermined.
+  bool some_mode(const Modes& modes, const std::function<bool(const audit::Mode&)>& serves) const {
+    return modes.empty() ? question_ == Question::refutation : std::ranges::any_of(modes, serves);
+  }
+
+  Modes modes_for(std::string_view kind) const {
+    Modes modes = target_.modes;
+    std::erase_if(modes, [&](const audit::Mode& mode) {
+      return !mode.kinds.empty() &&
+             std::ranges::none_of(mode.kinds, [&](auto one) { return name_of(one) == kind; });
+    });
+    return modes;
+  }
+
+  std::string_view kind_of(const ConvTranspose& /*op*/) const { return "transposed"; }
+  std::string_view kind_of(const Conv& op) const {
+    const std::uint32_t in = loaded_.graph.channels_in(node_);
+    if (op.groups > 1)
+      return op.groups == in && op.groups == op.out_channels ? "depthwise" : "grouped";
+    const Size size = loaded_.plan[node_.inputs.front()];
+    return op.rows.kernel * op.columns.kernel * size.height * size.width == 1 &&
+                   op.rows.pad + op.columns.pad == 0
+               ? "matrix"
+               : "dense";
+  }
+
+  // The node whose output the kernel writes.
+  NodeId writer() const {
+    std::vector<NodeId> readers;
+    for (NodeId id; id < loaded_.graph.nodes.end_id(); ++id.value) {
+      if (std::ranges::count(loaded_.graph.nodes[id].inputs, node_.outputs.front()) != 0)
+        readers.push_back(id);
+    }
+    if (readers.size() != 1 ||
+        std::ranges::count(loaded_.graph.outputs, node_.outputs.front()) != 0)
+      return id_;
+    const std::string_view reader = name_of(loaded_.graph.nodes[readers.front()].op);
+    return reader == "relu" || reader == "clamp" ? readers.front() : id_;
+  }
+
+  bounds::Interval certified_input() const {
+    for (const bounds::NodeBounds& node : certified_.nodes) {
+      for (const bounds::OutputBounds& output : node.outputs) {
+        if (output.tensor == node_.inputs.front()) return output.interval;
+      }
+    }
+    return bounds::Interval::of(certified_.inputs.front().range);
+  }
+
+  Modes modes_of(const Convolution auto& op) const {
+    Modes all = modes_for(kind_of(op));
+    Modes typed = all;
+    std::erase_if(typed, [&](const audit::Mode& mode) {
+      return !fits(mode.activation, certified_input()) ||
+             !fits(mode.stored, certified_.nodes[writer()].outputs.front().interval);
+    });
+    if (!target_.by_type || typed.empty()) return all;
+    const auto span = [](const audit::Mode& mode) {
+      return mode.activation->range().hi.small() - mode.activation->range().lo.small();
+    };
+    const Int128 least = span(std::ranges::min(typed, {}, span));
+    std::erase_if(typed, [&](const audit::Mode& mode) { return span(mode) != least; });
+    return typed;
+  }
+
   Int128 after_policy(Int128 result) const {
     return output_.policy == Policy::saturate
                ? std::clamp<Int128>(result, output_.range.lo, output_.range.hi)
@@ -170,91 +254,170 @@ class NodeOracle {
     return round_by_name(Int128{t} * rq.multiplier, rq.shift, name_of(rq.rounding)) + rq.post_bias;
   }
 
-  // The rewritten channel is run on every real value, and must give the model's outputs.
-  bool unit_serves(const Requant::Channel& rq, const Values& values, std::int64_t lowered,
-                   const audit::RequantUnit& unit) const {
-    for (std::int64_t shift = unit.shift->lo; shift <= unit.shift->hi; ++shift) {
+  // Each multiplier and shift that the unit ends up with, for some pair that it may be given.
+  std::set<std::pair<Int128, std::int64_t>> scales_of(const Requant::Channel& rq,
+                                                      const audit::RequantUnit& unit) const {
+    std::set<std::pair<Int128, std::int64_t>> scales;
+    for (std::int64_t shift = 0; shift <= 80; ++shift) {
       const Int128 scaled = rq.multiplier * (Int128{1} << shift);
+      if (scaled % (Int128{1} << rq.shift) != 0 || (!rewrites_ && shift != rq.shift)) continue;
       const Int128 multiplier = scaled / (Int128{1} << rq.shift);
-      if (scaled % (Int128{1} << rq.shift) != 0 || !fits(unit.multiplier, multiplier)) continue;
+      std::int64_t k = 0;
+      while (unit.multiplier_rounded && k < 120 && !fits(unit.multiplier, multiplier >> k)) ++k;
+      if (!fits(unit.multiplier, multiplier >> k) || !unit.shift->holds(shift - k)) continue;
+      scales.emplace(
+          std::min(round_by_name(multiplier, k, "half_up"), unit.multiplier->range().hi.small()),
+          shift - k);
+    }
+    return scales;
+  }
+
+  // The rewritten channel is run on every real value, and must give the model's outputs.
+  bool unit_serves(const Requant::Channel& rq, const Passed& values, std::int64_t lowered,
+                   const audit::RequantUnit& unit) const {
+    for (const auto& scale : scales_of(rq, unit)) {
       for (const audit::Rounding rounding : unit.roundings) {
-        const auto serves = [&](std::int64_t original) {
-          const Int128 t = original - lowered;
-          const Int128 q = round_by_name(t * multiplier, shift, name_of(rounding));
-          const Int128 twice_limit = Int128{1} << (shift + 1 + unit.input_pow2.value_or(60));
-          return fits(unit.input, t) && fits(unit.output, q) && -twice_limit <= 2 * t &&
-                 2 * t < twice_limit && fits(target_.tensor, q + rq.post_bias) &&
-                 after_policy(q + rq.post_bias) == after_policy(model_result(rq, original));
+        const auto serves = [&](const auto& value) {
+          return value_serves(rq, value.first, value.second - lowered, scale.first, scale.second,
+                              name_of(rounding), unit);
         };
-        if (std::ranges::all_of(values, serves)) return true;
+        // Rewrite 3 is for a unit that does not floor.
+        if ((lowered == 0 || rounding != Rounding::floor) && std::ranges::all_of(values, serves))
+          return true;
       }
     }
     return false;
   }
 
-  bool requantises(const Requant::Channel& rq, const Values& values, const audit::Mode& mode,
-                   const std::function<bool(std::int64_t)>& bias_fits) const {
-    std::set<Int128> outputs;
-    bool results_fit = true;
-    for (const std::int64_t t : values) {
-      outputs.insert(after_policy(model_result(rq, t)));
-      results_fit = results_fit && fits(target_.tensor, model_result(rq, t));
-    }
-    if (mode.software_requant) return results_fit && bias_fits(0);
-    std::vector<std::int64_t> lowerings{0};
-    const std::int64_t half = (std::int64_t{1} << rq.shift) / 2;
-    if (rq.rounding == Rounding::floor && half != 0 && rq.multiplier != 0 &&
-        half % rq.multiplier == 0)
-      lowerings.push_back(half / rq.multiplier);
-    return fits(target_.tensor, rq.post_bias) &&
-           std::ranges::any_of(lowerings, [&](std::int64_t lowered) {
-             return bias_fits(lowered) && ((outputs.size() <= 1 && results_fit) ||
-                                           std::ranges::any_of(mode.requant, [&](const auto& unit) {
-                                             return unit_serves(rq, values, lowered, unit);
-                                           }));
-           });
+  bool value_serves(const Requant::Channel& rq, std::int64_t original, Int128 t, Int128 multiplier,
+                    std::int64_t shift, std::string_view rounding,
+                    const audit::RequantUnit& unit) const {
+    const Int128 twice_limit = Int128{1} << (shift + 1 + unit.input_pow2.value_or(60));
+    const Int128 constant =
+        rounding == "floor" || rounding == "to_zero" ? 0 : (Int128{1} << shift) / 2;
+    const auto is_right = [&](Int128 q) {
+      return fits(unit.output, q) && fits(target_.tensor, q + rq.post_bias) &&
+             after_policy(q + rq.post_bias) == after_policy(model_result(rq, original));
+    };
+    const std::vector<Int128> quotients = quotients_by_name(t, multiplier, shift, rounding);
+    return fits(unit.input, t) && -twice_limit <= 2 * t && 2 * t < twice_limit &&
+           fits(unit.product, t * multiplier, t * multiplier + constant) &&
+           (question_ == Question::proof ? std::ranges::all_of(quotients, is_right)
+                                         : std::ranges::any_of(quotients, is_right));
   }
 
-  bool rescales(const Rescale& op) const {
+  // `add_up` gives nothing if the bias, once it is lowered so much, or a sum breaks a limit.
+  bool requantises(const Requant::Channel& rq, const audit::Mode& mode,
+                   const std::function<std::optional<Passed>(std::int64_t)>& add_up) const {
+    const auto serves = [&](std::int64_t lowered) {
+      const std::optional<Passed> values = add_up(lowered);
+      if (!values) return false;
+      std::set<Int128> outputs;
+      bool results_fit = true;
+      for (const auto& [t, passed] : *values) {
+        outputs.insert(after_policy(model_result(rq, t)));
+        results_fit = results_fit && fits(target_.tensor, model_result(rq, passed));
+        if (after_policy(model_result(rq, passed)) != after_policy(model_result(rq, t)))
+          return false;
+      }
+      if (mode.software_requant) return results_fit;
+      return (rewrites_ && outputs.size() <= 1 && results_fit) ||
+             std::ranges::any_of(mode.requant, [&](const auto& unit) {
+               return unit_serves(rq, *values, lowered, unit);
+             });
+    };
+    if (mode.software_requant) return serves(0);
+    const std::int64_t half = (std::int64_t{1} << rq.shift) / 2;
+    const bool can_lower = rewrites_ && rq.rounding == Rounding::floor && half != 0 &&
+                           rq.multiplier != 0 && half % rq.multiplier == 0 &&
+                           std::ranges::any_of(mode.requant, [](const auto& unit) {
+                             return unit.roundings != std::vector{Rounding::floor};
+                           });
+    return fits(target_.tensor, rq.post_bias) &&
+           (serves(0) || (can_lower && serves(half / rq.multiplier)));
+  }
+
+  bool rescales(const Requant& requant) const {
     for (std::uint32_t c = 0; c < facts_.channels.size(); ++c) {
-      const Requant::Channel rq = op.requant.channel(c);
+      const Requant::Channel rq = requant.channel(c);
+      Passed values;
+      for (const std::int64_t t : facts_.channels[c].t) values.emplace(t, t);
       const auto serves = [&](const audit::Mode& mode) {
-        return requantises(rq, facts_.channels[c].t, mode, [&](std::int64_t lowered) {
-          return mode.software_requant || fits(mode.bias, rq.pre_bias - lowered);
+        return requantises(rq, mode, [&](std::int64_t lowered) {
+          return mode.software_requant || fits(mode.bias, rq.pre_bias - lowered)
+                     ? std::optional(values)
+                     : std::nullopt;
         });
       };
-      if (std::ranges::none_of(target_.modes, serves)) return false;
+      if (!some_mode(modes_for("other"), serves)) return false;
     }
     return true;
   }
 
   template <class Op>
-  bool within_limits(const Op& op) const {
-    const audit::KernelLimits& most = target_.limits;
-    if (std::max(op.rows.kernel, op.columns.kernel) > most.kernel.value_or(99)) return false;
-    if (std::same_as<Op, ConvTranspose>)
-      return std::max(op.rows.stride, op.columns.stride) <= most.transposed_stride.value_or(99);
-    return (most_.height == 1 || op.rows.stride <= most.stride.value_or(99)) &&
-           (most_.width == 1 || op.columns.stride <= most.stride.value_or(99));
+  bool within_limits(const Op& op, const audit::ShapeLimits& limits) const {
+    const auto within = [&](std::string_view member, std::initializer_list<std::int64_t> values) {
+      return std::ranges::all_of(limits.most, [&](const auto& most) {
+        return name_of(most.first) != member || std::max(values) <= most.second;
+      });
+    };
+    const Size in = loaded_.plan[node_.inputs.front()];
+    const Size out = loaded_.plan[node_.outputs.front()];
+    const auto is_allowed = [&](Size stride) {
+      return (stride.height == op.rows.stride || in.height * op.rows.kernel == 1) &&
+             (stride.width == op.columns.stride || in.width * op.columns.kernel == 1);
+    };
+    const bool strides_fit =
+        std::same_as<Op, Conv>
+            ? within("stride", {rewrites_ && out.height == 1 ? 1 : op.rows.stride,
+                                rewrites_ && out.width == 1 ? 1 : op.columns.stride})
+            : within("transposed_stride", {op.rows.stride, op.columns.stride}) &&
+                  (limits.transposed_strides.empty() ||
+                   std::ranges::any_of(limits.transposed_strides, is_allowed));
+    return strides_fit && within("kernel", {op.rows.kernel, op.columns.kernel}) &&
+           within("kernel_height", {op.rows.kernel}) &&
+           within("kernel_area", {op.rows.kernel * op.columns.kernel}) &&
+           within("channels", {loaded_.graph.channels_in(node_), op.out_channels}) &&
+           within("terms", {static_cast<std::int64_t>(op.weights.size() / op.out_channels)});
   }
 
-  static bool sum_fits(const Products& products, std::int64_t offset, std::int64_t bias,
-                       const audit::Mode& mode) {
-    std::vector<std::int64_t> terms;
-    for (const auto& [weight, x] : products) terms.push_back(weight * (x + offset));
-    std::ranges::sort(terms);
-    std::int64_t lo = std::min<std::int64_t>(bias, 0);
-    std::int64_t hi = std::max<std::int64_t>(bias, 0);
-    std::int64_t few_lo = 0;
-    std::int64_t few_hi = 0;
-    for (std::size_t i = 0; i < terms.size(); ++i) {
-      (terms[i] < 0 ? lo : hi) += terms[i];
-      if (!mode.partial || i >= mode.partial->terms) continue;
-      few_lo += std::min<std::int64_t>(terms[i], 0);
-      few_hi += std::max<std::int64_t>(terms[terms.size() - 1 - i], 0);
+  static bool few_terms_fit(const std::vector<std::int64_t>& sorted, const audit::Mode& mode) {
+    std::int64_t lo = 0;
+    std::int64_t hi = 0;
+    for (std::size_t i = 0; mode.partial && i < std::min(sorted.size(), mode.partial->terms); ++i) {
+      lo += std::min<std::int64_t>(sorted[i], 0);
+      hi += std::max<std::int64_t>(sorted[sorted.size() - 1 - i], 0);
     }
-    return (mode.wraps ? fits(mode.accumulator, lo + hi) : fits(mode.accumulator, lo, hi)) &&
-           (!mode.partial || fits(mode.partial->range, few_lo, few_hi));
+    return !mode.partial || fits(mode.partial->range, lo, hi);
+  }
+
+  // What the accumulator ends with when the terms come in rising order, in falling order, and in
+  // one that overflows least. Nothing if it breaks a limit.
+  static std::optional<Values> accumulate(std::vector<std::int64_t> terms, std::int64_t bias,
+                                          const audit::Mode& mode) {
+    std::ranges::sort(terms);
+    if (!few_terms_fit(terms, mode)) return std::nullopt;
+    terms.insert(std::ranges::lower_bound(terms, bias), bias);
+    const auto held = [&](std::int64_t sum) {
+      const bounds::Interval& range = mode.accumulator->range();
+      return mode.overflow == audit::Overflow::saturate
+                 ? static_cast<std::int64_t>(
+                       std::clamp<Int128>(sum, range.lo.small(), range.hi.small()))
+                 : sum;
+    };
+    const std::int64_t exact = std::accumulate(terms.begin(), terms.end(), std::int64_t{0});
+    Values ends{held(exact)};
+    for (int order = 0; order < 2; ++order, std::ranges::reverse(terms)) {
+      std::int64_t sum = 0;
+      for (const std::int64_t term : terms) {
+        sum = held(sum + term);
+        if (!mode.overflow && !fits(mode.accumulator, sum)) return std::nullopt;
+      }
+      ends.insert(sum);
+    }
+    if (mode.overflow == audit::Overflow::wrap && !fits(mode.accumulator, exact))
+      return std::nullopt;
+    return ends;
   }
 
   template <class Op>
@@ -272,30 +435,36 @@ class NodeOracle {
       sum += op.weights[i];
       magnitudes += std::abs(op.weights[i]);
     }
-    for (const Products& products : channel.sums) {
-      std::int64_t t = rq.pre_bias - offset * sum;
-      for (const auto& [weight, x] : products) t += weight * (x + offset);
-      if (!channel.t.contains(t)) FAIL("the offset changed a sum");
-    }
-    return magnitudes <= mode.weight_abs_sum.value_or(magnitudes) &&
-           requantises(rq, channel.t, mode, [&](std::int64_t lowered) {
-             const std::int64_t bias = rq.pre_bias - offset * sum - lowered;
-             return (mode.software_requant || fits(mode.bias, bias)) &&
-                    std::ranges::all_of(channel.sums, [&](const Products& products) {
-                      return sum_fits(products, offset,
-                                      mode.software_requant || mode.bias_after ? 0 : bias, mode);
-                    });
-           });
+    const auto add_up = [&](std::int64_t lowered) -> std::optional<Passed> {
+      const std::int64_t bias = rq.pre_bias - offset * sum - lowered;
+      if (!mode.software_requant && !fits(mode.bias, bias)) return std::nullopt;
+      const std::int64_t inside = mode.software_requant || mode.bias_after ? 0 : bias;
+      Passed values;
+      for (const Products& products : channel.sums) {
+        std::vector<std::int64_t> terms;
+        for (const auto& [weight, x] : products) terms.push_back(weight * (x + offset));
+        const std::int64_t t = std::accumulate(terms.begin(), terms.end(), bias + lowered);
+        if (!channel.t.contains(t)) FAIL("the offset changed a sum");
+        const std::optional<Values> ends = accumulate(terms, inside, mode);
+        if (!ends) return std::nullopt;
+        for (const std::int64_t end : *ends) values.emplace(t, end + bias - inside + lowered);
+      }
+      return values;
+    };
+    return magnitudes <= mode.weight_abs_sum.value_or(magnitudes) && requantises(rq, mode, add_up);
   }
 
   template <class Op>
-  bool convolves(const Op& op, const audit::Mode& mode, bool any_offset) const {
+  bool convolves(const Op& op, const audit::Mode& mode) const {
     Values weights;
     for (std::size_t i = 0; i < op.weights.size(); ++i) weights.insert(op.weights[i]);
-    if (!fits(mode.weight, weights)) return false;
+    const bool is_stored = fits(mode.stored, all_facts_[writer()].stored) ||
+                           (question_ == Question::proof && fits(mode.stored, facts_.stored));
+    if (!fits(mode.weight, weights) || !within_limits(op, mode.limits) || !is_stored) return false;
     Values activations = facts_.activations;
     if (std::same_as<Op, Conv> && op.rows.pad + op.columns.pad > 0) activations.insert(0);
-    for (std::int64_t tried = 0; tried <= (std::same_as<Op, Conv> ? 4000 : 0); ++tried) {
+    for (std::int64_t tried = 0; tried <= (std::same_as<Op, Conv> && rewrites_ ? 4000 : 0);
+         ++tried) {
       const std::int64_t offset = tried % 2 == 0 ? tried / 2 : -(tried + 1) / 2;
       if (!activations.empty() &&
           !fits(mode.activation, *activations.begin() + offset, *activations.rbegin() + offset))
@@ -303,28 +472,30 @@ class NodeOracle {
       bool all = true;
       for (std::uint32_t c = 0; c < op.out_channels && all; ++c)
         all = channel_fits(op, c, mode, offset);
-      if (all || !any_offset) return all;
+      if (all || question_ == Question::refutation) return all;
     }
     return false;
   }
 
+  const LoadedGraph& loaded_;
+  const report::CertifiedGraph& certified_;
+  NodeId id_;
   const Node& node_;
   const TensorDecl& output_;
-  Size most_;
+  const Table<NodeId, Facts>& all_facts_;
   const Facts& facts_;
   const audit::Target& target_;
+  bool rewrites_;
+  Question question_;
 };
 
 }  // namespace
 
-Table<NodeId, Truth> truth_of(const LoadedGraph& loaded, const audit::Target& target) {
-  const Table<NodeId, Facts> facts = facts_of(loaded.graph);
-  Table<NodeId, Truth> truths;
-  for (NodeId id; id < facts.end_id(); ++id.value) {
-    const NodeOracle oracle(loaded, loaded.graph.nodes[id], facts[id], target);
-    truths.add({oracle.holds(false), oracle.holds(true)});
-  }
-  return truths;
+Simulation simulate(const LoadedGraph& loaded, const report::CertifiedGraph& certified,
+                    const audit::Target& target) {
+  return [&, facts = facts_of(loaded.graph)](NodeId id, Question question, bool with_rewrites) {
+    return NodeOracle(loaded, certified, id, facts, target, with_rewrites, question).holds();
+  };
 }
 
 }  // namespace wai::test

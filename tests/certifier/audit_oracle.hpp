@@ -1,18 +1,25 @@
-// Decides a target's conditions from every value that a graph really computes, by trying every
-// rewrite on those values. It shares nothing with the audit but the parsed target.
+// A plain simulation of a target, on every value that a graph really computes and with every
+// rewrite. It shares nothing with the audit but the parsed target and the certificate.
 #pragma once
 
 #include "certifier/target/target.hpp"
+#include "report/certificate.hpp"
 #include "whg1/eval/decoder.hpp"
 
 namespace wai::test {
 
-struct Truth {
-  bool with_least_offset = false;  // the offset that the real activations need
-  bool with_some_offset = false;   // a proof's wider interval may need a larger one
+enum class Question : std::uint8_t {
+  // Whichever way ties go, and with some offset: a proof's wider interval may need a larger one.
+  proof,
+  // If each tie goes the right way, and with the offset that the real activations need.
+  refutation,
 };
 
-// For a sized graph of small_network(), and a target that states all that it needs.
-Table<NodeId, Truth> truth_of(const whg1::LoadedGraph& loaded, const audit::Target& target);
+// Whether a node gives the model's results within the target's limits.
+using Simulation = std::function<bool(NodeId, Question, bool with_rewrites)>;
+
+// For a sized graph with one input, and a target that states all that it needs.
+Simulation simulate(const whg1::LoadedGraph& loaded, const report::CertifiedGraph& certified,
+                    const audit::Target& target);
 
 }  // namespace wai::test

@@ -1,14 +1,48 @@
 // The search for where two roundings differ, against trying every value.
 #include <doctest/doctest.h>
 
-#include "certifier/target/rounding.hpp"
+#include "certifier/target/difference.hpp"
 #include "tests/support/small_network.hpp"
 #include "tests/support/target_rounding.hpp"
 
 namespace wai::test {
 namespace {
 
+using audit::Difference;
 using audit::Rounding;
+
+struct Values {
+  std::int64_t first;
+  std::int64_t step;
+  std::int64_t count;
+};
+
+// Whether a loop finds a difference. It must be the one that is solved for.
+bool compare_with_loop(const audit::TwoRoundings& two, const Values& values, Difference kind) {
+  const auto result = [&](Int128 quotient) {
+    quotient += two.post_bias;
+    return two.saturate ? std::clamp(quotient, two.saturate->lo.small(), two.saturate->hi.small())
+                        : quotient;
+  };
+  const audit::Scale& used = two.shortened ? *two.shortened : two.scale;
+  std::optional<bounds::Number> expected;
+  for (std::int64_t i = 0; i < values.count && !expected; ++i) {
+    const std::int64_t t = values.first + i * values.step;
+    const Int128 own = result(
+        round_by_name(t * two.scale.multiplier.small(), two.scale.shift, name_of(two.model)));
+    const std::vector<Int128> others = quotients_by_name(
+        t - two.lowered.small(), used.multiplier.small(), used.shift, name_of(two.target));
+    const auto differs = [&](Int128 quotient) { return result(quotient) != own; };
+    if (kind == Difference::certain ? std::ranges::all_of(others, differs)
+                                    : std::ranges::any_of(others, differs))
+      expected = t;
+  }
+  const audit::Math math;
+  REQUIRE(
+      (first_difference(two, {values.first, values.step, values.count}, kind, math) == expected));
+  REQUIRE(differ_at(two, expected.value_or(values.first), kind, math) == expected.has_value());
+  return expected.has_value();
+}
 
 TEST_CASE("audit: the first difference of two roundings is the one that a loop finds") {
   std::uint64_t differing = 0;
@@ -23,44 +57,74 @@ TEST_CASE("audit: the first difference of two roundings is the one that a loop f
     const std::int64_t multiplier = lowers ? random.pick({1, -1}) * (top >> random.between(1, 4))
                                            : random.in({-top / 4 - 3, top / 4 + 3})
                                                  << random.pick({0, 0, 1, 3});
-    const std::int64_t lowered = lowers ? top / 2 / multiplier : 0;
     const auto model = static_cast<Rounding>(lowers ? 0 : random.between(0, 2));
-    const auto target = static_cast<Rounding>(wide && random.one_in(2) ? 5 : random.between(0, 5));
-    const std::int64_t post = random.in({-3, 3});
+    const auto target = static_cast<Rounding>(wide && random.one_in(2) ? 5 : random.between(0, 7));
+    audit::TwoRoundings two{
+        {multiplier, shift}, model, target, lowers ? top / 2 / multiplier : 0, random.in({-3, 3})};
     const std::int64_t least = random.in({-20, 10});
-    const Range policy = random.one_in(2) ? Range{least, least + random.in({0, 20})}
-                                          : Range{-1'000'000'000, 1'000'000'000};
-    audit::TwoRoundings two{multiplier, shift, model, target, lowered, post};
-    if (policy.hi < 100) two.saturate = bounds::Interval::of(policy);
+    if (random.one_in(2)) two.saturate = bounds::Interval{least, least + random.in({0, 20})};
+    const Values values{random.in({-200, 100}), random.pick({1, 1, 1, -1, 2, -6, 7, 0}),
+                        random.in({1, 250})};
+    differing +=
+        compare_with_loop(two, values, random.pick({Difference::possible, Difference::certain}))
+            ? 1
+            : 0;
+  }
+  CHECK(differing > count / 5);
+  CHECK(differing < count * 4 / 5);
+}
 
-    const std::int64_t first = random.in({-200, 100});
-    const std::int64_t step = random.pick({1, 1, 1, -1, 2, -6, 7});
-    const std::int64_t values = random.in({1, 250});
-    const auto result = [&](std::int64_t t, Rounding rounding) {
-      return std::clamp<Int128>(
-          round_by_name(Int128{t} * multiplier, shift, name_of(rounding)) + post, policy.lo,
-          policy.hi);
-    };
-    std::optional<bounds::Number> expected;
-    for (std::int64_t t = first; t != first + step * values && !expected; t += step) {
-      if (result(t, model) != result(t - lowered, target)) expected = t;
+TEST_CASE("audit: so is the first that a shortened multiplier or a float32 makes") {
+  std::uint64_t differing = 0;
+  const std::uint64_t count = cases(3000);
+  for (std::uint64_t seed = 0; seed < count; ++seed) {
+    CAPTURE(seed);
+    Random random(seed);
+    const std::uint32_t shift = random.between(24, 56);
+    // Some lie just beside a round number, so that many products are nearly ties.
+    const std::int64_t multiplier =
+        random.pick({1, 1, 1, -1}) * (random.one_in(2)
+                                          ? random.in({1 << 30, 2147483647})
+                                          : (random.in({4, 7}) << 28) + random.in({-2, 2}));
+    const auto model = static_cast<Rounding>(random.pick({0, 1, 1, 1, 2, 2}));
+    audit::TwoRoundings two{{multiplier, shift}, model, Rounding::float32};
+    if (random.one_in(2)) {
+      const std::uint32_t dropped = random.between(1, 24);
+      two.shortened = audit::Scale{round_by_name(multiplier, dropped, "half_up"), shift - dropped};
+      two.target = random.one_in(2) ? model : static_cast<Rounding>(random.between(0, 7));
     }
-    const audit::Math math;
-    REQUIRE((two.first_difference({first, step, values}, math) == expected));
-    REQUIRE(two.differ_at(expected.value_or(first), math) == expected.has_value());
-    differing += expected ? 1 : 0;
+    if (random.one_in(3))
+      two.saturate = bounds::Interval{-random.in({0, 300}), random.in({0, 300})};
+    const std::int64_t far = std::int64_t{1} << random.between(4, 28);
+    const Values values{random.in({-far, far}), random.pick<std::int64_t>({1, 1, -1, 3, 1 << 12}),
+                        random.in({1, 3000})};
+    differing += compare_with_loop(two, values, Difference::possible) ? 1 : 0;
   }
   CHECK(differing > count / 5);
   CHECK(differing < count * 4 / 5);
 }
 
 TEST_CASE("audit: a difference among 2^62 values is found without visiting them") {
+  const audit::Math math;
+  const auto first_below = [&](const audit::TwoRoundings& two, Int128 end) {
+    return first_difference(two, {0, 1, end}, Difference::possible, math);
+  };
   // An odd multiplier ties only at odd multiples of 2^59, and 9 / 2 is the first that rounds down
   // to even.
-  const audit::TwoRoundings two{3, 60, Rounding::half_even, Rounding::half_up};
-  const audit::Math math;
-  CHECK((two.first_difference({0, 1, Int128{1} << 62}, math) == bounds::Number(Int128{3} << 59)));
-  CHECK_FALSE(two.first_difference({0, 1, Int128{3} << 59}, math).has_value());
+  const audit::TwoRoundings even{{3, 60}, Rounding::half_even, Rounding::half_up};
+  CHECK((first_below(even, Int128{1} << 62) == bounds::Number(Int128{3} << 59)));
+  CHECK_FALSE(first_below(even, Int128{3} << 59).has_value());
+
+  // Halving, but for t / 2^51. Every odd t is nearly a tie, and that share first reaches a half at
+  // t = 2^50.
+  audit::TwoRoundings cut{{(Int128{1} << 50) + 1, 51}, Rounding::half_up, Rounding::half_up};
+  cut.shortened = audit::Scale{1, 1};
+  CHECK((first_below(cut, Int128{1} << 62) == bounds::Number(Int128{1} << 50)));
+  CHECK_FALSE(first_below(cut, Int128{1} << 50).has_value());
+
+  // A float32 holds every integer up to 2^24.
+  const audit::TwoRoundings plain{{1, 0}, Rounding::half_even, Rounding::float32};
+  CHECK((first_below(plain, Int128{1} << 62) == bounds::Number((1 << 24) + 1)));
 }
 
 }  // namespace

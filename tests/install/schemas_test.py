@@ -94,15 +94,18 @@ class Schemas(unittest.TestCase):
 
     def test_targets(self) -> None:
         files = sorted((ROOT / "certifier/target/targets").iterdir())
-        self.accepts("target", [output_of("targets", file.stem) for file in files], 11)
+        self.accepts("target", [output_of("targets", file.stem) for file in files], 15)
         target = output_of("targets", "tosa-int8")
         unit = "/modes/0/requant/0"
         faults: list[tuple[str, Any]] = [
             ("/notes", ""), ("/profile", "acc32"), ("/modes", []), ("/tensor", "s257"),
             ("/tensor", "s0"), ("/tensor", [1]), ("/limits/kernel", 0), ("/limits/dilation", 1),
             ("/operators", "hardware"), ("/operators/supported/0", "gelu"),
-            ("/modes/0/overflow", "saturate"), ("/modes/0/partial", {"terms": 2}),
+            ("/modes/0/overflow", "clip"), ("/modes/0/partial", {"terms": 2}),
             (f"{unit}/rounding", ["up"]), (f"{unit}/input_pow2", 257), (f"{unit}/shifts", [0, 1]),
+            ("/assumptions", [1]), ("/by_type", 1), ("/modes/0/kinds", ["sums"]), ("/modes/0/stored", "8"),
+            ("/modes/0/limits", {"terms": 0}), ("/limits/transposed_stride", [2, 2]),
+            ("/limits/stride", [[2, 2]]), (f"{unit}/product", 32), (f"{unit}/multiplier_rounded", "yes"),
         ]
         self.rejects("target", target, faults)
         for pointer, value in faults:
@@ -117,6 +120,7 @@ class Schemas(unittest.TestCase):
             ["audit", FIXTURES / "example", "--target", "tosa-int8"],
             ["audit", FIXTURES / "example/cert.json", "--target", "ethos-u55"],
             ["audit", FIXTURES / "audit-cases/pair-sum.whg1", "--target", "x86-avx2"],
+            ["audit", FIXTURES / "audit-cases/floor-by-bias.whg1", "--target", "ethos-u55"],
             ["check", FIXTURES / "example"],
             ["check", FIXTURES / "example/cert.json", "--set", CORPUS / "sets/wam1_0"],
             ["check", CORPUS / "refused-sets", CORPUS / "edges"],

@@ -49,13 +49,17 @@ TEST_CASE("audit: the trained networks are settled, as tightly as the prototype 
   }
 }
 
-TEST_CASE("audit: an MLPerf Tiny model fails only where it is rounded twice or summed in pairs" *
-          doctest::skip(too_slow())) {
+TEST_CASE(
+    "audit: an MLPerf Tiny model fails only where it is rounded otherwise or summed in pairs" *
+    doctest::skip(too_slow())) {
   for (const std::string& line : lines_of(run({"targets"}).out)) {
     const std::string target = line.substr(0, line.find(' '));
     CAPTURE(target);
     CHECK(audit_of("models/dscnn-keywords.whg1", target).status ==
-          (target == "cmsis-nn" || target == "x86-avx2" ? 1 : 0));
+          (target == "cmsis-nn" || target == "tflite-reference" || target == "xnnpack-fp32" ||
+                   target == "x86-avx2"
+               ? 1
+               : 0));
   }
 }
 

@@ -16,6 +16,9 @@ class Release(ReleaseCase):
                 now = self.result_of(kind, line)
                 # A later version may add members.
                 self.assertEqual(set(then.pop("members", [])) - set(now.pop("members", [])), set())
+                if "findings" in now:
+                    # The release named its rewrites in a section only.
+                    now["findings"] = [one for one in now["findings"] if one["rule"] != "rewrite"]
                 self.assertEqual(now, then)
 
 

@@ -1,0 +1,231 @@
+// The target's product is the model's plus an error. Where that is one constant, the first
+// difference is solved for. Elsewhere the target's result lies between those that the least and the
+// greatest error would give, so a stretch of values is clear if both of those agree with the model.
+#include "certifier/target/difference.hpp"
+
+#include <set>
+
+namespace wai::audit {
+namespace {
+
+using bounds::Progression;
+
+constexpr std::size_t most_stretches = 1024;
+
+Number divide_up(const Number& value, const Number& divisor) {
+  return -Math::divide(-value, divisor);
+}
+
+Number value_at(const Progression& values, const Number& index, const Math& math) {
+  return math.add(values.first, math.multiply(values.step, index));
+}
+
+// The least k >= 0 with (step * k) mod modulus in `window`, which does not hold 0. If no multiple
+// lands there on the first lap, the number of laps solves the same problem with smaller numbers, as
+// in Euclid's algorithm.
+std::optional<Number> first_landing(const Number& step, const Number& modulus,
+                                    const Interval& window, const Math& math) {
+  if (step == 0 || math.saturated()) return std::nullopt;
+  if (Number k = divide_up(window.lo, step); math.multiply(step, k) <= window.hi) return k;
+  const std::optional<Number> laps =
+      first_landing(math.remainder(modulus, step), step,
+                    {math.remainder(-window.hi, step), math.remainder(-window.lo, step)}, math);
+  if (!laps) return std::nullopt;
+  return divide_up(math.add(window.lo, math.multiply(modulus, *laps)), step);
+}
+
+// Each is one stretch of products, and within one both roundings repeat every 2^(shift + 1).
+enum class Zone : std::uint8_t { hidden_below, negative, not_negative, hidden_above };
+
+// For a target whose product is the model's plus one constant, both at the model's shift.
+class ConstantErrorSolver {
+ public:
+  ConstantErrorSolver(const TwoRoundings& two, Number error, const Progression& values,
+                      Difference kind, const Math& math)
+      : two_(two),
+        error_(std::move(error)),
+        values_(values),
+        math_(math),
+        skips_ties_(kind == Difference::certain && two.target == Rounding::nearest),
+        shift_(two.scale.shift),
+        first_shift_(first_of_two_shifts + shift_ - two.target_scale().shift),
+        period_(Number::power_of_two(shift_ + 1)) {}
+
+  // The index of the first difference, or the count if there is none.
+  Number first_index() const {
+    for (Number start = 0; start < values_.count && !math_.saturated();) {
+      const Zone zone = zone_at(start);
+      const Number end = end_of_zone(start, zone);
+      if (zone == Zone::negative || zone == Zone::not_negative) {
+        if (const auto index = first_from(start, zone); index && *index < end) return *index;
+      }
+      start = end;
+    }
+    return values_.count;
+  }
+
+ private:
+  Number product_at(const Number& index) const {
+    return math_.multiply(value_at(values_, index, math_), two_.scale.multiplier);
+  }
+  Number model_quotient(const Number& product) const {
+    return rounded(product, shift_, two_.model, math_);
+  }
+  Number target_quotient(const Number& product) const {
+    return rounded(math_.add(product, error_), shift_, two_.target, math_, first_shift_);
+  }
+
+  // Two quotients look the same after the policy if both lie at or beyond one of its ends.
+  Zone zone_at(const Number& index) const {
+    const Number product = product_at(index);
+    if (two_.saturate) {
+      const Interval results = math_.offset(
+          Interval::between(model_quotient(product), target_quotient(product)), two_.post_bias);
+      if (results.hi <= two_.saturate->lo) return Zone::hidden_below;
+      if (results.lo >= two_.saturate->hi) return Zone::hidden_above;
+    }
+    return product < -error_ ? Zone::negative : Zone::not_negative;
+  }
+
+  Number end_of_zone(Number inside, Zone zone) const {
+    Number outside = values_.count;
+    if (zone_at(math_.subtract(outside, 1)) == zone) return outside;
+    while (math_.subtract(outside, inside) > 1 && !math_.saturated()) {
+      const Number middle = math_.add(inside, Math::shift_down(math_.subtract(outside, inside), 1));
+      (zone_at(middle) == zone ? inside : outside) = middle;
+    }
+    return outside;
+  }
+
+  // A rounding steps only at a multiple of 2^(shift - 1) or just after one. `twice` steps half of
+  // its first shift's unit from one.
+  std::set<Number> steps_in_period() const {
+    const Number half = Number::power_of_two(std::max(shift_, 1U) - 1);
+    const Number first_half =
+        two_.target == Rounding::twice ? Number::power_of_two(first_shift_ - 1) : 0;
+    std::set<Number> steps{0, period_};
+    for (int quarter = 0; quarter < 4; ++quarter) {
+      const auto add = [&](const Number& nudge) {
+        steps.insert(math_.remainder(math_.add(math_.multiply(half, quarter), nudge), period_));
+      };
+      add(0);
+      add(1);
+      for (const Number& nudge : {Number(0), Number(1), first_half, -first_half})
+        add(math_.subtract(nudge, error_));
+    }
+    return steps;
+  }
+
+  bool differ_from(const Number& step, Zone zone) const {
+    const Number periods =
+        math_.subtract(zone == Zone::negative ? -2 : 2, Math::divide(error_, period_));
+    const Number product = math_.add(step, math_.multiply(period_, periods));
+    const Number model = model_quotient(product);
+    return model != target_quotient(product) &&
+           !(skips_ties_ && shift_ > 0 && model == target_quotient(math_.subtract(product, 1)));
+  }
+
+  // As if the zone had no end.
+  std::optional<Number> first_from(const Number& start, Zone zone) const {
+    const Number origin = math_.remainder(product_at(start), period_);
+    const Number step =
+        math_.remainder(math_.multiply(values_.step, two_.scale.multiplier), period_);
+    const std::set<Number> steps = steps_in_period();
+    std::optional<Number> least;
+    for (auto at = steps.begin(); *at != period_; ++at) {
+      const Interval window{*at, math_.subtract(*std::next(at), 1)};
+      if (!differ_from(window.hi, zone)) continue;
+      if (window.holds(origin)) return start;
+      const auto from_origin = [&](const Number& end) {
+        return math_.remainder(math_.subtract(end, origin), period_);
+      };
+      const auto k =
+          first_landing(step, period_, {from_origin(window.lo), from_origin(window.hi)}, math_);
+      if (k && (!least || *k < *least)) least = k;
+    }
+    return least ? std::optional(math_.add(start, *least)) : std::nullopt;
+  }
+
+  const TwoRoundings& two_;
+  Number error_;
+  const Progression& values_;
+  const Math& math_;
+  bool skips_ties_;
+  std::uint32_t shift_;
+  std::uint32_t first_shift_;
+  Number period_;
+};
+
+// The most that rounding moves a value of up to this magnitude.
+Number float32_error(const Number& magnitude) {
+  const std::uint32_t lost = bits_lost_in_float32(magnitude);
+  return lost == 0 ? 0 : Number::power_of_two(lost - 1);
+}
+
+// The most that rounding t, and then its product with a float32, moves that product.
+Number float32_error(const Number& t_magnitude, const Number& multiplier, const Math& math) {
+  Number odd = abs(multiplier);
+  while (odd != 0 && math.remainder(odd, 2) == 0) odd = Math::shift_down(odd, 1);
+  const Number t = math.add(t_magnitude, float32_error(t_magnitude));
+  const bool is_exact = odd == 1 || bits_lost_in_float32(math.multiply(t, odd)) == 0;
+  return math.add(math.multiply(float32_error(t_magnitude), abs(multiplier)),
+                  is_exact ? 0 : float32_error(math.multiply(t, multiplier)));
+}
+
+// The target's product less the model's, at the model's shift, for any of these values.
+Interval error_over(const TwoRoundings& two, const Interval& t, Difference kind, const Math& math) {
+  const Interval input = math.offset(t, -two.lowered);
+  Number multiplier =
+      math.multiply(two.target_scale().multiplier,
+                    Number::power_of_two(two.scale.shift - two.target_scale().shift));
+  Interval noise;
+  if (two.target == Rounding::float32) {
+    multiplier = nearest_float32(multiplier, math);
+    noise.hi = float32_error(input.magnitude(), multiplier, math);
+    noise.lo = -noise.hi;
+  } else if (two.target == Rounding::nearest && kind == Difference::possible &&
+             two.scale.shift > 0) {
+    noise.lo = -1;  // takes a tie down
+  }
+  const Interval drift = math.scaled(math.subtract(multiplier, two.scale.multiplier), input);
+  return math.offset(math.sum(drift, noise), -math.multiply(two.lowered, two.scale.multiplier));
+}
+
+}  // namespace
+
+bool differ_at(const TwoRoundings& two, const Number& t, Difference kind, const Math& math) {
+  const Number model = two.model_result(t, math);
+  const Interval target = two.target_results(t, math);
+  return kind == Difference::certain ? !target.holds(model) : target != Interval::point(model);
+}
+
+std::optional<Number> first_difference(const TwoRoundings& two, const Progression& values,
+                                       Difference kind, const Math& math) {
+  if (two.saturate && two.saturate->lo == two.saturate->hi) return std::nullopt;
+  std::vector<Progression> waiting{values};  // the earliest is last
+  for (std::size_t tried = 0; !waiting.empty() && !math.saturated();) {
+    const Progression stretch = std::move(waiting.back());
+    waiting.pop_back();
+    if (stretch.count <= 0) continue;
+    const Number last = value_at(stretch, math.subtract(stretch.count, 1), math);
+    const Interval error = error_over(two, Interval::between(stretch.first, last), kind, math);
+    const auto first_with = [&](const Number& constant) {
+      return ConstantErrorSolver(two, constant, stretch, kind, math).first_index();
+    };
+    Number index = first_with(error.lo);
+    if (error.hi != error.lo) index = min(index, first_with(error.hi));
+    if (index == stretch.count) continue;
+    const Number t = value_at(stretch, index, math);
+    if (differ_at(two, t, kind, math) || ++tried == most_stretches) return t;
+
+    // A false alarm. Each half of the rest has a narrower error.
+    const Number rest = math.subtract(math.subtract(stretch.count, index), 1);
+    Progression near{math.add(t, stretch.step), stretch.step, Math::shift_down(rest, 1)};
+    waiting.push_back(
+        {value_at(near, near.count, math), stretch.step, math.subtract(rest, near.count)});
+    waiting.push_back(std::move(near));
+  }
+  return std::nullopt;
+}
+
+}  // namespace wai::audit
