@@ -1,6 +1,7 @@
-// The target's product is the model's plus an error. Where that is one constant, the first
-// difference is solved for. Elsewhere the target's result lies between those that the least and the
-// greatest error would give, so a stretch of values is clear if both of those agree with the model.
+// Each side rounds t times the target's multiplier, plus an error of its own. Where both errors are
+// constants, the first difference is solved for. Elsewhere each side's result lies between those
+// that its least and its greatest error would give, so a stretch of values is clear if each side's
+// least agrees with the other's greatest.
 #include "certifier/target/difference.hpp"
 
 #include <set>
@@ -37,13 +38,20 @@ std::optional<Number> first_landing(const Number& step, const Number& modulus,
 // Each is one stretch of products, and within one both roundings repeat every 2^(shift + 1).
 enum class Zone : std::uint8_t { hidden_below, negative, not_negative, hidden_above };
 
-// For a target whose product is the model's plus one constant, both at the model's shift.
+// All at the model's shift.
+template <class Error>
+struct Products {
+  Number multiplier;
+  Error model_error;
+  Error target_error;
+};
+
 class ConstantErrorSolver {
  public:
-  ConstantErrorSolver(const TwoRoundings& two, Number error, const Progression& values,
+  ConstantErrorSolver(const TwoRoundings& two, Products<Number> products, const Progression& values,
                       Difference kind, const Math& math)
       : two_(two),
-        error_(std::move(error)),
+        products_(std::move(products)),
         values_(values),
         math_(math),
         skips_ties_(kind == Difference::certain && two.target == Rounding::nearest),
@@ -66,13 +74,14 @@ class ConstantErrorSolver {
 
  private:
   Number product_at(const Number& index) const {
-    return math_.multiply(value_at(values_, index, math_), two_.scale.multiplier);
+    return math_.multiply(value_at(values_, index, math_), products_.multiplier);
   }
   Number model_quotient(const Number& product) const {
-    return rounded(product, shift_, two_.model, math_);
+    return rounded(math_.add(product, products_.model_error), shift_, two_.model, math_);
   }
   Number target_quotient(const Number& product) const {
-    return rounded(math_.add(product, error_), shift_, two_.target, math_, first_shift_);
+    return rounded(math_.add(product, products_.target_error), shift_, two_.target, math_,
+                   first_shift_);
   }
 
   // Two quotients look the same after the policy if both lie at or beyond one of its ends.
@@ -84,7 +93,7 @@ class ConstantErrorSolver {
       if (results.hi <= two_.saturate->lo) return Zone::hidden_below;
       if (results.lo >= two_.saturate->hi) return Zone::hidden_above;
     }
-    return product < -error_ ? Zone::negative : Zone::not_negative;
+    return product < -products_.target_error ? Zone::negative : Zone::not_negative;
   }
 
   Number end_of_zone(Number inside, Zone zone) const {
@@ -108,17 +117,17 @@ class ConstantErrorSolver {
       const auto add = [&](const Number& nudge) {
         steps.insert(math_.remainder(math_.add(math_.multiply(half, quarter), nudge), period_));
       };
-      add(0);
-      add(1);
+      for (const Number& nudge : {Number(0), Number(1)})
+        add(math_.subtract(nudge, products_.model_error));
       for (const Number& nudge : {Number(0), Number(1), first_half, -first_half})
-        add(math_.subtract(nudge, error_));
+        add(math_.subtract(nudge, products_.target_error));
     }
     return steps;
   }
 
   bool differ_from(const Number& step, Zone zone) const {
-    const Number periods =
-        math_.subtract(zone == Zone::negative ? -2 : 2, Math::divide(error_, period_));
+    const Number periods = math_.subtract(zone == Zone::negative ? -2 : 2,
+                                          Math::divide(products_.target_error, period_));
     const Number product = math_.add(step, math_.multiply(period_, periods));
     const Number model = model_quotient(product);
     return model != target_quotient(product) &&
@@ -129,7 +138,7 @@ class ConstantErrorSolver {
   std::optional<Number> first_from(const Number& start, Zone zone) const {
     const Number origin = math_.remainder(product_at(start), period_);
     const Number step =
-        math_.remainder(math_.multiply(values_.step, two_.scale.multiplier), period_);
+        math_.remainder(math_.multiply(values_.step, products_.multiplier), period_);
     const std::set<Number> steps = steps_in_period();
     std::optional<Number> least;
     for (auto at = steps.begin(); *at != period_; ++at) {
@@ -147,7 +156,7 @@ class ConstantErrorSolver {
   }
 
   const TwoRoundings& two_;
-  Number error_;
+  Products<Number> products_;
   const Progression& values_;
   const Math& math_;
   bool skips_ties_;
@@ -172,23 +181,22 @@ Number float32_error(const Number& t_magnitude, const Number& multiplier, const 
                   is_exact ? 0 : float32_error(math.multiply(t, multiplier)));
 }
 
-// The target's product less the model's, at the model's shift, for any of these values.
-Interval error_over(const TwoRoundings& two, const Interval& t, Difference kind, const Math& math) {
-  const Interval input = math.offset(t, -two.lowered);
+Products<Interval> products_over(const TwoRoundings& two, const Interval& t, Difference kind,
+                                 const Math& math) {
   Number multiplier =
       math.multiply(two.target_scale().multiplier,
                     Number::power_of_two(two.scale.shift - two.target_scale().shift));
   Interval noise;
   if (two.target == Rounding::float32) {
     multiplier = nearest_float32(multiplier, math);
-    noise.hi = float32_error(input.magnitude(), multiplier, math);
+    noise.hi = float32_error(math.offset(t, -two.lowered).magnitude(), multiplier, math);
     noise.lo = -noise.hi;
   } else if (two.target == Rounding::nearest && kind == Difference::possible &&
              two.scale.shift > 0) {
     noise.lo = -1;  // takes a tie down
   }
-  const Interval drift = math.scaled(math.subtract(multiplier, two.scale.multiplier), input);
-  return math.offset(math.sum(drift, noise), -math.multiply(two.lowered, two.scale.multiplier));
+  return {multiplier, math.scaled(math.subtract(two.scale.multiplier, multiplier), t),
+          math.offset(noise, -math.multiply(two.lowered, multiplier))};
 }
 
 }  // namespace
@@ -208,17 +216,23 @@ std::optional<Number> first_difference(const TwoRoundings& two, const Progressio
     waiting.pop_back();
     if (stretch.count <= 0) continue;
     const Number last = value_at(stretch, math.subtract(stretch.count, 1), math);
-    const Interval error = error_over(two, Interval::between(stretch.first, last), kind, math);
-    const auto first_with = [&](const Number& constant) {
-      return ConstantErrorSolver(two, constant, stretch, kind, math).first_index();
+    const Products<Interval> products =
+        products_over(two, Interval::between(stretch.first, last), kind, math);
+    const auto first_with = [&](const Number& model_error, const Number& target_error) {
+      return ConstantErrorSolver(two, {products.multiplier, model_error, target_error}, stretch,
+                                 kind, math)
+          .first_index();
     };
-    Number index = first_with(error.lo);
-    if (error.hi != error.lo) index = min(index, first_with(error.hi));
+    const Interval& model = products.model_error;
+    const Interval& target = products.target_error;
+    Number index = first_with(model.lo, target.hi);
+    if (model.lo != model.hi || target.lo != target.hi)
+      index = min(index, first_with(model.hi, target.lo));
     if (index == stretch.count) continue;
     const Number t = value_at(stretch, index, math);
     if (differ_at(two, t, kind, math) || ++tried == most_stretches) return t;
 
-    // A false alarm. Each half of the rest has a narrower error.
+    // A false alarm. Each half of the rest has narrower errors.
     const Number rest = math.subtract(math.subtract(stretch.count, index), 1);
     Progression near{math.add(t, stretch.step), stretch.step, Math::shift_down(rest, 1)};
     waiting.push_back(

@@ -17,35 +17,38 @@ struct Values {
   std::int64_t count;
 };
 
-// Whether a loop finds a difference. It must be the one that is solved for.
-bool compare_with_loop(const audit::TwoRoundings& two, const Values& values, Difference kind) {
+enum class Found : std::uint8_t { nothing, difference, cap };
+
+// No difference that a loop finds is ever passed over.
+Found compare_with_loop(const audit::TwoRoundings& two, const Values& values, Difference kind) {
   const auto result = [&](Int128 quotient) {
     quotient += two.post_bias;
     return two.saturate ? std::clamp(quotient, two.saturate->lo.small(), two.saturate->hi.small())
                         : quotient;
   };
   const audit::Scale& used = two.shortened ? *two.shortened : two.scale;
-  std::optional<bounds::Number> expected;
-  for (std::int64_t i = 0; i < values.count && !expected; ++i) {
+  const audit::Math math;
+  const auto found = first_difference(two, {values.first, values.step, values.count}, kind, math);
+  for (std::int64_t i = 0; i < values.count; ++i) {
     const std::int64_t t = values.first + i * values.step;
     const Int128 own = result(
         round_by_name(t * two.scale.multiplier.small(), two.scale.shift, name_of(two.model)));
     const std::vector<Int128> others = quotients_by_name(
         t - two.lowered.small(), used.multiplier.small(), used.shift, name_of(two.target));
     const auto differs = [&](Int128 quotient) { return result(quotient) != own; };
-    if (kind == Difference::certain ? std::ranges::all_of(others, differs)
-                                    : std::ranges::any_of(others, differs))
-      expected = t;
+    const bool differ = kind == Difference::certain ? std::ranges::all_of(others, differs)
+                                                    : std::ranges::any_of(others, differs);
+    if (!differ && found != bounds::Number(t)) continue;
+    REQUIRE((found == bounds::Number(t)));
+    REQUIRE(differ_at(two, t, kind, math) == differ);
+    return differ ? Found::difference : Found::cap;
   }
-  const audit::Math math;
-  REQUIRE(
-      (first_difference(two, {values.first, values.step, values.count}, kind, math) == expected));
-  REQUIRE(differ_at(two, expected.value_or(values.first), kind, math) == expected.has_value());
-  return expected.has_value();
+  REQUIRE_FALSE(found.has_value());
+  return Found::nothing;
 }
 
 TEST_CASE("audit: the first difference of two roundings is the one that a loop finds") {
-  std::uint64_t differing = 0;
+  std::map<Found, std::uint64_t> found;
   const std::uint64_t count = cases(4000);
   for (std::uint64_t seed = 0; seed < count; ++seed) {
     CAPTURE(seed);
@@ -65,17 +68,16 @@ TEST_CASE("audit: the first difference of two roundings is the one that a loop f
     if (random.one_in(2)) two.saturate = bounds::Interval{least, least + random.in({0, 20})};
     const Values values{random.in({-200, 100}), random.pick({1, 1, 1, -1, 2, -6, 7, 0}),
                         random.in({1, 250})};
-    differing +=
-        compare_with_loop(two, values, random.pick({Difference::possible, Difference::certain}))
-            ? 1
-            : 0;
+    ++found[compare_with_loop(two, values,
+                              random.pick({Difference::possible, Difference::certain}))];
   }
-  CHECK(differing > count / 5);
-  CHECK(differing < count * 4 / 5);
+  CHECK(found[Found::cap] == 0);
+  CHECK(found[Found::difference] > count / 5);
+  CHECK(found[Found::difference] < count * 4 / 5);
 }
 
 TEST_CASE("audit: so is the first that a shortened multiplier or a float32 makes") {
-  std::uint64_t differing = 0;
+  std::map<Found, std::uint64_t> found;
   const std::uint64_t count = cases(3000);
   for (std::uint64_t seed = 0; seed < count; ++seed) {
     CAPTURE(seed);
@@ -98,10 +100,14 @@ TEST_CASE("audit: so is the first that a shortened multiplier or a float32 makes
     const std::int64_t far = std::int64_t{1} << random.between(4, 28);
     const Values values{random.in({-far, far}), random.pick<std::int64_t>({1, 1, -1, 3, 1 << 12}),
                         random.in({1, 3000})};
-    differing += compare_with_loop(two, values, Difference::possible) ? 1 : 0;
+    const Found one = compare_with_loop(two, values, Difference::possible);
+    // Only a float32 may reach the cap.
+    REQUIRE((one != Found::cap || two.target == Rounding::float32));
+    ++found[one];
   }
-  CHECK(differing > count / 5);
-  CHECK(differing < count * 4 / 5);
+  CHECK(found[Found::cap] <= count / 500);
+  CHECK(found[Found::difference] > count / 5);
+  CHECK(found[Found::difference] < count * 4 / 5);
 }
 
 TEST_CASE("audit: a difference among 2^62 values is found without visiting them") {
