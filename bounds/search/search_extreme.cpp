@@ -139,6 +139,8 @@ class ExtremeSearch {
   // An extreme has no term of the other sign. Moves ever more of its elements, to give it some.
   void scatter(whg1::Request& request, std::span<const Variable> variables, Evidence& evidence) {
     constexpr std::size_t moved_one_in = 8;
+    // Where the inputs have one sign, this one has the most of both signs.
+    evidence.merge(replay_all(filled(Pattern::greatest)).evidence);
     const double rounds =
         std::clamp(attempt_.work / attempt_.geometry.work, 2.0, least_local_moves);
     for (std::size_t round = 0;

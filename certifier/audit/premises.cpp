@@ -61,7 +61,7 @@ std::vector<std::string> modes_used(const Judgements& judgements, const Target& 
 
 std::vector<report::Finding> rewrites_used(const Judgements& judgements) {
   std::vector<report::Finding> findings;
-  for (auto& [rewrite, nodes] : nodes_by(judgements, &Judgement::rewrites)) {
+  for (const auto& [rewrite, nodes] : nodes_by(judgements, &Judgement::rewrites)) {
     const auto& [key, description] = rewrite_words.at(static_cast<std::size_t>(rewrite));
     findings.push_back({.rule = rules::rewrite,
                         .outcome = Outcome::holds,
@@ -69,7 +69,7 @@ std::vector<report::Finding> rewrites_used(const Judgements& judgements) {
                                                nodes_text(nodes), description),
                         .node = nodes.front(),
                         .key = std::string(key),
-                        .nodes = std::move(nodes),
+                        .nodes = nodes,
                         .is_condition = true});
   }
   return findings;

@@ -81,6 +81,10 @@ report::Section not_checked_section(const Target& target) {
     section.lines.emplace_back(
         "The target leaves the range of tensors, and every operator but conv, conv_transpose, gram "
         "and apply, to software.");
+  if (target.supported.contains("gram") || target.supported.contains("apply"))
+    section.lines.emplace_back(
+        "The operands and sums of a gram or apply were held to \"tensor\", and not to a mode's "
+        "widths.");
   if (std::ranges::any_of(target.modes, &Mode::software_requant))
     section.lines.emplace_back("The target leaves bias and requantisation to software.");
   if (!target.unstated_limits.empty()) {

@@ -10,7 +10,7 @@ namespace {
 
 using fmt::format;
 
-constexpr std::size_t most_clauses = 6;
+constexpr std::size_t most_clauses = 3;
 constexpr const char* wider_activations =
     "wider activations, or a saturate policy on the node's input";
 
@@ -214,8 +214,9 @@ struct WordsFor {
   Words operator()(const reason::Clipped& one) const {
     Words words = (*this)(one.sum);
     words.clause +=
-        format("; clipped there before the other {} is added, it gives {} where the model gives {}",
-               one.rest.decimal(), one.other.decimal(), one.own.decimal());
+        format("; clipped there{}, it gives {} where the model gives {}",
+               one.rest == 0 ? "" : format(" before the other {} is added", one.rest.decimal()),
+               one.other.decimal(), one.own.decimal());
     return words;
   }
 
@@ -296,11 +297,18 @@ struct WordsFor {
             rounding_remedy(one.two)};
   }
 
+  Words operator()(const reason::NotForProducts& one) const {
+    return {format("the target's \"{}\" is for a conv, and it does not say how that applies to a "
+                   "product of two tensors",
+                   name_of(one.member)),
+            "find out whether it applies, and if not, audit against a target file without it"};
+  }
+
   Words operator()(const reason::NoMode& one) const {
-    return {
-        format("the target has no mode for this node's kind, \"{}\"", name_of(one.kind)),
-        format("ask the vendor, and add a mode with \"{}\" among its \"kinds\" to the target file",
-               name_of(one.kind))};
+    return {format("the target has no mode for this node's kind, \"{}\"", name_of(one.kind)),
+            format("find out how the hardware does it, and audit against a target file that has a "
+                   "mode for \"{}\"",
+                   name_of(one.kind))};
   }
 
   Words operator()(const reason::Unsupported& one) const {
@@ -352,13 +360,14 @@ std::string clauses_of(const Objection& objection, const WordsFor& words_for) {
   if (said.size() > most_clauses)
     clauses.push_back(format("and {} more of this kind", said.size() - most_clauses));
 
-  constexpr std::array<std::string_view, 5> doubts{
+  constexpr std::array<std::string_view, 6> doubts{
       "but software that requantises may add it too",
       "but no input was found that needs so large an offset",
       "but no two inputs were found that give different results, and a constant needs no "
       "requantisation",
       "but a compiler might move operands that do not fit",
-      "but the accumulator saturates, and no input was found whose result that changes"};
+      "but the accumulator saturates, and no input was found whose result that changes",
+      "but a saturating accumulator may clip that value first"};
   for (const Doubt doubt : objection.doubts)
     clauses.emplace_back(doubts.at(static_cast<std::size_t>(doubt)));
   return fmt::to_string(fmt::join(clauses, "; "));
@@ -399,8 +408,8 @@ std::string remedy_for(const SumNeeds& needs) {
   if (needs.limit.admits(needs.terms))
     return wider + ", or one that leaves out the bias, since the terms alone fit";
   if (terms < 1) return wider;
-  return format("{}, or a flush every {} term{} into a wider one", wider, terms.decimal(),
-                terms == 1 ? "" : "s");
+  return format("{}, or a flush every {} into a wider one", wider,
+                terms == 1 ? "term" : terms.decimal() + " terms");
 }
 
 bool is_question(const Objection& objection) {
@@ -410,7 +419,11 @@ bool is_question(const Objection& objection) {
 }  // namespace
 
 std::string mode_text(const Target& target, std::size_t mode) {
-  return format("mode {} ({})", mode + 1, target.modes.at(mode).title());
+  const Mode& own = target.modes.at(mode);
+  const bool is_ambiguous =
+      own.bias && std::ranges::count(target.modes, own.title(), &Mode::title) > 1;
+  return format("mode {} ({}{})", mode + 1, own.title(),
+                is_ambiguous ? ", bias " + own.bias->text() : "");
 }
 
 report::Finding Wording::finding_of(const Objection& objection) const {

@@ -100,12 +100,21 @@ Judgement judge_requant_node(const NodeCase& node, std::span<const Mode* const> 
 
 // Hardware that does nothing but sums would do a gram or apply as a matrix product, in one mode.
 Judgement judge_as_matrix_product(const NodeCase& node) {
-  const std::vector<const Mode*> modes = node.target.modes_for(NodeKind::other);
-  if (modes.empty()) return Judgement::open(reason::NoMode{NodeKind::other});
+  std::vector<const Mode*> modes;
+  for (const Mode& mode : node.target.modes) {
+    if (mode.is_for(NodeKind::matrix) || (mode.is_for(NodeKind::other) && mode.activation))
+      modes.push_back(&mode);
+  }
+  if (modes.empty()) return Judgement::open(reason::NoMode{NodeKind::matrix});
   Alternatives ways;
   for (const Mode* mode : modes) {
     Judgement own = judge_matrix_product(node, *mode);
-    if (!mode->software_requant) own.require(judge_requant_node(node, {&mode, 1}));
+    if (!mode->software_requant) {
+      Judgement scaling = judge_requant_node(node, {&mode, 1});
+      if (mode->overflow == Overflow::saturate && !own.holds())
+        scaling.make_undetermined(Doubt::may_be_clipped_first);
+      own.require(std::move(scaling));
+    }
     if (ways.add(in_mode(*mode, std::move(own)))) break;
   }
   return std::move(ways).nearest_mode();

@@ -128,8 +128,11 @@ bool Alternatives::add(Judgement alternative) {
 // The one nearest to holding speaks in full. A refutation also needs a reason against each other.
 Judgement Alternatives::best() && {
   if (best_.empty()) throw Bug("no alternative was judged");
-  const auto nearest = std::ranges::min_element(
-      best_, {}, [](const Judgement& one) { return one.objections.size(); });
+  const auto nearest = std::ranges::min_element(best_, {}, [](const Judgement& one) {
+    // A rounding is compared only once every range has passed.
+    const auto is_rounding = [](const Objection& own) { return own.cause.rule == rules::rounding; };
+    return std::pair(one.objections.size(), std::ranges::none_of(one.objections, is_rounding));
+  });
   Judgement all = std::move(*nearest);
   best_.erase(nearest);
   for (Judgement& other : best_) {

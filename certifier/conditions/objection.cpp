@@ -65,7 +65,7 @@ struct CauseOf {
   }
   Cause operator()(const reason::Unsupported&) const { return {rules::unsupported}; }
   Cause operator()(const reason::Unlisted&) const { return {rules::unstated, "operators"}; }
-  Cause operator()(const reason::Unstated& one) const {
+  Cause operator()(const OneOf<reason::Unstated, reason::NotForProducts> auto& one) const {
     return {rules::unstated, key_of(one.member)};
   }
   Cause operator()(const reason::NeedsModel&) const { return {rules::needs_model}; }

@@ -33,7 +33,7 @@ constexpr Rule intermediate{"intermediate", "an intermediate value overflows"};
 constexpr Rule check_policy{"check-policy", "a range check refuses an input"};
 constexpr Rule parameter{"parameter", "a parameter is too large for the profile"};
 constexpr Rule kernel_limit{"kernel-limit",
-                            "a kernel, a stride or a number of channels is outside the limits"};
+                            "a sum's kernel, stride, channels or terms pass a limit"};
 constexpr Rule unsupported{"unsupported-operator", "an operator is not supported"};
 constexpr Rule unstated{"unstated", "the target does not state something that the model needs"};
 constexpr Rule saturated{"saturated", "the bounds pass ±2^255 and prove nothing"};
@@ -78,7 +78,7 @@ using Quantity = quantity::Any;
 enum class Missing : std::uint8_t { requantisation, post_bias, weights, weight_sums, kernel, mode };
 // What a refutation rests on, and no decode has shown.
 enum class Doubt : std::uint8_t { software_may_add_bias, offset_may_be_less, may_be_constant,
-                                  operands_may_move, clipping_may_not_show };
+                                  operands_may_move, clipping_may_not_show, may_be_clipped_first };
 
 namespace reason {
 struct Reached { Quantity what; Limit limit; Interval proved; Interval attained; };
@@ -95,6 +95,7 @@ struct NoEqualPair { Scale own; std::optional<Scale> shortened; std::optional<Li
 struct RoundsOtherwise { TwoRoundings two; Number t; bool is_reached; };
 struct UnknownTie { TwoRoundings two; Number t; };
 struct RoundingsNotCompared { TwoRoundings two; bool is_out_of_time; };
+struct NotForProducts { TargetMember member; };
 struct NoMode { NodeKind kind; };
 struct Unsupported { std::string_view op; };
 struct Unlisted { std::string_view op; };
@@ -105,8 +106,8 @@ struct OutOfTime {};
 
 using Any = std::variant<Reached, Unproved, Constant, StatedParameter, StatedWeights, PastMaximum,
                          UnlistedStride, Clipped, UnfitOperands, NoEqualPair, RoundsOtherwise,
-                         UnknownTie, RoundingsNotCompared, NoMode, Unsupported, Unlisted, Unstated,
-                         NeedsModel, Saturated, OutOfTime>;
+                         UnknownTie, RoundingsNotCompared, NotForProducts, NoMode, Unsupported,
+                         Unlisted, Unstated, NeedsModel, Saturated, OutOfTime>;
 }  // namespace reason
 using Reason = reason::Any;
 // clang-format on

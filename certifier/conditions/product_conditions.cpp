@@ -19,6 +19,10 @@ Judgement judge_operands(const NodeCase& node, const Mode& mode) {
              : Judgement::open(reason::UnfitOperands{x, y, *mode.activation, *mode.weight});
 }
 
+Judgement not_for_products(TargetMember member) {
+  return Judgement::open(reason::NotForProducts{member});
+}
+
 Judgement judge_sums(const NodeCase& node, const Mode& mode, whg1::SumKeys keys) {
   if (!mode.accumulator) return unstated(TargetMember::accumulator);
   const bool wraps = mode.overflow == Overflow::wrap;
@@ -49,6 +53,12 @@ Judgement judge_matrix_product(const NodeCase& node, const Mode& mode) {
   Judgement sums = judge_sums(node, mode, keys);
   if (!all.holds()) sums.make_undetermined(Doubt::operands_may_move);
   all.require(std::move(sums));
+  if (mode.weight_abs_sum) all.require(not_for_products(TargetMember::weight_abs_sum));
+  if (mode.stored) all.require(not_for_products(TargetMember::stored));
+  for (const TargetMember member : {TargetMember::channels, TargetMember::terms}) {
+    if (mode.limits.states(member) || node.target.limits.states(member))
+      all.require(not_for_products(member));
+  }
   if (mode.partial && node.proof.proved) all.require(judge_few_terms(node, *mode.partial, keys));
   return all;
 }

@@ -48,6 +48,11 @@ RequantChannel clipped(RequantChannel channel, const std::optional<Interval>& re
   return channel;
 }
 
+Judgement doubted_after(const BeforeScaling& before, Judgement scaling) {
+  if (before.may_clip_more) scaling.make_undetermined(Doubt::may_be_clipped_first);
+  return scaling;
+}
+
 void place(std::optional<Limit>& limit, const std::function<Interval()>& values) {
   if (limit && limit->is_window()) limit = limit->placed_over(values());
 }
@@ -91,7 +96,10 @@ std::optional<RequantChannel> RequantJudge::channel_at(const RequantPlace& place
   return RequantChannel{chscale != nullptr ? chscale->channel(place.row, first)
                                            : whg1::requant_of(node_.parameters->op)->channel(first),
                         node_.proved(place.run, Key::rq_t),
-                        Measure::of(node_.id, Key::rq_t, place.row), place.channel, tensor_};
+                        Measure::of(node_.id, Key::rq_t, place.row),
+                        place.channel,
+                        place.run.channels,
+                        tensor_};
 }
 
 Judgement RequantJudge::judge_bias(std::int64_t bias, const Number& moved) const {
@@ -119,16 +127,18 @@ Judgement RequantJudge::judge(const RequantPlace& place,
   Judgement post_bias = judge_post_bias(known);
   if (units_.empty() || !known) {
     post_bias.make_undetermined(Doubt::software_may_add_bias);
-    auto [judgement, reach] = bias_conditions(known ? known->rq.pre_bias : 0, 0);
+    const BeforeScaling before = bias_conditions(known ? known->rq.pre_bias : 0, 0);
+    Judgement judgement = before.judgement;
     if (!units_.empty()) judgement.require(needs_model(Missing::requantisation));
     judgement.require(std::move(post_bias));
     if (tensor_)
       judgement.require(
-          known ? judge_result(node_, clipped(*known, reach), as_in_model(node_, known->rq))
+          known ? doubted_after(before, judge_result(node_, clipped(*known, before.reach),
+                                                     as_in_model(node_, known->rq)))
                 : node_.result_within(*tensor_));
     if (units_.empty() && !mode_.software_requant)
       judgement.require(unstated(TargetMember::requant));
-    return std::move(judgement);
+    return judgement;
   }
 
   const RequantChannel& channel = *known;
@@ -136,10 +146,12 @@ Judgement RequantJudge::judge(const RequantPlace& place,
   TwoRoundings two = as_in_model(node_, rq);
   const auto judge_lowered = [&](const Number& lowered) {
     two.lowered = lowered;
-    auto [judgement, reach] = bias_conditions(rq.pre_bias, lowered);
-    if (!judgement.fails()) judgement.require(judge_scaling(channel, two, reach));
+    const BeforeScaling before = bias_conditions(rq.pre_bias, lowered);
+    Judgement judgement = before.judgement;
+    if (!judgement.fails())
+      judgement.require(doubted_after(before, judge_scaling(channel, two, before.reach)));
     if (lowered != 0) judgement.rewrites.insert(Rewrite::floor_by_bias);
-    return std::move(judgement);
+    return judgement;
   };
   Alternatives ways;
   ways.add(judge_lowered(0));

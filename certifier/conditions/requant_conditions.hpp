@@ -18,12 +18,14 @@ struct RequantChannel {
   Interval t;       // proved, and clipped where the accumulator saturates
   Measure measure;  // of rq.t
   std::uint32_t channel = 0;
+  bounds::ChannelRun run;              // all that a proof for this channel stands for
   const std::optional<Limit>& tensor;  // the target's, with its window placed
 };
 
 struct BeforeScaling {
   Judgement judgement;
   std::optional<Interval> reach{};  // the values of rq.t that a saturating accumulator can pass on
+  bool may_clip_more = false;       // than `reach` says, so that no rq.t refutes anything
 };
 
 // The conditions that depend on the pre bias, once it is lowered by this much. For a certificate

@@ -5,8 +5,10 @@
 namespace wai::audit {
 namespace {
 
-// Of a mul's narrower input, so many values are taken one by one.
+// The caps on telling whether a value is a product of a mul's inputs.
 constexpr Int128 most_factors = 1 << 16;
+constexpr Int128 most_values_factored = 1 << 12;
+constexpr Int128 most_divisions = 1 << 22;
 // Up to this width of rq.t, no float32 overflows.
 constexpr Bits most_bits_in_float32{64};
 
@@ -38,24 +40,14 @@ struct Candidate {
   std::vector<Number> factors{};
 };
 
-// Most values in the interval of a mul's rq.t are no product of its inputs.
-std::optional<Candidate> among_products(const NodeCase& node, const RequantChannel& channel,
-                                        const TwoRoundings& two, Difference kind, const Math& math,
-                                        const Candidate& in_interval) {
-  const Interval x = node.input(0).at(channel.channel);
-  const Interval y = node.input(1).at(node.input(1).channels() == 1 ? 0 : channel.channel);
-  const bool squares = node.parameters->inputs[0] == node.parameters->inputs[1];
-  const bool swaps = count_of(y, math) < count_of(x, math);
-  const auto& [narrow, wide] = swaps ? std::pair(y, x) : std::pair(x, y);
-  if (count_of(narrow, math) > most_factors) return in_interval;
-  for (Number factor = narrow.lo; factor <= narrow.hi; factor = math.add(factor, 1)) {
-    if (node.effort.expired()) return in_interval;
-    const Interval others = squares ? Interval::point(factor) : wide;
-    const std::optional<Number> t = first_difference(
-        two, {math.multiply(factor, others.lo), factor, count_of(others, math)}, kind, math);
-    if (!t) continue;
-    const Number other = factor == 0 ? others.lo : Math::divide(factor < 0 ? -*t : *t, abs(factor));
-    return Candidate{*t, swaps ? std::vector{other, factor} : std::vector{factor, other}};
+std::optional<std::vector<Number>> factors_of(const Number& t, const Interval& x, const Interval& y,
+                                              const Math& math) {
+  const Number least = Math::divide(abs(t), max(y.magnitude(), 1));
+  for (Number factor = x.lo; factor <= x.hi; factor = math.add(factor, 1)) {
+    if (abs(factor) < least) factor = least;
+    const Number other = factor == 0 ? y.lo : Math::divide(factor < 0 ? -t : t, abs(factor));
+    if (x.holds(factor) && y.holds(other) && math.multiply(factor, other) == t)
+      return std::vector{factor, other};
   }
   return std::nullopt;
 }
@@ -63,11 +55,36 @@ std::optional<Candidate> among_products(const NodeCase& node, const RequantChann
 std::optional<Candidate> first_candidate(const NodeCase& node, const RequantChannel& channel,
                                          const TwoRoundings& two, Difference kind,
                                          const Math& math) {
-  const std::optional<Number> t =
-      first_difference(two, {channel.t.lo, 1, count_of(channel.t, math)}, kind, math);
+  const auto first_from = [&](const Number& start) {
+    return first_difference(two, {start, 1, count_of({start, channel.t.hi}, math)}, kind, math);
+  };
+  std::optional<Number> t = first_from(channel.t.lo);
   if (!t) return std::nullopt;
-  return node.is<whg1::Mul>() ? among_products(node, channel, two, kind, math, {*t})
-                              : Candidate{*t};
+  if (!node.is<whg1::Mul>()) return Candidate{*t};
+
+  // Most values in the interval of a mul's rq.t are no product of its inputs.
+  const Interval x = node.input(0).hull(channel.run);
+  const Interval y =
+      node.input(1).channels() == 1 ? node.input(1).hull() : node.input(1).hull(channel.run);
+  const bool swaps = count_of(y, math) < count_of(x, math);
+  const Number count = count_of(swaps ? y : x, math);
+  if (count > most_factors) return Candidate{*t};
+  if (node.parameters->inputs[0] == node.parameters->inputs[1]) {
+    for (Number root = x.lo; root <= x.hi; root = math.add(root, 1)) {
+      if (const Number square = math.multiply(root, root); differ_at(two, square, kind, math))
+        return Candidate{square, {root, root}};
+    }
+    return std::nullopt;
+  }
+  const Int128 most_tries = std::min(most_values_factored, most_divisions / count.small());
+  for (Int128 tries = 0; t && tries < most_tries && !math.saturated(); ++tries) {
+    if (auto factors = swaps ? factors_of(*t, y, x, math) : factors_of(*t, x, y, math)) {
+      if (swaps) std::ranges::reverse(*factors);
+      return Candidate{*t, std::move(*factors)};
+    }
+    t = first_from(math.add(*t, 1));
+  }
+  return t ? std::optional(Candidate{*t}) : std::nullopt;
 }
 
 bounds::WantedValues wanted_for(const RequantChannel& channel, const TwoRoundings& two,

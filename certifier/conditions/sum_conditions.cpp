@@ -19,8 +19,8 @@ struct ChannelSum {
 };
 
 // The end of the range that has the value's sign takes the value.
-Interval with_bias(const Interval& terms, const Number& bias) {
-  return Math().sum(terms, with_zero(Interval::point(bias)));
+Interval with_bias(const Interval& terms, const Number& bias, const Math& math) {
+  return math.sum(terms, with_zero(Interval::point(bias)));
 }
 
 // What a saturating accumulator makes of an element whose terms of one sign add up to `sum`, if it
@@ -28,23 +28,23 @@ Interval with_bias(const Interval& terms, const Number& bias) {
 std::optional<reason::Clipped> clipping(const reason::Reached& reached, const ChannelSum& own,
                                         const TwoRoundings& model, const Number& sum,
                                         const Number& rest) {
+  const bool is_up = sum > 0 || (sum == 0 && own.bias > 0);
+  if (is_up ? rest > 0 : rest < 0) return std::nullopt;
   const Math math;
   const Interval& range = reached.limit.range();
-  const Interval ends = with_bias(Interval::between(sum, rest), own.bias);
+  const Interval ends = with_bias(Interval::between(sum, rest), own.bias, math);
+  const auto [first, later] = is_up ? std::pair(ends.hi, ends.lo) : std::pair(ends.lo, ends.hi);
   const auto result = [&](const Number& total) {
     return model.model_result(math.add(math.subtract(total, own.bias), own.to_t), math);
   };
-  const Number right = result(math.add(ends.lo, ends.hi));
-  for (const auto& [first, later] : {std::pair(ends.hi, ends.lo), std::pair(ends.lo, ends.hi)}) {
-    const Interval total = math.offset(clamped(Interval::point(first), range), later);
-    const Number wrong = result(clamped(total, range).lo);
-    if (range.holds(first) || wrong == right || result(total.lo) == right || math.saturated() ||
-        (first > 0) != (sum > 0))
-      continue;
-    return reason::Clipped{
-        {reached.what, reached.limit, reached.proved, Interval::point(first)}, later, right, wrong};
-  }
-  return std::nullopt;
+  const Number right = result(math.add(first, later));
+  // The rest may be clipped in its turn, and the result must change either way.
+  const Interval total = math.offset(clamped(Interval::point(first), range), later);
+  const Number wrong = result(clamped(total, range).lo);
+  if (range.holds(first) || wrong == right || result(total.lo) == right || math.saturated())
+    return std::nullopt;
+  return reason::Clipped{
+      {reached.what, reached.limit, reached.proved, Interval::point(first)}, later, right, wrong};
 }
 
 class SumJudge {
@@ -96,8 +96,12 @@ class SumJudge {
   // Without an offset the mode is already open, and nothing that depends on one is judged.
   Judgement judge_channel(const bounds::ChannelProof& run, const Interval& partial) const {
     const auto before_scaling = [&](std::int64_t pre_bias, const Number& lowered) {
-      return activations_.offset ? judge_with_bias(run, partial, pre_bias, lowered)
-                                 : BeforeScaling{Judgement::nothing_required()};
+      BeforeScaling before = activations_.offset ? judge_with_bias(run, partial, pre_bias, lowered)
+                                                 : BeforeScaling{Judgement::nothing_required()};
+      before.may_clip_more =
+          mode_.overflow == Overflow::saturate &&
+          (!before.reach || !activations_.offset_is_certain || mode_.accumulator->is_window());
+      return before;
     };
     Judgement all = mode_.partial && activations_.offset ? doubted(judge_few_terms(run, partial))
                                                          : Judgement::nothing_required();
@@ -137,6 +141,12 @@ class SumJudge {
     const Number added = math_.multiply(offset_, weights.positive + weights.negative);
     const Number moved = -math_.add(added, lowered);
     Judgement all = requant_.judge_bias(bias, moved);
+    // The offset that is really needed lies between 0 and this one.
+    if (all.fails() && !activations_.offset_is_certain &&
+        requant_.judge_bias(bias, -lowered).fails() &&
+        !intersection(math_.offset(Interval::between(-lowered, moved), bias),
+                      mode_.bias.value().range()))
+      return {std::move(all)};
     if (!mode_.accumulator) return {doubted(std::move(all))};
 
     const ChannelSum sum{channel, partial, math_.offset(run.sum.value().finished, added),
@@ -161,7 +171,7 @@ class SumJudge {
 
   ChannelValue from_terms(const ChannelSum& sum) const {
     const auto add_bias = [this, bias = sum.bias](const Interval& x) {
-      return wraps() ? math_.offset(x, bias) : math_.sum(x, with_zero(Interval::point(bias)));
+      return wraps() ? math_.offset(x, bias) : with_bias(x, bias, math_);
     };
     return {add_bias(wraps() ? sum.finished : sum.partial),
             terms(wraps() ? Measure::finished_sum : Measure::all_terms), sum.channel, add_bias};
@@ -233,8 +243,13 @@ class SumJudge {
     // Where a window clips depends on where it lies, which no file says.
     const bool can_refute = value.measure && !limit.is_window();
     if (can_refute) {
-      for (const bounds::Observation& seen :
-           node_.facts.attained.all_seen(*value.measure, sum.channel)) {
+      // The more of the other sign, the more orders of adding go wrong.
+      std::vector<bounds::Observation> all =
+          node_.facts.attained.all_seen(*value.measure, sum.channel);
+      std::ranges::stable_sort(all, std::greater<>(), [](const bounds::Observation& seen) {
+        return min(abs(Number(seen.value)), abs(Number(seen.site->rest)));
+      });
+      for (const bounds::Observation& seen : all) {
         if (const auto clipped = clipping(reached, sum, model, seen.value, seen.site->rest))
           return Judgement::refuted(*clipped, clipped->sum.attained.magnitude(),
                                     {{cause_of(Quantity(what)).key, seen}});

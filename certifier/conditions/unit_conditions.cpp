@@ -119,21 +119,67 @@ Judgement quotient_within(const NodeCase& node, const RequantChannel& channel,
   return math.saturated() ? saturated() : judgement;
 }
 
+// The last of the values that has not passed `end`, and its two neighbours.
+std::vector<Number> values_around(const bounds::Progression& values, const Number& end) {
+  const Math math;
+  const Number gap = math.subtract(end, values.first);
+  const Number steps = Math::divide(values.step < 0 ? -gap : gap, max(abs(values.step), 1));
+  std::vector<Number> around;
+  for (const int nudge : {-1, 0, 1}) {
+    const Number index = min(max(math.add(steps, nudge), 0), math.subtract(values.count, 1));
+    around.push_back(math.add(values.first, math.multiply(values.step, index)));
+  }
+  return around;
+}
+
+// From far outside its range, a value may wrap around to one that the policy makes the same. So the
+// witness is, if one can be found, a value that is just outside and changes its sign.
+Judgement input_within(const NodeCase& node, const RequantChannel& channel,
+                       const quantity::RequantInput& what, const Limit& limit) {
+  const Math math;
+  const ChannelValue t = following_t(channel, [&](const Number& value) {
+    return Interval::point(math.subtract(value, what.lowered));
+  });
+  Judgement judgement = node.within(what, limit, t);
+  if (!judgement.fails() || limit.is_window()) return math.saturated() ? saturated() : judgement;
+
+  const Interval inside = math.offset(limit.range(), what.lowered);
+  const Interval near = math.sum(inside, with_zero(limit.range()));
+  const auto is_near = [inside, near, reach = channel.t](const Number& value) {
+    return near.holds(value) && reach.holds(value) && !inside.holds(value);
+  };
+  if (is_near(judgement.objections.front().shown.front().observation.value)) return judgement;
+  for (const bounds::Observation& seen :
+       node.facts.attained.all_seen(channel.measure, channel.channel)) {
+    if (is_near(seen.value))
+      return Judgement::refuted(
+          reason::Reached{what, limit, t.proved, t.from_measure(Interval::point(seen.value))}, 0,
+          {{"rq.t", seen}});
+  }
+  const auto first_near = [inside, is_near](const bounds::Progression& values) {
+    std::optional<Number> found;
+    for (const Number& end : {inside.lo, inside.hi}) {
+      for (const Number& value : values_around(values, end)) found = is_near(value) ? value : found;
+    }
+    return found;
+  };
+  judgement.tasks = {
+      {.node = node.id, .wanted = {{channel.measure, channel.channel, is_near, first_near}}}};
+  return judgement;
+}
+
 Judgement judge_ranges(const NodeCase& node, const RequantChannel& channel, const TwoRoundings& two,
                        const RequantUnit& unit) {
   const Math math;
   const Scale& scale = two.target_scale();
-  const ChannelValue t = following_t(channel, [&](const Number& value) {
-    return Interval::point(math.subtract(value, two.lowered));
-  });
 
   Judgement all = judge_result(node, channel, two);
   if (unit.multiplier && unit.multiplier->is_window())
     all.require(constant_within(quantity::Multiplier(), *unit.multiplier, scale.multiplier));
-  if (unit.input) all.require(node.within(quantity::RequantInput{two.lowered, {}}, *unit.input, t));
+  if (unit.input) all.require(input_within(node, channel, {two.lowered, {}}, *unit.input));
   if (unit.input_pow2) {
     const Limit limit = below_power_of_two(scale.shift + *unit.input_pow2);
-    all.require(node.within(quantity::RequantInput{two.lowered, scale.shift}, limit, t));
+    all.require(input_within(node, channel, {two.lowered, scale.shift}, limit));
   }
   if (unit.product) {
     const bool has_constant =

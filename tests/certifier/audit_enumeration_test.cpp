@@ -35,7 +35,7 @@ std::string random_unit(Random& random) {
   text += sometimes(random, 1, "shift", {"[0, 6]", "[0, 6]", "[2, 4]", "[0, 1]", "[30, 34]"});
   text += fmt::format(R"(, "rounding": ["{}")", rounding());
   if (random.one_in(2)) text += fmt::format(R"(, "{}")", rounding());
-  text += "]" + sometimes(random, 4, "input", {R"("s5")", R"("s7")"});
+  text += "]" + sometimes(random, 4, "input", {R"("s5")", R"("s6")", R"("s7")"});
   text += sometimes(random, 4, "output", {R"("s4")", "[-9, 30]"});
   return text + sometimes(random, 4, "input_pow2", {"-1", "0", "2"}) + "}";
 }

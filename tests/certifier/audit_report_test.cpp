@@ -4,6 +4,7 @@
 #include "certifier/json/document.hpp"
 #include "tests/support/graphs.hpp"
 #include "tests/support/program.hpp"
+#include "tests/support/small_network.hpp"
 
 namespace wai::test {
 namespace {
@@ -191,9 +192,11 @@ TEST_CASE("audit: a product of two tensors is inside the claim of hardware that 
   CHECK(status_of({0, 255}, {-128, 127}, "x86-vnni") == 0);
   CHECK(status_of({-128, 127}, {0, 255}, "x86-vnni") == 0);
   CHECK(status_of({0, 255}, {0, 255}, "x86-vnni") == 3);
-  const std::string stored = fixture("release/targets/x86-avx2.json").string();
-  CHECK(status_of({0, 255}, {-64, 64}, stored) == 0);
-  CHECK(status_of({0, 255}, {-64, 65}, stored) == 3);
+  for (const std::string& pairs :
+       {std::string("x86-avx2"), fixture("release/targets/x86-avx2.json").string()}) {
+    CHECK(status_of({0, 255}, {-64, 64}, pairs) == 0);
+    CHECK(status_of({0, 255}, {-64, 65}, pairs) == 3);
+  }
 }
 
 TEST_CASE("audit: a mul is judged by the products that its inputs can have") {
@@ -211,6 +214,50 @@ TEST_CASE("audit: a mul is judged by the products that its inputs can have") {
   CHECK(status_of({0, 16000}, {0, 5}) == 1);
 }
 
+// So many channels that the proof lets them share one interval.
+TEST_CASE("audit: a mul's first channel does not speak for others with wider inputs" *
+          doctest::skip(cases(10) < 10)) {
+  constexpr std::uint32_t channels = 40000;
+  std::vector<std::int64_t> multipliers(channels);
+  for (std::size_t i = 0; i < channels; ++i) multipliers[i] = i % 2;
+  whg1::GraphBuilder builder;
+  builder.input(channels, {0, 15}, {1, 1});
+  const TensorId x = builder.then(whg1::Rescale{{.multiplier_spread = whg1::Spread::per_channel,
+                                                 .multipliers = array_of(builder, multipliers),
+                                                 .shifts = builder.single(0, whg1::Width::i8)}});
+  builder.node(whg1::Mul{requant_of(builder, {1, 1, whg1::Rounding::half_even})}, {x, x}, channels);
+  CHECK(audit_of(std::move(builder), "--target tosa-int8").status == 1);
+}
+
+TEST_CASE("audit: nothing is refuted by a value that a saturating accumulator would clip first") {
+  const std::string target =
+      R"({"modes": [{"activation": "u8", "weight": "s9", "accumulator": "s16", "overflow": "saturate", "bias": "s32",
+        "requant": [{"multiplier": "u31", "shift": [0, 62], "rounding": ["floor"], "input": "s16"}]}], "operators": "software"})";
+  // The last conv's activations are 2x - x, which one interval for each channel does not fit into
+  // u8.
+  whg1::GraphBuilder loose;
+  loose.input(1, {0, 255});
+  loose.then(
+      whg1::Conv{
+          .out_channels = 2, .requant = requant_of(loose), .weights = array_of(loose, {1, 1})},
+      2);
+  loose.then(whg1::Conv{.requant = requant_of(loose), .weights = array_of(loose, {2, -1})}, 1);
+  loose.then(whg1::Conv{.requant = requant_of(loose, {1, 7}), .weights = array_of(loose, {255})});
+  loose.set_policy(loose.last(), whg1::Policy::saturate, {0, 255});
+  CHECK(audit_of(std::move(loose), "--target t.json", target).status == 0);
+
+  whg1::GraphBuilder gram;
+  const TensorId y = gram.input(1, {0, 255}, {2, 2});
+  gram.set_policy(gram.node(whg1::Gram{.requant = requant_of(gram, {1, 7})}, {y, y}, 1),
+                  whg1::Policy::saturate, {0, 255});
+  CHECK(audit_of(std::move(gram), "--target t.json", target).status == 3);
+}
+
+TEST_CASE("audit: a bias that is too large with any offset fails, though the graph is never run") {
+  CHECK(audit_of(dense({300, 400}, {127}, {.pre_bias = int64_max}), "--target tosa-int8").status ==
+        1);
+}
+
 TEST_CASE("audit: a saturating accumulator is refuted by terms of both signs") {
   // Only a sum that is barely past the end leaves enough of the other sign to be seen.
   whg1::GraphBuilder builder =
@@ -220,6 +267,26 @@ TEST_CASE("audit: a saturating accumulator is refuted by terms of both signs") {
                                  "--target " + fixture("target-cases/saturating-16.json").string());
   CHECK(result.status == 1);
   CHECK_CONTAINS(result.out, "clipped there");
+  CHECK_CONTAINS(audit_of(dense({0, 255}, {-127, -127}, {1, 4, whg1::Rounding::half_up}),
+                          "--target " + fixture("target-cases/saturating-16.json").string())
+                     .out,
+                 "2 nonzero terms, each a weight × an activation: -127 × 255");
+}
+
+TEST_CASE("audit: the witness of an input that wraps is one whose sign changes") {
+  // At shift 13 the kernel takes 13 bits. The greatest sum, 9000, would wrap to 808.
+  whg1::GraphBuilder builder = dense({0, 100}, {50, 40}, {1073741825, 13, whg1::Rounding::half_up});
+  builder.set_policy(builder.last(), whg1::Policy::saturate, {-128, 127});
+  const json::Document report(
+      audit_of(std::move(builder), "--target cmsis-nn-single --format json").out);
+  const json::Value finding = report.root().at("findings").items().list().at(0);
+  CHECK(finding.at("rule").string() == "requant-input");
+  CHECK(Range{4096, 8191}.holds(finding.at("actual").integer_or_digits()));
+}
+
+TEST_CASE("audit: the entry that takes the value is the one that the headline speaks of") {
+  CHECK_CONTAINS(headline_of("target-cases", "needs-a-bias.whg1 --target tosa-int8 --no-rewrites"),
+                 "rounds to a different result");
 }
 
 TEST_CASE("targets: a built-in name that is also a file is an error, and a folder does no harm") {

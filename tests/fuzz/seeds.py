@@ -42,7 +42,7 @@ def seeds_of_json(file: Path) -> Iterator[Seed]:
         yield "certificate", content
         graph = file.with_name(file.name.removesuffix(".cert.json") + ".whg1")
         yield "certificate", content + FILE_SEPARATOR + graph.read_bytes()
-    elif file.parent.name == "targets":
+    elif "modes" in document or file.parent.name == "targets":
         yield "target file", json.dumps(document | {"source": ""}).encode()
 
 
