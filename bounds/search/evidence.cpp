@@ -28,7 +28,8 @@ void Evidence::add(const Measure& measure, std::uint32_t channel, const Extremes
 void Evidence::add_wanted(const Measure& measure, std::uint32_t channel, const Observation& seen) {
   auto& known = wanted_seen_[{measure, channel}];
   const auto is_same = [&](const Observation& old) {
-    return old.value == seen.value && (!seen.site || old.site->rest == seen.site->rest);
+    return old.value == seen.value && (!seen.site || (old.site->rest == seen.site->rest &&
+                                                      old.site->clipping >= seen.site->clipping));
   };
   if (std::ranges::none_of(known, is_same)) known.push_back(seen);
 }

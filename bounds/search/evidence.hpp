@@ -23,9 +23,10 @@ struct SumSite {
   static constexpr std::size_t most_listed = 9;
 
   Element output;
-  std::size_t count = 0;       // of the terms in the sum, leaving out those that are 0
-  std::vector<Term> listed{};  // the greatest of them in magnitude
-  Int128 rest = 0;             // the sum of the element's other terms
+  std::size_t count = 0;                 // of the terms in the sum, leaving out those that are 0
+  std::vector<Term> listed{};            // the greatest of them in magnitude
+  Int128 rest = 0;                       // the sum of the element's other terms
+  WrongIn clipping = WrongIn::no_order;  // if a goal asked
 };
 
 struct Observation {

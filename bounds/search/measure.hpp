@@ -44,15 +44,18 @@ struct Measure {
 
 enum class Direction : std::int8_t { down = -1, up = 1 };
 
+// In which orders of adding its terms a saturating accumulator gets an element wrong.
+enum class WrongIn : std::uint8_t { no_order, some_order, order_of_weights };
+
 // To drive a measure of one channel as far as it will go.
 struct Goal {
   Measure measure;
   std::uint32_t channel = 0;
   Direction direction = Direction::up;
   Number bound{};  // proved, so that the search can stop there
-  // For a sum of terms, where going far is not enough: whether this sum will do, given the sum of
-  // the element's other terms.
-  std::function<bool(Int128 sum, Int128 rest)> wants{};
+  // For a sum of terms, where going far is not enough. It is given the sum, and all of the
+  // element's terms in the order of their weights.
+  std::function<WrongIn(Int128, std::span<const Int128>)> clipping{};
 };
 
 // first, first + step, and so on: `count` values in all.

@@ -24,6 +24,7 @@ struct Seen {
 };
 
 using Channels = std::vector<Seen>;
+using BestClippings = std::vector<std::pair<const Goal*, WrongIn>>;
 
 void note(Channels& channels, std::uint32_t channel, Int128 value) {
   const std::size_t slot = std::min(channel, Evidence::most_channels);
@@ -41,6 +42,7 @@ class ElementTerms {
   void move_to(const Element& out) {
     out_ = out;
     terms_.clear();
+    in_order_.clear();
     total_ = 0;
     for_each_term(
         kernel_, input_.size, out, [&](std::int64_t weight, const Element& in, bool inside) {
@@ -50,6 +52,7 @@ class ElementTerms {
               Exact(inside ? input_.data[static_cast<std::size_t>(index)] : 0) + measure_.offset;
           const Exact product = x * weight;
           total_ = total_ + product;
+          in_order_.push_back(product.value());
           if (product.value() != 0)
             terms_.push_back(
                 {weight, x.value(), inside ? std::optional(in) : std::nullopt, product.value()});
@@ -61,14 +64,14 @@ class ElementTerms {
     for (const SumSite::Term& term : summed(direction)) sum = sum + term.product;
     return sum.value();
   }
-  Int128 rest_of(Int128 sum) const { return (total_ - sum).value(); }
+  std::span<const Int128> in_order() const { return in_order_; }
 
-  Observation observed(Direction direction) {
+  Observation observed(Direction direction, WrongIn clipping = WrongIn::no_order) {
     const Int128 value = sum(direction);
     const std::span<SumSite::Term> terms = summed(direction);
     SumSite site{out_, terms.size(),
                  std::vector<SumSite::Term>(std::min(terms.size(), SumSite::most_listed)),
-                 rest_of(value)};
+                 (total_ - value).value(), clipping};
     const auto rank = [](const SumSite::Term& term) {
       const Element at = term.input.value_or(Element());
       return std::tuple(-magnitude_of(term), at.channel, at.y, at.x);
@@ -99,6 +102,7 @@ class ElementTerms {
   const Measure& measure_;
   Element out_;
   std::vector<SumSite::Term> terms_;  // that are not 0
+  std::vector<Int128> in_order_;
   Exact total_;
 };
 
@@ -214,10 +218,10 @@ class Watcher final : public whg1::Observer {
     const Kernel kernel = Kernel::of(graph_, graph_.nodes[node_]).value();
     ElementTerms terms(kernel, *input_, measure);
     for (Element out; out.channel < output.channels; ++out.channel) {
-      std::vector<const Goal*> wanted;
+      BestClippings wanted;
       for (auto [entry, end] = watch_.wanted_sums.equal_range({measure, out.channel}); entry != end;
            ++entry)
-        wanted.push_back(&entry->second);
+        wanted.emplace_back(&entry->second, WrongIn::no_order);
       Extremes seen;
       for (out.y = 0; out.y < output.size.height; ++out.y) {
         for (out.x = 0; out.x < output.size.width; ++out.x) {
@@ -232,18 +236,20 @@ class Watcher final : public whg1::Observer {
     return;  // such a sum shows nothing
   }
 
-  void note_element(ElementTerms& terms, Extremes& seen, std::vector<const Goal*>& wanted) {
+  void note_element(ElementTerms& terms, Extremes& seen, BestClippings& wanted) {
     const Int128 least = terms.sum(Direction::down);
     const Int128 greatest = terms.sum(Direction::up);
     if (!seen.least.site || least < seen.least.value) seen.least = terms.observed(Direction::down);
     if (!seen.greatest.site || greatest > seen.greatest.value)
       seen.greatest = terms.observed(Direction::up);
-    std::erase_if(wanted, [&](const Goal* goal) {
-      const Int128 sum = goal->direction == Direction::up ? greatest : least;
-      if (!goal->wants(sum, terms.rest_of(sum))) return false;
-      hits_.emplace_back(goal->measure, goal->channel, terms.observed(goal->direction));
-      return true;
-    });
+    for (auto& [goal, best] : wanted) {
+      if (best == WrongIn::order_of_weights) continue;
+      const WrongIn own =
+          goal->clipping(goal->direction == Direction::up ? greatest : least, terms.in_order());
+      if (own <= best) continue;
+      best = own;
+      hits_.emplace_back(goal->measure, goal->channel, terms.observed(goal->direction, own));
+    }
   }
 
   const whg1::Graph& graph_;

@@ -21,7 +21,7 @@ Watch watch_for(std::span<const SearchTask> tasks) {
   for (const SearchTask& task : tasks) {
     for (const Goal& goal : task.goals) {
       if (goal.measure.kind == Measure::Kind::terms) watch.terms.insert(goal.measure);
-      if (goal.wants) watch.wanted_sums.emplace(std::pair(goal.measure, goal.channel), goal);
+      if (goal.clipping) watch.wanted_sums.emplace(std::pair(goal.measure, goal.channel), goal);
     }
     for (const WantedValues& wanted : task.wanted)
       watch.wanted.emplace(wanted.measure.node, wanted);

@@ -41,7 +41,7 @@ class ExtremeSearch {
     }
     if (!at_bound(score(evidence)) && move_locally(request, surrogate.variables()))
       evidence.merge(replay_all(request).evidence);
-    if (goal_.wants) scatter(request, surrogate.variables(), evidence);
+    if (goal_.clipping) scatter(request, surrogate.variables(), evidence);
     return evidence;
   }
 
@@ -139,13 +139,16 @@ class ExtremeSearch {
   // An extreme has no term of the other sign. Moves ever more of its elements, to give it some.
   void scatter(whg1::Request& request, std::span<const Variable> variables, Evidence& evidence) {
     constexpr std::size_t moved_one_in = 8;
+    const auto is_best = [](const Observation& seen) {
+      return seen.site->clipping == WrongIn::order_of_weights;
+    };
     // Where the inputs have one sign, this one has the most of both signs.
     evidence.merge(replay_all(filled(Pattern::greatest)).evidence);
     const double rounds =
         std::clamp(attempt_.work / attempt_.geometry.work, 2.0, least_local_moves);
     for (std::size_t round = 0;
          round < static_cast<std::size_t>(rounds) && !attempt_.effort.expired() &&
-         evidence.wanted_seen(goal_.measure, goal_.channel).empty();
+         std::ranges::none_of(evidence.wanted_seen(goal_.measure, goal_.channel), is_best);
          ++round) {
       for (const Variable& variable : variables) {
         if (attempt_.random.one_in(moved_one_in << (attempt_.number % 4)))

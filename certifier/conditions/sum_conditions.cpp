@@ -1,51 +1,12 @@
 // Whether a mode can add up the products of a conv or conv_transpose.
+#include "certifier/conditions/channel_sum.hpp"
 #include "certifier/conditions/conditions.hpp"
 #include "certifier/conditions/requant_conditions.hpp"
 
 namespace wai::audit {
 namespace {
 
-using bounds::Direction;
-
 constexpr std::size_t most_weights_after_time = std::size_t{1} << 16U;
-
-// One channel's sum as the target forms it, after any rewrite.
-struct ChannelSum {
-  std::uint32_t channel;
-  Interval partial;   // of the terms alone
-  Interval finished;  // the same
-  Number bias;        // in the accumulator
-  Number to_t;        // from the finished terms to the model's rq.t
-};
-
-// The end of the range that has the value's sign takes the value.
-Interval with_bias(const Interval& terms, const Number& bias, const Math& math) {
-  return math.sum(terms, with_zero(Interval::point(bias)));
-}
-
-// What a saturating accumulator makes of an element whose terms of one sign add up to `sum`, if it
-// takes those first. Nothing unless that changes the result.
-std::optional<reason::Clipped> clipping(const reason::Reached& reached, const ChannelSum& own,
-                                        const TwoRoundings& model, const Number& sum,
-                                        const Number& rest) {
-  const bool is_up = sum > 0 || (sum == 0 && own.bias > 0);
-  if (is_up ? rest > 0 : rest < 0) return std::nullopt;
-  const Math math;
-  const Interval& range = reached.limit.range();
-  const Interval ends = with_bias(Interval::between(sum, rest), own.bias, math);
-  const auto [first, later] = is_up ? std::pair(ends.hi, ends.lo) : std::pair(ends.lo, ends.hi);
-  const auto result = [&](const Number& total) {
-    return model.model_result(math.add(math.subtract(total, own.bias), own.to_t), math);
-  };
-  const Number right = result(math.add(first, later));
-  // The rest may be clipped in its turn, and the result must change either way.
-  const Interval total = math.offset(clamped(Interval::point(first), range), later);
-  const Number wrong = result(clamped(total, range).lo);
-  if (range.holds(first) || wrong == right || result(total.lo) == right || math.saturated())
-    return std::nullopt;
-  return reason::Clipped{
-      {reached.what, reached.limit, reached.proved, Interval::point(first)}, later, right, wrong};
-}
 
 class SumJudge {
  public:
@@ -163,7 +124,7 @@ class SumJudge {
     // A bias that is too large is the cause, where the terms alone would fit.
     if (!all.fails() || !limit.admits(partial)) all.require(judge_accumulator(sum, limit, bias));
     if (mode_.overflow != Overflow::saturate) return {doubted(std::move(all))};
-    const Interval reach = math_.offset(limit.range(), math_.subtract(sum.to_t, sum.bias));
+    const Interval reach = sum.as_t(limit.range(), math_);
     return {doubted(std::move(all)), reach};
   }
 
@@ -202,8 +163,8 @@ class SumJudge {
       return judgement;
 
     // Only the target forms this sum, and only the measure of its terms says where.
-    Judgement by_terms =
-        saturates ? judge_saturating(what, sum, limit) : node_.within(what, limit, from_terms(sum));
+    Judgement by_terms = saturates ? judge_saturating(node_, what, limit, sum, from_terms(sum))
+                                   : node_.within(what, limit, from_terms(sum));
     if (judgement.fails() && !by_terms.fails() && !saturates) {
       judgement.tasks = std::move(by_terms.tasks);
       return judgement;
@@ -223,52 +184,6 @@ class SumJudge {
     } else if (offset_ == 0 && (value > 0) == (model_bias > 0) && value != 0) {
       value += model_bias;
     }
-  }
-
-  Judgement judge_saturating(const quantity::Sum& what, const ChannelSum& sum,
-                             const Limit& limit) const {
-    const ChannelValue value = from_terms(sum);
-    const Interval& range = limit.range();
-    const TwoRoundings model =
-        as_in_model(node_, sum_.kernel.value().requant->channel(sum.channel));
-    if (range.holds(0) && (value.proved.lo >= 0 || value.proved.hi <= 0)) {
-      const Interval finished = math_.offset(sum.finished, sum.bias);
-      const Interval lost = value.proved.lo >= 0 ? Interval{range.hi, max(range.hi, finished.hi)}
-                                                 : Interval{min(range.lo, finished.lo), range.lo};
-      if (model.is_constant(math_.offset(lost, math_.subtract(sum.to_t, sum.bias))))
-        return Judgement::met();
-    }
-
-    const reason::Reached reached{what, limit, value.proved, {}};
-    // Where a window clips depends on where it lies, which no file says.
-    const bool can_refute = value.measure && !limit.is_window();
-    if (can_refute) {
-      // The more of the other sign, the more orders of adding go wrong.
-      std::vector<bounds::Observation> all =
-          node_.facts.attained.all_seen(*value.measure, sum.channel);
-      std::ranges::stable_sort(all, std::greater<>(), [](const bounds::Observation& seen) {
-        return min(abs(Number(seen.value)), abs(Number(seen.site->rest)));
-      });
-      for (const bounds::Observation& seen : all) {
-        if (const auto clipped = clipping(reached, sum, model, seen.value, seen.site->rest))
-          return Judgement::refuted(*clipped, clipped->sum.attained.magnitude(),
-                                    {{cause_of(Quantity(what)).key, seen}});
-      }
-    }
-    Judgement open = node_.within(what, limit, value);
-    open.make_undetermined(Doubt::clipping_may_not_show);
-    open.tasks = {{.node = node_.id, .priority = 1}};
-    for (const Direction direction : {Direction::up, Direction::down}) {
-      const bool is_up = direction == Direction::up;
-      if (!can_refute || range.holds(is_up ? value.proved.hi : value.proved.lo)) continue;
-      open.tasks.front().goals.push_back(
-          {*value.measure, sum.channel, direction, is_up ? sum.partial.hi : sum.partial.lo,
-           [reached, sum, model](Int128 own, Int128 rest) {
-             return clipping(reached, sum, model, own, rest).has_value();
-           }});
-    }
-    if (open.tasks.front().goals.empty()) open.tasks.clear();
-    return open;
   }
 
   // Without the weights, each of them may be the widest.

@@ -209,7 +209,9 @@ void compare_with_simulation(const GeneratedGraph& made, const audit::Target& ta
       }
       tally.refuting_rules.insert(node.objections.front().cause.rule.name);
     }
-    ++tally.outcomes[node.outcome];
+    // Where a target has no mode for a node, there is nothing to decide.
+    if (node.holds() || node.objections.front().cause.rule != audit::rules::unstated)
+      ++tally.outcomes[node.outcome];
   }
 }
 

@@ -273,6 +273,30 @@ TEST_CASE("audit: a saturating accumulator is refuted by terms of both signs") {
                  "2 nonzero terms, each a weight × an activation: -127 × 255");
 }
 
+TEST_CASE("audit: the witness of a saturating accumulator goes wrong in the order of the weights") {
+  // With 255 everywhere, it would go wrong only if the negative terms came first.
+  const std::vector<std::int64_t> weights{80, 80, -120, -120};
+  whg1::GraphBuilder builder = dense({0, 255}, weights, {1, 5});
+  builder.graph().inputs.front().max_size = {1, 1};
+  builder.set_policy(builder.last(), whg1::Policy::saturate, {-127, 127});
+  const Result result =
+      audit_of(std::move(builder), "--witness-dir w -o report --target " +
+                                       fixture("target-cases/saturating-16.json").string() +
+                                       "; cat w/*accumulator.json");
+  const json::Document witness(result.out);
+  const std::vector<json::Value> data =
+      witness.root().at("inputs").items().list().at(0).at("data").items().list();
+  std::int64_t exact = 0;
+  std::int64_t held = 0;
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    const std::int64_t term = weights[i] * data.at(i).integer_or_digits();
+    exact += term;
+    held = std::clamp<std::int64_t>(held + term, -32768, 32767);
+  }
+  CHECK(std::clamp<std::int64_t>(held >> 5, -127, 127) !=
+        std::clamp<std::int64_t>(exact >> 5, -127, 127));
+}
+
 TEST_CASE("audit: the witness of an input that wraps is one whose sign changes") {
   // At shift 13 the kernel takes 13 bits. The greatest sum, 9000, would wrap to 808.
   whg1::GraphBuilder builder = dense({0, 100}, {50, 40}, {1073741825, 13, whg1::Rounding::half_up});
