@@ -88,7 +88,9 @@ class SumObjective {
       if (count_ ? potential > 0 : weight != 0)
         objective.terms.push_back({in, inside ? weight : 0, potential});
     });
-    if (count_) keep_greatest(objective.terms, *count_, &Objective::Term::potential);
+    if (count_)
+      objective.terms.resize(
+          greatest_of(std::span(objective.terms), *count_, &Objective::Term::potential).size());
     double potential = 0;
     for (const Objective::Term& term : objective.terms) potential += term.potential;
     std::erase_if(objective.terms, [](const Objective::Term& term) { return term.weight == 0; });

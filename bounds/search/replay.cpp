@@ -2,13 +2,12 @@
 
 #include <tuple>
 
-#include "bounds/search/terms.hpp"
+#include "bounds/search/element_terms.hpp"
 #include "whg1/eval/exact.hpp"
 
 namespace wai::bounds {
 namespace {
 
-using whg1::Exact;
 using whg1::Key;
 
 class OutOfTime : public std::exception {};
@@ -31,80 +30,6 @@ void note(Channels& channels, std::uint32_t channel, Int128 value) {
   if (channels.size() <= slot) channels.resize(slot + 1);
   channels[slot].add(value);
 }
-
-// The terms of one output element, and the sums of them that a measure takes.
-class ElementTerms {
- public:
-  ElementTerms(const Kernel& kernel, const whg1::Tensor& input, const Measure& measure)
-      : kernel_(kernel), input_(input), measure_(measure) {}
-
-  // Throws Overflow, since an offset can put a sum past 128 bits.
-  void move_to(const Element& out) {
-    out_ = out;
-    terms_.clear();
-    in_order_.clear();
-    total_ = 0;
-    for_each_term(
-        kernel_, input_.size, out, [&](std::int64_t weight, const Element& in, bool inside) {
-          const std::int64_t index =
-              (std::int64_t{in.channel} * input_.size.height + in.y) * input_.size.width + in.x;
-          const Exact x =
-              Exact(inside ? input_.data[static_cast<std::size_t>(index)] : 0) + measure_.offset;
-          const Exact product = x * weight;
-          total_ = total_ + product;
-          in_order_.push_back(product.value());
-          if (product.value() != 0)
-            terms_.push_back(
-                {weight, x.value(), inside ? std::optional(in) : std::nullopt, product.value()});
-        });
-  }
-
-  Int128 sum(Direction direction) {
-    Exact sum;
-    for (const SumSite::Term& term : summed(direction)) sum = sum + term.product;
-    return sum.value();
-  }
-  std::span<const Int128> in_order() const { return in_order_; }
-
-  Observation observed(Direction direction, WrongIn clipping = WrongIn::no_order) {
-    const Int128 value = sum(direction);
-    const std::span<SumSite::Term> terms = summed(direction);
-    SumSite site{out_, terms.size(),
-                 std::vector<SumSite::Term>(std::min(terms.size(), SumSite::most_listed)),
-                 (total_ - value).value(), clipping};
-    const auto rank = [](const SumSite::Term& term) {
-      const Element at = term.input.value_or(Element());
-      return std::tuple(-magnitude_of(term), at.channel, at.y, at.x);
-    };
-    std::ranges::partial_sort_copy(terms, site.listed, {}, rank, rank);
-    return {.value = value, .site = std::make_shared<const SumSite>(std::move(site))};
-  }
-
- private:
-  static Int128 magnitude_of(const SumSite::Term& term) {
-    return term.product < 0 ? (-Exact(term.product)).value() : term.product;
-  }
-
-  std::span<SumSite::Term> summed(Direction direction) {
-    if (measure_.count == Measure::finished_sum) return terms_;
-    const auto others = std::ranges::partition(terms_, [&](const SumSite::Term& term) {
-      return (term.product > 0) == (direction == Direction::up);
-    });
-    const std::span<SumSite::Term> own(terms_.begin(), others.begin());
-    if (measure_.count >= own.size()) return own;
-    std::ranges::nth_element(own, own.begin() + static_cast<std::ptrdiff_t>(measure_.count),
-                             std::greater<>(), magnitude_of);
-    return own.first(measure_.count);
-  }
-
-  const Kernel& kernel_;
-  const whg1::Tensor& input_;
-  const Measure& measure_;
-  Element out_;
-  std::vector<SumSite::Term> terms_;  // that are not 0
-  std::vector<Int128> in_order_;
-  Exact total_;
-};
 
 // Watches one decode. What it saw counts only once the decode's end is known.
 class Watcher final : public whg1::Observer {

@@ -22,13 +22,13 @@ void for_each_term(const Kernel& kernel, whg1::Size size, const Element& out, co
   }
 }
 
-// Leaves the `count` greatest, in any order.
+// Moves the `count` greatest to the front, in any order, and gives them.
 template <class T, class Size>
-void keep_greatest(std::vector<T>& items, std::size_t count, const Size& size_of) {
-  if (count >= items.size()) return;
+std::span<T> greatest_of(std::span<T> items, std::size_t count, const Size& size_of) {
+  if (count >= items.size()) return items;
   std::ranges::nth_element(items, items.begin() + static_cast<std::ptrdiff_t>(count),
                            std::greater<>(), size_of);
-  items.resize(count);
+  return items.first(count);
 }
 
 }  // namespace wai::bounds

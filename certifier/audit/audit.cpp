@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "certifier/audit/premises.hpp"
+#include "certifier/audit/siblings.hpp"
 #include "certifier/audit/wording.hpp"
 #include "certifier/bytes/limits.hpp"
 #include "certifier/certificate/certificate.hpp"
@@ -42,28 +43,10 @@ class Auditor {
     if (!is_claimed_)
       summary_.worst_node = {Outcome::undetermined,
                              std::string(rules::nothing_claimed.description)};
-    if (!is_claimed_ || summary_.basis != Basis::model) return;
-    if (!target_.allows_rewrites)
-      summary_.alternatives.emplace_back(Alternative{target_}).target.allows_rewrites = true;
-    for (Target& sibling : siblings_of(target_))
-      summary_.alternatives.push_back({std::move(sibling)});
   }
 
-  // Judges them by what is known already. With no graph to come, a model that holds needs none.
-  void try_alternatives(const GraphFacts& facts, const bounds::Effort& effort, bool is_last_graph) {
-    if (is_last_graph && !summary_.worst_node) return;
-    std::vector<Alternative> holding;
-    for (Alternative& other : summary_.alternatives) {
-      NodeId id;
-      for (; id < facts.certified.nodes.end_id() && !effort.expired(); ++id.value) {
-        const Judgement judgement = judge_node(NodeCase(facts, other.target, id, effort));
-        if (!judgement.holds()) break;
-        other.needs_rewrites = other.needs_rewrites || !judgement.rewrites.empty();
-      }
-      if (id == facts.certified.nodes.end_id()) holding.push_back(std::move(other));
-    }
-    summary_.alternatives = std::move(holding);
-  }
+  bool is_refuted_or_open() const { return is_claimed_ && summary_.worst_node; }
+  void add_siblings(const Siblings& siblings) { summary_.siblings = siblings.sentences(); }
 
   void add_graph(const std::string& graph, const GraphFacts& facts, const Judgements& judgements) {
     report::Chart chart{graph, target_.name};
@@ -172,6 +155,7 @@ report::Report audit_model(const certifier::Model& model, const Claims& claims,
     auditor.add_beside_model(cross_check(certificate, *vendors), &Summary::certificate_fault);
 
   auditor.begin(certificate);
+  Siblings siblings(target);
   const Settings for_each_graph = shared_among(settings, model.roles.size());
   for (std::size_t i = 0; i < model.roles.size(); ++i) {
     const auto& [role, certified] = certificate.roles[i];
@@ -179,10 +163,13 @@ report::Report audit_model(const certifier::Model& model, const Claims& claims,
     Analysis analysis(loaded, *certified, for_each_graph);
     const Judgements judgements = judge_in_rounds(analysis, target, settings.effort);
     auditor.add_graph(role, analysis.facts(), judgements);
-    auditor.try_alternatives(analysis.facts(), settings.effort, i + 1 == model.roles.size());
+    // A later graph may yet fail.
+    if (auditor.is_refuted_or_open() || i + 1 < model.roles.size())
+      siblings.judge(analysis.facts(), settings.effort);
     for (const std::string& caveat : analysis.caveats())
       auditor.add_caveat(fmt::format("Graph {}: {}", role, caveat));
   }
+  if (auditor.is_refuted_or_open()) auditor.add_siblings(siblings);
   if (settings.effort.expired()) auditor.add_caveat(std::string(out_of_time));
   report::Report report = std::move(auditor).finish(&certificate);
   report.facts.push_back({"seed", std::to_string(settings.seed)});

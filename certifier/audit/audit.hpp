@@ -1,7 +1,8 @@
 // audit/ answers whether a model runs exactly on a target, and touches no file. Start at audit.cpp,
 // which gathers the findings. rounds.hpp proves and searches while a condition is open. wording.hpp
 // makes sentences of the objections, premises.hpp of what a "holds" rests on, summary.hpp the
-// headline and the sections, and witness.hpp the files that show a refutation.
+// headline and the sections, and witness.hpp the files that show a refutation. siblings.hpp tries
+// the targets that are nearly the same.
 #pragma once
 
 #include "certifier/analysis/analysis.hpp"

@@ -49,16 +49,6 @@ void add_rewrites(const Summary& summary, report::Report& report) {
   }
 }
 
-std::string alternatives_text(const Summary& summary, const Target& target) {
-  if (!summary.worst_node) return "";
-  std::string text;
-  for (const auto& [other, needs_rewrites] : summary.alternatives) {
-    text += fmt::format(" It would hold{}{}.", other.name == target.name ? "" : " on " + other.name,
-                        needs_rewrites ? " with a compiler's rewrites" : "");
-  }
-  return text;
-}
-
 // All that a "holds" rests on.
 std::string conditions_text(const Summary& summary, const Target& target) {
   const std::size_t count = target.assumptions.size();
@@ -169,7 +159,8 @@ void summarise(const Summary& summary, const Target& target, const report::Certi
                     summary.file, target.name);
   } else {
     const report::Verdict verdict = verdict_of(*certificate);
-    report.headline = headline_of(summary, target, verdict) + alternatives_text(summary, target);
+    report.headline = headline_of(summary, target, verdict);
+    for (const std::string& sentence : summary.siblings) report.headline += ' ' + sentence;
     report.facts.push_back({"set_sha256", certificate->set_digest});
     report.facts.push_back(
         {"standard's verdict", fmt::format("acc32 {}, acc64 {}", verdict.acc32 ? "no" : "yes",

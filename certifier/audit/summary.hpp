@@ -8,12 +8,6 @@ namespace wai::audit {
 // What the audit had to go by.
 enum class Basis : std::uint8_t { model, certificate, trusted_certificate };
 
-// A target that is nearly the audited one.
-struct Alternative {
-  Target target;
-  bool needs_rewrites = false;
-};
-
 struct Summary {
   std::string file;
   Basis basis;
@@ -25,7 +19,8 @@ struct Summary {
   // Of the nodes that hold.
   std::vector<std::string> modes{};
   std::vector<report::Finding> rewrites{};
-  std::vector<Alternative> alternatives{};  // that no node has ruled out
+
+  std::vector<std::string> siblings{};  // on which the model would hold, in sentences
   std::vector<std::string> caveats{};
 };
 

@@ -363,16 +363,4 @@ Target read_target(const certifier::File& file) try {
   throw refusal.in_file(file.name);
 }
 
-std::vector<Target> siblings_of(const Target& target) {
-  const auto family = [](std::string_view name) { return name.substr(0, name.find('-')); };
-  std::vector<Target> siblings;
-  for (const std::string_view name : built_in_names()) {
-    if (!is_built_in(target.name) || name == target.name || family(name) != family(target.name))
-      continue;
-    siblings.push_back(read_target(built_in_target(name)));
-    siblings.back().allows_rewrites = target.allows_rewrites;
-  }
-  return siblings;
-}
-
 }  // namespace wai::audit

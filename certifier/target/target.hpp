@@ -128,7 +128,4 @@ Target read_target(const json::Value& root);
 // The same, with the file's digest and with its name in any Refusal.
 Target read_target(const certifier::File& file);
 
-// The other built-in targets whose name starts with the same word, if this one is built in.
-std::vector<Target> siblings_of(const Target& target);
-
 }  // namespace wai::audit
