@@ -53,9 +53,9 @@ function(wai_unity target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${WAI_UNITY} UNITY_BUILD_MODE GROUP)
 endfunction()
 
-# These hold Boost.Multiprecision, simdjson and CLI11, too slow to compile again with their folders.
+# These hold a large library each, too slow to compile again with their folders.
 set_property(SOURCE bounds/number.cpp certifier/json/tape.cpp certifier/cli/parse.cpp
-             PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+             certifier/import/tflite/file.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
      whg1/*.cpp bounds/*.cpp report/*.cpp certifier/*.cpp)
@@ -76,6 +76,7 @@ target_link_libraries(wai_certify PRIVATE $<BUILD_INTERFACE:Boost::headers> fmt:
 wai_strict_warnings(wai_certify)
 wai_unity(wai_certify)
 include(certifier/target/targets.cmake)
+include(certifier/import/tflite/schema.cmake)
 set_source_files_properties(bounds/weights.cpp bounds/search/float_kernel.cpp
                             PROPERTIES SKIP_PRECOMPILE_HEADERS ON
                             COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)

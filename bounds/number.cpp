@@ -145,6 +145,11 @@ Number Arithmetic::divide(const Number& value, const Number& divisor) {
 }
 
 Number Arithmetic::round(const Number& value, std::uint32_t shift, whg1::Rounding rounding) const {
+  if (rounding == whg1::Rounding::twice) {
+    const Number once = round(value, whg1::first_of_two_shifts, whg1::Rounding::half_up);
+    return round(once < 0 ? subtract(once, 1) : once, shift - whg1::first_of_two_shifts,
+                 whg1::Rounding::half_up);
+  }
   if (rounding > whg1::last_standard_rounding) throw Bug("the standard has no such rounding");
   if (shift == 0 || rounding == whg1::Rounding::floor) return shift_down(value, shift);
   const Number half = Number::power_of_two(shift - 1);

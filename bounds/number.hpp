@@ -76,7 +76,7 @@ class Arithmetic {
   // Both round toward minus infinity. A shift is at most 127, and a divisor is positive.
   static Number shift_down(const Number& value, std::uint32_t shift);
   static Number divide(const Number& value, const Number& divisor);
-  // The specification's R(value, shift, rounding).
+  // The specification's R(value, shift, rounding), or `twice` with a shift past its first.
   Number round(const Number& value, std::uint32_t shift, whg1::Rounding rounding) const;
 
  private:

@@ -10,11 +10,12 @@ using bounds::Profile;
 void add_to_verdict(const CertifiedRole& role, Verdict& verdict) {
   const CertifiedGraph& graph = *role.graph;
   const auto judge = [&](const auto& part, Failure::Part where, std::uint32_t index,
-                         std::string_view op) {
+                         std::string_view op, const NodeSource& source = {}) {
     for (const Profile profile : bounds::profiles) {
       std::optional<Failure>& first = profile == Profile::acc32 ? verdict.acc32 : verdict.acc64;
       if (first) continue;
-      if (auto found = bounds::misfit(part, profile)) first = {role.name, where, index, op, *found};
+      if (auto found = bounds::misfit(part, profile))
+        first = {role.name, where, index, op, *found, source};
     }
   };
   for (std::uint32_t i = 0; i < graph.inputs.size(); ++i)
@@ -24,9 +25,10 @@ void add_to_verdict(const CertifiedRole& role, Verdict& verdict) {
   for (NodeId id; id < graph.nodes.end_id(); ++id.value) {
     const bounds::NodeBounds& node = graph.nodes[id];
     const whg1::OperatorInfo& info = node.info();
-    judge(node, Failure::Part::node, id.value, info.name);
+    judge(node, Failure::Part::node, id.value, info.name, graph.source_of(id));
     if (auto found = misfit_after_policy(node, Profile::acc32); found && !verdict.after_policy)
-      verdict.after_policy = {role.name, Failure::Part::node, id.value, info.name, *found};
+      verdict.after_policy = {role.name, Failure::Part::node, id.value, info.name,
+                              *found,    graph.source_of(id)};
     verdict.divides = verdict.divides || info.divides;
     verdict.takes_root = verdict.takes_root || info.takes_root;
   }
@@ -124,6 +126,31 @@ void write_verdict(JsonWriter& json, const Verdict& verdict) {
 }
 
 }  // namespace
+
+std::shared_ptr<const CertifiedGraph> unexpanded(std::shared_ptr<const CertifiedGraph> graph) {
+  if (graph->sources.empty()) return graph;
+  CertifiedGraph own{graph->digest, graph->inputs, graph->scalars};
+  for (NodeId id; id < graph->nodes.end_id(); ++id.value) {
+    const bounds::NodeBounds& node = graph->nodes[id];
+    if (graph->sources[id].node == own.nodes.end_id()) {
+      own.nodes.add(node);
+      own.sources.add(graph->sources[id]);
+      continue;
+    }
+    // The first keeps its sums and its product, and the last has the rest.
+    bounds::NodeBounds& whole = own.nodes.back();
+    whole.saturated = whole.saturated || node.saturated;
+    whole.outputs = node.outputs;
+    if (node.intermediates.find(whg1::Key::rq_q) == nullptr) continue;
+    bounds::Intermediates merged;
+    for (const auto& [key, interval] : whole.intermediates) {
+      const bool is_rounded = key == whg1::Key::rq_q || key == whg1::Key::rq_y;
+      merged.record(key, {}, is_rounded ? node.intermediates.at(key) : interval);
+    }
+    whole.intermediates = std::move(merged);
+  }
+  return std::make_shared<const CertifiedGraph>(std::move(own));
+}
 
 std::string_view name_of(Failure::Part part) {
   constexpr std::array<std::string_view, 3> names{"input", "scalar", "node"};

@@ -16,12 +16,25 @@ struct CertifiedInput {
   whg1::Policy policy = whg1::Policy::check;
 };
 
+// The node of an imported graph that a certificate's node is expanded from.
+struct NodeSource {
+  NodeId node{};
+  whg1::SharedOrigin origin{};
+};
+
 struct CertifiedGraph {
   std::string digest{};
   std::vector<CertifiedInput> inputs{};
   Table<ScalarId, Range> scalars{};
   bounds::GraphBounds nodes{};
+  // Known only where it is computed from a foreign model, and never written.
+  Table<NodeId, NodeSource> sources{};
+
+  NodeSource source_of(NodeId id) const { return sources.empty() ? NodeSource{id} : sources[id]; }
 };
+
+// The same bounds, for the nodes of the imported graph. Any other graph stays as it is.
+std::shared_ptr<const CertifiedGraph> unexpanded(std::shared_ptr<const CertifiedGraph> graph);
 
 struct CertifiedRole {
   std::string name;
@@ -44,9 +57,11 @@ struct Failure {
   std::uint32_t index;
   std::string_view op;  // of a node
   bounds::Misfit misfit;
+  NodeSource source{};  // of a node
 
+  // As `explain` numbers it.
   std::optional<NodeId> node() const {
-    return where == Part::node ? std::optional(NodeId{index}) : std::nullopt;
+    return where == Part::node ? std::optional(source.node) : std::nullopt;
   }
 };
 

@@ -4,6 +4,7 @@
 
 #include "report/json_writer.hpp"
 #include "report/printable.hpp"
+#include "report/report.hpp"
 #include "whg1/keys.hpp"
 
 namespace wai::report {
@@ -19,6 +20,7 @@ void write_figure(JsonWriter& json, const Figure& figure) {
 
 void write_node(JsonWriter& json, const NodeFigures& node) {
   json.begin_object().key("index").number(node.id.value).key("op").string(node.op);
+  if (node.origin) json.origin(node.origin->op.get());
   if (node.outcome) json.key("outcome").string(name_of(*node.outcome));
   json.key("intermediates").begin_object();
   for (const Figure& figure : node.figures) {
@@ -67,6 +69,23 @@ const Figure& NodeFigures::lead() const {
     return std::tuple(figure.fits, !figure.limit, is_product, !figure.is_sum(),
                       figure.limit ? figure.headroom() : -std::int64_t{figure.tightest().value});
   });
+}
+
+void add_origins(Section& table, std::span<const whg1::SharedOrigin> origins) {
+  if (origins.empty() || !origins.front()) return;
+  std::ranges::find(table.columns, "operator", &Column::title)->title = "step";
+  table.columns.insert(table.columns.begin(),
+                       {{"operator", Column::Kind::number}, {"type"}, {"name"}, {"shape"}});
+  const whg1::ForeignOperator* last = nullptr;
+  for (std::size_t i = 0; i < origins.size(); ++i) {
+    std::vector<std::string> cells(4);
+    if (origins[i] && origins[i]->op.get() != last) {
+      last = origins[i]->op.get();
+      cells = {std::to_string(last->position), last->type, shortened(last->name, 32),
+               whg1::shape_text(last->shape)};
+    }
+    table.rows.at(i).insert(table.rows[i].begin(), cells.begin(), cells.end());
+  }
 }
 
 void write_charts(JsonWriter& json, const std::vector<Chart>& charts) {

@@ -7,10 +7,12 @@
 
 #include "bounds/interval.hpp"
 #include "report/outcome.hpp"
+#include "whg1/origin.hpp"
 
 namespace wai::report {
 
 class JsonWriter;
+struct Section;
 
 struct Figure {
   // What a node has besides its intermediates.
@@ -41,6 +43,9 @@ struct NodeFigures {
   std::string_view op{};
   std::vector<Figure> figures{};     // at least one
   std::optional<Outcome> outcome{};  // of an audit
+  whg1::SharedOrigin origin{};
+
+  std::string words() const { return node_words(id, op, origin); }
 
   // The figure that stands for the node: one that does not fit, else the one with least headroom.
   const Figure& lead() const;
@@ -51,6 +56,10 @@ struct Chart {
   std::string limit_name;
   std::vector<NodeFigures> nodes{};
 };
+
+// For a table whose rows are about these nodes, or null where a row goes on with the one above.
+// If the nodes are imported, it puts their operators first.
+void add_origins(Section& table, std::span<const whg1::SharedOrigin> origins);
 
 // The array that is the member "graphs" of a report in JSON.
 void write_charts(JsonWriter& json, const std::vector<Chart>& charts);

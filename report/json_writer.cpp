@@ -3,6 +3,8 @@
 #include <fmt/compile.h>
 #include <fmt/format.h>
 
+#include "report/printable.hpp"
+
 namespace wai::report {
 
 namespace {
@@ -116,6 +118,12 @@ JsonWriter& JsonWriter::raw(std::string_view json) {
 
 JsonWriter& JsonWriter::interval(const bounds::Interval& value) {
   return begin_object().interval_members(value).end_object();
+}
+
+JsonWriter& JsonWriter::origin(const whg1::ForeignOperator* op) {
+  if (op == nullptr) return *this;
+  key("origin").begin_object().key("operator").number(op->position).key("type").string(op->type);
+  return key("name").string(valid_utf8(op->name)).end_object();
 }
 
 JsonWriter& JsonWriter::interval_members(const bounds::Interval& value) {

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "bounds/interval.hpp"
+#include "whg1/origin.hpp"
 
 namespace wai::report {
 
@@ -32,6 +33,8 @@ class JsonWriter {
 
   // {"bits","hi","lo"}
   JsonWriter& interval(const bounds::Interval& value);
+  // The member "origin", unless it is null.
+  JsonWriter& origin(const whg1::ForeignOperator* op);
   // Those three members, for an object that has further ones.
   JsonWriter& interval_members(const bounds::Interval& value);
 

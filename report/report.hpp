@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "report/chart.hpp"
+#include "whg1/origin.hpp"
 #include "whg1/refusal.hpp"
 
 namespace wai::report {
@@ -39,7 +40,8 @@ struct Finding {
   std::optional<std::string> expected{};
   std::optional<std::string> actual{};
   std::optional<std::string> witness{};
-  std::vector<NodeId> nodes{};  // where it is about several
+  std::vector<NodeId> nodes{};                            // where it is about several
+  std::shared_ptr<const whg1::ForeignOperator> origin{};  // in a foreign model
   // It holds, but the outcome rests on it, so even a format that leaves out passes shows it.
   bool is_condition = false;
 };

@@ -31,6 +31,8 @@ std::string describe(const bounds::Misfit& misfit) {
 }
 
 std::string describe(const Failure& failure) {
+  if (const whg1::SharedOrigin& origin = failure.source.origin)
+    return fmt::format("{}: {}", origin->op->words(), describe(failure.misfit));
   return fmt::format("graph {}, {} {}{}: {}", failure.graph, name_of(failure.where), failure.index,
                      failure.op.empty() ? "" : fmt::format(" ({})", failure.op),
                      describe(failure.misfit));
@@ -43,10 +45,12 @@ std::optional<std::string> describe_widest_accumulator(const Certificate& certif
     for (NodeId id; id < graph->nodes.end_id(); ++id.value) {
       const std::optional<whg1::SumKeys> keys = graph->nodes[id].sum_keys();
       const Bits bits = keys ? graph->nodes[id].intermediates.at(keys->acc).bits() : Bits{};
-      if (bits <= widest) continue;
+      const whg1::SharedOrigin origin = graph->source_of(id).origin;
+      if (bits <= widest || (origin && origin->duty == whg1::Origin::Duty::lowering)) continue;
       widest = bits;
-      words = fmt::format("{} bits ({} of graph {}, node {})", bits.value, name_of(keys->acc), name,
-                          id.value);
+      words = fmt::format(
+          "{} bits ({} of {})", bits.value, name_of(keys->acc),
+          origin ? origin->op->words() : fmt::format("graph {}, node {}", name, id.value));
     }
   }
   return words;
@@ -61,7 +65,8 @@ Finding judge_profile(const Verdict& verdict, bounds::Profile required) {
                                    describe(*failure)),
             .graph = failure->graph,
             .node = failure->node(),
-            .key = failure->misfit.key};
+            .key = failure->misfit.key,
+            .origin = operator_of(failure->source.origin)};
   }
   const Profile strictest = verdict.unmet(Profile::acc32) ? Profile::acc64 : Profile::acc32;
   return {.rule = profile_rule,

@@ -31,6 +31,7 @@ set_tests_properties(reference PROPERTIES SKIP_REGULAR_EXPRESSION "no reference 
 find_program(WAI_PYTHON python3 HINTS /usr/bin)
 add_subdirectory(check)
 add_subdirectory(ci)
+add_subdirectory(import)
 add_subdirectory(inputs)
 add_subdirectory(install)
 add_subdirectory(release)

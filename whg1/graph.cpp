@@ -17,7 +17,22 @@ Range Graph::range_of(const Operand& operand) const {
 }
 
 std::string place_of(NodeId id, const Node& node) {
-  return fmt::format("node {} ({}), byte {}", id.value, name_of(node.op), node.offset);
+  const std::string words = node_words(id, name_of(node.op), node.origin);
+  return node.origin ? words : fmt::format("{}, byte {}", words, node.offset);
+}
+
+Graph before_cuts(Graph graph) {
+  std::erase_if(graph.inputs, [](const Input& input) { return input.is_from_cut; });
+  std::vector<bool> known(graph.tensors.size());
+  const auto is_unknown = [&](TensorId tensor) { return !known[tensor.value]; };
+  for (const Input& input : graph.inputs) known[input.tensor.value] = true;
+  auto node = graph.nodes.begin();
+  for (; node != graph.nodes.end() && std::ranges::none_of(node->inputs, is_unknown); ++node) {
+    for (const TensorId output : node->outputs) known[output.value] = true;
+  }
+  graph.nodes.erase(node, graph.nodes.end());
+  std::erase_if(graph.outputs, is_unknown);
+  return graph;
 }
 
 std::optional<SumKeys> sum_keys_of(const Operator& op) {

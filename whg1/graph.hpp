@@ -5,6 +5,7 @@
 
 #include "whg1/keys.hpp"
 #include "whg1/operators.hpp"
+#include "whg1/origin.hpp"
 
 namespace wai::whg1 {
 
@@ -17,12 +18,6 @@ enum class InputKind : std::uint8_t { data, state };
 
 std::string_view name_of(Policy policy);
 std::string_view name_of(InputKind kind);
-
-struct Size {
-  std::uint32_t height = 0;
-  std::uint32_t width = 0;
-  bool operator==(const Size&) const = default;
-};
 
 struct TensorDecl {
   std::uint32_t channels = 1;
@@ -37,6 +32,7 @@ struct Input {
   InputKind kind = InputKind::data;
   std::uint32_t source = 0;  // the position in the output table that feeds a state input
   std::int64_t initial = 0;
+  bool is_from_cut = false;  // it stands for whatever an operator that was not imported gives
 };
 
 struct Node {
@@ -44,6 +40,7 @@ struct Node {
   std::vector<TensorId> inputs;
   std::vector<TensorId> outputs;
   std::size_t offset = 0;  // of its record in the file
+  SharedOrigin origin{};   // in an imported graph
 };
 
 struct Graph {
@@ -55,6 +52,8 @@ struct Graph {
   Table<NodeId, Node> nodes;
 
   bool sized() const { return inputs.front().max_size.height != 0; }
+  // Such a graph is run only at its maximum size, which is the model's.
+  bool is_imported() const { return !nodes.empty() && nodes.front().origin; }
   // The channel count of one of a node's inputs: the specification's C, or C₂ for position 1.
   std::uint32_t channels_in(const Node& node, std::size_t position = 0) const {
     return tensors[node.inputs.at(position)].channels;
@@ -68,6 +67,10 @@ struct Graph {
 
 // "node 3 (conv), byte 1208", for a refusal.
 std::string place_of(NodeId id, const Node& node);
+
+// What the model's own inputs decide: the graph up to its first node that depends on a cut. Nodes
+// and tensors keep their numbers.
+Graph before_cuts(Graph graph);
 
 // The term and accumulator keys of conv, conv_transpose, gram and apply.
 std::optional<SumKeys> sum_keys_of(const Operator& op);

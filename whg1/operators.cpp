@@ -61,11 +61,13 @@ constexpr auto blank_operators = every_operator(std::make_index_sequence<operato
 
 Requant::Channel Requant::channel(std::uint32_t index) const {
   const auto position = [&](Spread spread) { return spread == Spread::per_channel ? index : 0U; };
+  const auto shift = static_cast<std::uint32_t>(shifts[position(shift_spread)]);
   return {
       .multiplier =
           multiplier_spread == Spread::none ? 1 : multipliers[position(multiplier_spread)],
-      .shift = static_cast<std::uint32_t>(shifts[position(shift_spread)]),
-      .rounding = rounding,
+      .shift = shift,
+      .rounding = rounding == Rounding::twice && shift <= first_of_two_shifts ? Rounding::half_up
+                                                                              : rounding,
       .pre_bias = bias_kind == BiasKind::pre ? biases[index] : 0,
       .post_bias = bias_kind == BiasKind::post ? biases[index] : 0,
   };

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <optional>
+#include <utility>
 #include <variant>
 
 #include "whg1/int_array.hpp"
@@ -10,8 +11,8 @@
 
 namespace wai::whg1 {
 
-// Each enumerator's value is its code in the file. A file may have the first three roundings; the
-// others are those of some hardware.
+// Each enumerator's value is its code in the file. A file may have the first three roundings,
+// and an imported graph `twice` too; the others are those of some hardware.
 enum class Rounding : std::uint8_t {
   floor,
   half_up,
@@ -26,6 +27,9 @@ enum class BiasKind : std::uint8_t { none, pre, post };
 enum class Spread : std::uint8_t { none, shared, per_channel };
 
 constexpr Rounding last_standard_rounding = Rounding::half_even;
+// `twice` is half_up by this many bits, and then half_away by the rest of the shift, if any is
+// left.
+constexpr std::uint32_t first_of_two_shifts = 31;
 constexpr std::array<std::string_view, 8> rounding_names{
     "floor", "half_up", "half_even", "half_away", "to_zero", "double", "float32", "nearest"};
 
@@ -41,6 +45,10 @@ struct Requant {
     Rounding rounding = Rounding::floor;
     std::int64_t pre_bias = 0;
     std::int64_t post_bias = 0;
+    // The bits that the rounding constant is for.
+    std::uint32_t first_shift() const {
+      return rounding == Rounding::twice ? first_of_two_shifts : shift;
+    }
     bool operator==(const Channel&) const = default;
   };
 
@@ -52,9 +60,17 @@ struct Requant {
   IntArray shifts{};
   IntArray biases{};
 
+  // Its rounding is `twice` only if it really rounds twice.
   Channel channel(std::uint32_t index) const;
   // True when no stored array tells the channels apart.
   bool uniform() const;
+};
+
+struct Size {
+  std::uint32_t height = 0;
+  std::uint32_t width = 0;
+
+  bool operator==(const Size&) const = default;
 };
 
 // A convolution's geometry along the height or the width.
@@ -251,5 +267,8 @@ std::optional<Operator> operator_named(std::string_view name);
 
 // The operator's RQ block, or null when it has none.
 const Requant* requant_of(const Operator& op);
+inline Requant* requant_of(Operator& op) {
+  return const_cast<Requant*>(requant_of(std::as_const(op)));
+}
 
 }  // namespace wai::whg1

@@ -21,7 +21,8 @@ Interval requantise(const Interval& t, const whg1::Requant::Channel& rq, const C
   at.record(Key::rq_t, t);
   const Interval p = at.scaled(rq.multiplier, t);
   const bool adds_half = rq.rounding != whg1::Rounding::floor && rq.shift >= 1;
-  at.record(Key::rq_p, {p.lo, at.add(p.hi, adds_half ? Number::power_of_two(rq.shift - 1) : 0)});
+  at.record(Key::rq_p,
+            {p.lo, at.add(p.hi, adds_half ? Number::power_of_two(rq.first_shift() - 1) : 0)});
   const Interval q = at.record(
       Key::rq_q, {at.round(p.lo, rq.shift, rq.rounding), at.round(p.hi, rq.shift, rq.rounding)});
   return at.record(Key::rq_y, at.offset(q, rq.post_bias));

@@ -51,6 +51,12 @@ Geometries::Geometries(const whg1::Graph& graph, const Effort& effort)
       if (const auto* scalar = std::get_if<ScalarId>(&operand)) uses_[*scalar] = use;
     }
   }
+  if (graph.is_imported()) {
+    for (const whg1::Input& input : graph.inputs) followers_.push_back({.fixed = input.max_size});
+    widths_ = heights_ = {1};
+    settle_least();
+    return;
+  }
   const std::vector<std::uint32_t> sides = sides_to_try(graph);
   const std::size_t layouts =
       graph.inputs.size() == 1
@@ -63,9 +69,13 @@ Geometries::Geometries(const whg1::Graph& graph, const Effort& effort)
     if (!known) continue;
     heights_ = valid_sizes(*known, &Size::height, sides);
     widths_ = valid_sizes(*known, &Size::width, sides);
-    least_ = at({}).value_or(Geometry{{}, {}, unaffordable});
-    if (least_.work == unaffordable) heights_.clear();
+    settle_least();
   }
+}
+
+void Geometries::settle_least() {
+  least_ = at({}).value_or(Geometry{{}, {}, unaffordable});
+  if (least_.work == unaffordable) heights_.clear();
 }
 
 // First the inputs in proportion to their maximum sizes, then all alike, then guesses.

@@ -45,6 +45,7 @@ class Geometries {
     std::optional<whg1::Size> fixed{};
   };
 
+  void settle_least();
   void choose_layout(std::size_t attempt, RandomSource& random);
   std::optional<whg1::Size> any_size(std::span<const std::uint32_t> sides) const;
   std::vector<std::uint32_t> valid_sizes(whg1::Size known, std::uint32_t whg1::Size::*axis,

@@ -5,6 +5,16 @@
 namespace wai::bounds {
 namespace {
 
+// The most that rounding adds to the coefficient times the exact quotient. A floor is below that
+// quotient by less than 1, and any other rounding within a half of it. Rounding twice adds the
+// first half, which the second shift makes smaller.
+Int128 rounding_error(const whg1::Requant::Channel& rq, std::int64_t coefficient) {
+  if (rq.rounding == whg1::Rounding::floor) return std::max<std::int64_t>(-coefficient, 0);
+  const Int128 half = (std::abs(coefficient) + 1) / 2;
+  return rq.rounding == whg1::Rounding::twice ? half + (half >> (rq.shift - rq.first_shift())) + 1
+                                              : half;
+}
+
 // Each step keeps this true: objective * 2^fraction_bits <= constant_ + the sum of all forms_.
 class Substitution {
  public:
@@ -95,13 +105,7 @@ class Substitution {
       // The slope was rounded down by less than 1.
       if (!divides(product))
         add_checked(constant_, std::max<std::int64_t>(t.at(form, element).hi, 0));
-      // R is below the exact quotient by less than 1 if it floors, and within a half of it
-      // otherwise.
-      if (!divides(rq.multiplier)) {
-        add_checked(constant_, rq.rounding == whg1::Rounding::floor
-                                   ? std::max<std::int64_t>(-coefficient, 0)
-                                   : (std::abs(coefficient) + 1) / 2);
-      }
+      if (!divides(rq.multiplier)) add_checked(constant_, rounding_error(rq, coefficient));
       add_checked(constant_, Int128{coefficient} * rq.post_bias);
       add_checked(constant_, Int128{slope} * rq.pre_bias);
       return slope;

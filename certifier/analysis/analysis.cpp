@@ -34,8 +34,10 @@ Analysis::Analysis(const whg1::LoadedGraph& loaded, const report::CertifiedGraph
       certified_(certified),
       wiring_(loaded.graph, certified),
       proof_(bounds::prove(loaded, certified.nodes, {}, settings.effort)) {
-  if (meets(loaded.graph, certified.nodes, bounds::Profile::acc64))
-    search_.emplace(loaded.graph, settings.seed, settings.effort);
+  if (std::ranges::any_of(loaded.graph.inputs, &whg1::Input::is_from_cut))
+    before_cuts_ = before_cuts(loaded.graph);
+  if (meets(loaded.graph, certified.nodes, bounds::Profile::acc64) && !searched().nodes.empty())
+    search_.emplace(searched(), settings.seed, settings.effort);
 }
 
 void Analysis::test_proof_against_evidence() const {
@@ -57,8 +59,8 @@ GraphFacts Analysis::facts() const {
   };
   // A search that the time limit cut off says nothing of whether the graph can be run.
   const bool runnable = search_ && (search_->can_run() || settings_.effort.expired());
-  return {certified_, proof_,  search_ ? search_->evidence() : no_evidence_, input_of, &loaded_,
-          &wiring_,   runnable};
+  return {certified_, proof_,   search_ ? search_->evidence() : no_evidence_,   input_of,
+          &loaded_,   &wiring_, runnable ? searched().nodes.end_id() : NodeId()};
 }
 
 void Analysis::tighten(const std::set<NodeId>& nodes, double share) {
@@ -80,8 +82,9 @@ void Analysis::tighten(const std::set<NodeId>& nodes, double share) {
   test_proof_against_evidence();
 }
 
-void Analysis::try_patterns(std::span<const bounds::SearchTask> tasks, std::size_t count) {
-  if (search_) search_->try_patterns(tasks, count, pattern_work * settings_.share);
+void Analysis::try_patterns(std::span<const bounds::SearchTask> tasks, std::size_t count,
+                            double share) {
+  if (search_) search_->try_patterns(tasks, count, pattern_work * share * settings_.share);
   test_proof_against_evidence();
 }
 
@@ -98,7 +101,7 @@ void Analysis::search_widest(const std::set<NodeId>& nodes, double share) {
     const auto widest = std::ranges::max_element(
         certified, {}, [](const bounds::Intermediate& one) { return one.interval.bits(); });
     const std::optional<whg1::SumKeys> sums = whg1::sum_keys_of(loaded_.graph.nodes[id].op);
-    if (widest != certified.end())
+    if (widest != certified.end() && id < searched().nodes.end_id())
       measures.push_back(Measure::of(id, sums ? sums->acc : widest->key));
   }
   if (search_) search_->search_widest(proof_, measures, search_work * share * settings_.share);
@@ -113,6 +116,10 @@ std::vector<std::string> Analysis::caveats() const {
                     "that a longer proof might tighten; the first is node {}.",
                     report::counted(proof_.capped.size(), "node"), proof_.capped.begin()->value));
   }
+  if (before_cuts_)
+    lines.emplace_back(
+        "what depends on a cut is never run, so only its constants can refute a claim.");
+  if (searched().nodes.empty()) return lines;
   if (!search_) {
     lines.emplace_back(
         "it does not meet acc64, so it is never run, and only its constants can refute a claim.");

@@ -38,7 +38,7 @@ class Analysis {
 
   // Linear bounds for these nodes and for all that feeds them.
   void tighten(const std::set<NodeId>& nodes, double share);
-  void try_patterns(std::span<const bounds::SearchTask> tasks, std::size_t count);
+  void try_patterns(std::span<const bounds::SearchTask> tasks, std::size_t count, double share = 1);
   void run_tasks(std::span<const bounds::SearchTask> tasks, std::size_t breadth, double share);
   // Looks for the widest accumulator, or other intermediate, of each of these nodes.
   void search_widest(const std::set<NodeId>& nodes, double share);
@@ -48,13 +48,15 @@ class Analysis {
 
  private:
   void test_proof_against_evidence() const;
+  const whg1::Graph& searched() const { return before_cuts_ ? *before_cuts_ : loaded_.graph; }
 
   const whg1::LoadedGraph& loaded_;
   const Settings& settings_;
   const report::CertifiedGraph& certified_;
   Wiring wiring_;
   bounds::Proof proof_;
-  std::optional<bounds::Search> search_;  // only for a graph that may be run
+  std::optional<whg1::Graph> before_cuts_;  // of a graph that has a cut
+  std::optional<bounds::Search> search_;    // only for a graph that may be run
   bounds::Evidence no_evidence_;
 };
 

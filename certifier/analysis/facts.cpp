@@ -60,7 +60,7 @@ GraphFacts StatedFacts::facts() const {
   const auto input_of = [this](NodeId id, std::size_t position) -> const auto& {
     return inputs_[id].at(position);
   };
-  return {graph_, stated_, none_, input_of, nullptr, nullptr, false};
+  return {graph_, stated_, none_, input_of, nullptr, nullptr, NodeId()};
 }
 
 }  // namespace wai::audit

@@ -31,8 +31,10 @@ struct GraphFacts {
   // Both are null for a certificate alone.
   const whg1::LoadedGraph* model;
   const Wiring* wiring;
-  // False if no decode can be made, so that only constants can refute.
-  bool runnable;
+  // No decode reaches the nodes from here on, so only their constants can refute.
+  NodeId first_not_run;
+
+  bool can_run(NodeId id) const { return id < first_not_run; }
 };
 
 // The facts of a certificate that does not contradict itself, taken on trust.

@@ -29,8 +29,10 @@ void add_accumulator(report::NodeFigures& node, const AccumulatorRange& sums) {
 
 }  // namespace
 
-report::NodeFigures certified_figures(NodeId id, const bounds::NodeBounds& certified) {
-  report::NodeFigures node{id, certified.info().name};
+report::NodeFigures certified_figures(NodeId id, const report::CertifiedGraph& graph) {
+  const bounds::NodeBounds& certified = graph.nodes[id];
+  report::NodeFigures node{
+      .id = id, .op = certified.info().name, .origin = graph.source_of(id).origin};
   for (const auto& [key, interval] : certified.intermediates)
     node.figures.push_back({key, interval});
   const Interval& result = certified.outputs.front().result;

@@ -15,7 +15,7 @@ struct AccumulatorRange {
 };
 
 // Each intermediate, the result, and the output where a saturate policy moves it past the result.
-report::NodeFigures certified_figures(NodeId id, const bounds::NodeBounds& certified);
+report::NodeFigures certified_figures(NodeId id, const report::CertifiedGraph& graph);
 
 void add_tight_figures(report::NodeFigures& node, const GraphFacts& facts);
 

@@ -8,6 +8,7 @@
 #include "certifier/bytes/limits.hpp"
 #include "certifier/certificate/certificate.hpp"
 #include "certifier/conditions/conditions.hpp"
+#include "certifier/target/built_in.hpp"
 #include "report/printable.hpp"
 
 namespace wai::audit {
@@ -16,8 +17,19 @@ namespace {
 using report::Finding;
 
 bool has_claimed_node(const report::CertifiedGraph& graph, const Target& target) {
-  return std::ranges::any_of(
-      graph.nodes, [&](const bounds::NodeBounds& node) { return is_inside_claim(target, node); });
+  for (NodeId id; id < graph.nodes.end_id(); ++id.value) {
+    if (is_inside_claim(target, graph, id)) return true;
+  }
+  return false;
+}
+
+// A copy of the built-in file counts too, unless it was changed.
+Target as_judging(const certifier::Model& model, Target target) {
+  constexpr std::string_view interpreter = "tflite-reference";
+  target.is_own_interpreter = model.set.lowering == "tflite/1" &&
+                              target.sha256 == built_in_target(interpreter).blob->sha256();
+  if (target.is_own_interpreter) target.allows_rewrites = false;
+  return target;
 }
 
 class Auditor {
@@ -45,24 +57,35 @@ class Auditor {
                              std::string(rules::nothing_claimed.description)};
   }
 
+  void add_omissions(const certifier::Omissions& omissions,
+                     const certifier::LeftOutTypes& left_out) {
+    std::vector<Finding> cuts = judge_cuts(omissions, left_out, summary_.file);
+    summary_.cut_types = cut_types(omissions);
+    summary_.has_open_cut = !report::all_hold(cuts);
+    summary_.omissions = omission_notes(omissions);
+    append(summary_.omissions, idle_type_notes(omissions, left_out));
+    append(report_.findings, std::move(cuts));
+  }
+
   bool is_refuted_or_open() const { return is_claimed_ && summary_.worst_node; }
-  void add_siblings(const Siblings& siblings) { summary_.siblings = siblings.sentences(); }
+  void add_siblings(const Siblings& siblings) {
+    summary_.siblings = siblings.sentences(summary_.cut_types.empty() ? "It" : "What is imported");
+  }
 
   void add_graph(const std::string& graph, const GraphFacts& facts, const Judgements& judgements) {
     report::Chart chart{graph, target_.name};
     for (NodeId id; id < judgements.end_id(); ++id.value) {
-      report::NodeFigures& node =
-          chart.nodes.emplace_back(certified_figures(id, facts.certified.nodes[id]));
+      report::NodeFigures& node = chart.nodes.emplace_back(certified_figures(id, facts.certified));
       if (facts.model != nullptr) add_tight_figures(node, facts);
       set_limits(node, target_, judgements[id].sums);
       node.outcome = judgements[id].outcome;
-      add_node(graph, node, judgements[id]);
+      add_node(graph, node, judgements[id], facts.can_run(id));
     }
     if (std::ranges::all_of(judgements, &Judgement::holds))
       report_.findings.push_back(for_graph(graph, nothing_objects(facts)));
-    for (const std::string& sentence : modes_used(judgements, target_))
+    for (const std::string& sentence : modes_used(judgements, facts.certified, target_))
       summary_.modes.push_back(fmt::format("Graph {}: {}", graph, sentence));
-    for (Finding& rewrite : rewrites_used(judgements))
+    for (Finding& rewrite : rewrites_used(judgements, facts.certified))
       summary_.rewrites.push_back(for_graph(graph, std::move(rewrite)));
     report_.charts.push_back(std::move(chart));
   }
@@ -96,21 +119,23 @@ class Auditor {
               "To settle it: audit against a target that lists its operators, or against acc32"};
     }
     const std::size_t count = facts.certified.nodes.size();
+    const std::string all = facts.certified.sources.empty()
+                                ? (count == 1 ? "its " : "all ") + report::counted(count, "node")
+                                : "every imported operator";
     return {
         .rule = rules::exact,
         .outcome = Outcome::holds,
         .message = !has_claimed_node(facts.certified, target_)
                        ? no_sum
-                       : fmt::format("every condition of {} is met at {} {}, {}", target_.name,
-                                     count == 1 ? "its" : "all", report::counted(count, "node"),
+                       : fmt::format("every condition of {} is met at {}, {}", target_.name, all,
                                      facts.model != nullptr ? "for every input"
                                                             : "by the certificate's intervals")};
   }
 
   void add_node(const std::string& graph, const report::NodeFigures& node,
-                const Judgement& judgement) {
+                const Judgement& judgement, bool is_run) {
     if (judgement.holds()) return;
-    const Wording wording{target_, node, judgement.outcome, summary_.basis != Basis::model};
+    const Wording wording{target_, node, judgement.outcome, summary_.basis != Basis::model, is_run};
     if (!summary_.worst_node || judgement.outcome > summary_.worst_node->first)
       summary_.worst_node = {judgement.outcome,
                              wording.cause_for_headline(judgement.objections.at(0))};
@@ -140,8 +165,9 @@ std::vector<Finding> cross_check(const report::Certificate& own, const certifier
 
 }  // namespace
 
-report::Report audit_model(const certifier::Model& model, const Claims& claims,
-                           const Target& target, Witnesses witnesses, const Settings& settings) {
+report::Report audit_model(const certifier::Model& model, const Claims& claims, const Target& named,
+                           Witnesses witnesses, const Settings& settings) {
+  const Target target = as_judging(model, named);
   const auto& vendors = claims.vendors_certificate;
   const report::Certificate certificate = certify(
       model, vendors ? text_at(vendors->document->root(), "set_sha256") : claims.set_digest);
@@ -154,11 +180,13 @@ report::Report audit_model(const certifier::Model& model, const Claims& claims,
   if (vendors)
     auditor.add_beside_model(cross_check(certificate, *vendors), &Summary::certificate_fault);
 
+  auditor.add_omissions(model.omissions(), claims.left_out);
   auditor.begin(certificate);
   Siblings siblings(target);
   const Settings for_each_graph = shared_among(settings, model.roles.size());
   for (std::size_t i = 0; i < model.roles.size(); ++i) {
-    const auto& [role, certified] = certificate.roles[i];
+    const std::string& role = certificate.roles[i].name;
+    const auto certified = unexpanded(certificate.roles[i].graph);
     const whg1::LoadedGraph loaded = model.roles[i].load();
     Analysis analysis(loaded, *certified, for_each_graph);
     const Judgements judgements = judge_in_rounds(analysis, target, settings.effort);

@@ -9,6 +9,7 @@
 #include "certifier/audit/summary.hpp"
 #include "certifier/audit/witness.hpp"
 #include "certifier/model/model.hpp"
+#include "certifier/model/omissions.hpp"
 
 namespace wai::audit {
 
@@ -17,6 +18,7 @@ struct Claims {
   std::string set_digest{};
   std::vector<report::Finding> judged{};                 // those of its set.json
   std::optional<certifier::File> vendors_certificate{};  // parsed
+  certifier::LeftOutTypes left_out{};
 };
 
 // Each throws a Refusal that names the file.

@@ -34,18 +34,24 @@ std::map<Premise, std::vector<NodeId>> nodes_by(const Judgements& judgements,
   return nodes;
 }
 
-std::string nodes_text(std::span<const NodeId> nodes) {
-  std::vector<std::uint32_t> named;
-  for (const NodeId id : nodes.first(std::min(nodes.size(), most_nodes_named)))
-    named.push_back(id.value);
+// Those of a foreign model are named by their operators.
+std::string nodes_text(std::span<const NodeId> nodes, const report::CertifiedGraph& graph) {
+  const bool is_imported = !graph.sources.empty();
+  std::set<std::uint32_t> numbers;
+  for (const NodeId id : nodes)
+    numbers.insert(is_imported ? graph.sources[id].origin->op->position : id.value);
+  const std::size_t named = std::min(numbers.size(), most_nodes_named);
   return fmt::format(
-      "node{} {}{}", nodes.size() == 1 ? "" : "s", fmt::join(named, ", "),
-      nodes.size() > named.size() ? fmt::format(" and {} more", nodes.size() - named.size()) : "");
+      "{}{} {}{}", is_imported ? "operator" : "node", numbers.size() == 1 ? "" : "s",
+      fmt::join(numbers.begin(), std::next(numbers.begin(), static_cast<std::ptrdiff_t>(named)),
+                ", "),
+      numbers.size() > named ? fmt::format(" and {} more", numbers.size() - named) : "");
 }
 
 }  // namespace
 
-std::vector<std::string> modes_used(const Judgements& judgements, const Target& target) {
+std::vector<std::string> modes_used(const Judgements& judgements,
+                                    const report::CertifiedGraph& graph, const Target& target) {
   std::vector<std::string> sentences;
   for (const auto& [use, nodes] : nodes_by(judgements, &Judgement::uses)) {
     sentences.push_back(fmt::format(
@@ -54,22 +60,24 @@ std::vector<std::string> modes_used(const Judgements& judgements, const Target& 
         use.shortens_multiplier ? " and a shortened multiplier" : "",
         use.is_other_rounding || use.shortens_multiplier ? ", which gives the model's results,"
                                                          : "",
-        nodes_text(nodes)));
+        nodes_text(nodes, graph)));
   }
   return sentences;
 }
 
-std::vector<report::Finding> rewrites_used(const Judgements& judgements) {
+std::vector<report::Finding> rewrites_used(const Judgements& judgements,
+                                           const report::CertifiedGraph& graph) {
   std::vector<report::Finding> findings;
   for (const auto& [rewrite, nodes] : nodes_by(judgements, &Judgement::rewrites)) {
     const auto& [key, description] = rewrite_words.at(static_cast<std::size_t>(rewrite));
     findings.push_back({.rule = rules::rewrite,
                         .outcome = Outcome::holds,
                         .message = fmt::format("the compiler must make this rewrite at {}: {}",
-                                               nodes_text(nodes), description),
+                                               nodes_text(nodes, graph), description),
                         .node = nodes.front(),
                         .key = std::string(key),
                         .nodes = nodes,
+                        .origin = operator_of(graph.source_of(nodes.front()).origin),
                         .is_condition = true});
   }
   return findings;

@@ -6,9 +6,11 @@
 namespace wai::audit {
 
 // A sentence for each mode and rounding, which names its nodes.
-std::vector<std::string> modes_used(const Judgements& judgements, const Target& target);
+std::vector<std::string> modes_used(const Judgements& judgements,
+                                    const report::CertifiedGraph& graph, const Target& target);
 
 // A finding for each rewrite, which holds and names its nodes.
-std::vector<report::Finding> rewrites_used(const Judgements& judgements);
+std::vector<report::Finding> rewrites_used(const Judgements& judgements,
+                                           const report::CertifiedGraph& graph);
 
 }  // namespace wai::audit

@@ -35,7 +35,11 @@ class Rounds {
   Judgements run() && {
     judge();
     if (!tasks_.empty()) run_tasks(1, 0.05);
-    analysis_.try_patterns(tasks_, tasks_.empty() ? 4 : 3 * bounds::pattern_count);
+    // With no task only a figure is at stake, and an imported graph has no smaller size to be run
+    // at.
+    const bool is_brief = tasks_.empty() && analysis_.facts().model->graph.is_imported();
+    analysis_.try_patterns(tasks_, tasks_.empty() ? 4 : 3 * bounds::pattern_count,
+                           is_brief ? 0.1 : 1);
     judge();
     std::set<NodeId> to_tighten = nodes_to_tighten();
     const std::set<NodeId> over_limit = nodes_over_limit();
@@ -77,12 +81,12 @@ class Rounds {
       Judgement now = judge_node(NodeCase(facts, target_, id, effort_));
       if (!is_open && contradict(old, now))
         throw Bug(fmt::format("node {} was both proved and refuted", id.value));
-      if (is_open && now.fails() && !facts.runnable) by_constants_alone_.insert(id);
+      if (is_open && now.fails() && !facts.can_run(id)) by_constants_alone_.insert(id);
       if (is_open || now.outcome == old.outcome) old = std::move(now);
       if (!old.tasks.empty()) has_tasks_.insert(id);
-      append(tasks_, std::exchange(old.tasks, {}));
+      if (facts.can_run(id)) append(tasks_, std::move(old.tasks));
+      old.tasks.clear();
     }
-    if (!facts.runnable) tasks_.clear();
   }
 
   // Where the certified accumulator does not fit, a reader wants to know how near the truth comes.
@@ -91,7 +95,8 @@ class Rounds {
     std::set<NodeId> ids;
     for (NodeId id; id < nodes_.end_id(); ++id.value) {
       const std::optional<whg1::SumKeys> keys = facts.certified.nodes[id].sum_keys();
-      if (!keys || (!target_.profile && !nodes_[id].sums)) continue;
+      if (!keys || serves_lowering(facts.certified, id) || (!target_.profile && !nodes_[id].sums))
+        continue;
       const Limit limit =
           target_.profile ? target_.limit_on(keys->acc).value() : nodes_[id].sums.value().limit;
       // Without its bias, or after a rewrite, the accumulator is not the sum that is certified.
@@ -108,11 +113,12 @@ class Rounds {
   // node to a smaller remedy.
   std::set<NodeId> nodes_to_tighten() {
     std::set<NodeId> ids;
-    const bool runnable = analysis_.facts().runnable;
+    const GraphFacts facts = analysis_.facts();
     for (NodeId id; id < nodes_.end_id(); ++id.value) {
       const auto hangs_on_intervals = [&](const Objection& one) {
         const report::Rule& rule = one.cause.rule;
-        if (nodes_[id].fails()) return rule == rules::accumulator || (!runnable && one.channel);
+        if (nodes_[id].fails())
+          return rule == rules::accumulator || (!facts.can_run(id) && one.channel);
         return rule != rules::unstated && rule != rules::saturated;
       };
       if (std::ranges::any_of(nodes_[id].objections, hangs_on_intervals) || might_shed_rewrites(id))

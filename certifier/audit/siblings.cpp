@@ -35,10 +35,11 @@ void Siblings::judge(const GraphFacts& facts, const bounds::Effort& effort) {
   left_ = std::move(holding);
 }
 
-std::vector<std::string> Siblings::sentences() const {
+std::vector<std::string> Siblings::sentences(std::string_view subject) const {
   std::vector<std::string> sentences;
   for (const auto& [target, is_same, needs_rewrites] : left_) {
-    sentences.push_back(fmt::format("It would hold{}{}.", is_same ? "" : " on " + target.name,
+    sentences.push_back(fmt::format("{} would hold{}{}.", subject,
+                                    is_same ? "" : " on " + target.name,
                                     needs_rewrites ? " with a compiler's rewrites" : ""));
   }
   return sentences;

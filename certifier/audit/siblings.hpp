@@ -15,7 +15,7 @@ class Siblings {
   // Drops each that the facts so far do not prove this graph to hold on.
   void judge(const GraphFacts& facts, const bounds::Effort& effort);
   // A sentence for each that is left, once every graph is judged.
-  std::vector<std::string> sentences() const;
+  std::vector<std::string> sentences(std::string_view subject) const;
 
  private:
   struct Sibling {

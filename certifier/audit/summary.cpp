@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "certifier/include/wai/certify.hpp"
+#include "certifier/model/omissions.hpp"
 #include "report/printable.hpp"
 #include "report/verdict.hpp"
 
@@ -25,7 +26,12 @@ report::Section headroom_section(const report::Chart& chart) {
                                       number("headroom"),
                                       {"outcome"}},
                           .charted = true};
+  std::vector<whg1::SharedOrigin> origins;
   for (const report::NodeFigures& node : chart.nodes) {
+    if (node.origin && node.origin->duty == whg1::Origin::Duty::lowering &&
+        node.outcome == Outcome::holds)
+      continue;
+    origins.push_back(node.origin);
     const report::Figure& lead = node.lead();
     section.rows.push_back({std::to_string(node.id.value), std::string(node.op),
                             std::string(lead.name()), lead.bits_text(lead.attained),
@@ -34,6 +40,7 @@ report::Section headroom_section(const report::Chart& chart) {
                             lead.limit ? std::to_string(lead.headroom()) : "-",
                             std::string(name_of(node.outcome.value()))});
   }
+  add_origins(section, origins);
   return section;
 }
 
@@ -91,14 +98,23 @@ std::string verdict_on_nodes(const Summary& summary, const Target& judged,
   const std::string& file = summary.file;
   const std::string target = judged.name + (judged.allows_rewrites ? "" : " as it stands");
   const bool is_of_model = summary.basis == Basis::model;
+  const std::string left_out = summary.cut_types.empty() || summary.has_open_cut
+                                   ? ""
+                                   : fmt::format("With {} left out, ", summary.cut_types);
+  if (!summary.worst_node && summary.has_open_cut) {
+    return fmt::format(
+        "It is not known whether {} runs exactly on {}: {} cannot be imported. What is imported "
+        "does{}",
+        file, target, summary.cut_types, conditions_text(summary, judged));
+  }
   if (!summary.worst_node) {
     const bool is_trusted =
         summary.basis == Basis::trusted_certificate && !summary.certificate_fault;
     const std::string conditions = conditions_text(summary, judged);
     return (is_of_model
                 ? fmt::format(
-                      "{} runs exactly on {}, as that target is described, for every input{}", file,
-                      target, conditions)
+                      "{}{} runs exactly on {}, as that target is described, for every input{}",
+                      left_out, file, target, conditions)
                 : fmt::format(
                       "{} the certificate {} is true, its model runs exactly on {}{}; its "
                       "intervals are unverified{}",
@@ -108,15 +124,16 @@ std::string verdict_on_nodes(const Summary& summary, const Target& judged,
   }
   const auto& [outcome, cause] = *summary.worst_node;
   if (outcome == Outcome::fails)
-    return fmt::format("{} does not run exactly on {}: {}", file, target, cause);
+    return fmt::format("{}{} does not run exactly on {}: {}", left_out, file, target, cause);
   if (!is_of_model && failure) {
     return fmt::format(
         "The certificate {} cannot settle whether its model runs exactly on {}: the standard's "
         "verdict is no ({}), but only the weights can show whether it really overflows",
         file, target, describe(*failure));
   }
-  return fmt::format("It is not known whether {}{} runs exactly on {}: {}",
-                     is_of_model ? "" : "the model behind ", file, target, cause);
+  return fmt::format("{}{}t is not known whether {}{} runs exactly on {}: {}", left_out,
+                     left_out.empty() ? 'I' : 'i', is_of_model ? "" : "the model behind ", file,
+                     target, cause);
 }
 
 std::string headline_of(const Summary& summary, const Target& target,
@@ -143,8 +160,10 @@ void summarise(const Summary& summary, const Target& target, const report::Certi
   for (const report::Chart& chart : report.charts)
     report.sections.push_back(headroom_section(chart));
   add_rewrites(summary, report);
-  for (const auto& [title, lines] : {std::pair("Modes and roundings used", summary.modes),
-                                     {"What the target assumes", target.assumptions}}) {
+  for (const auto& [title, lines] :
+       {std::pair(std::string(certifier::omissions_title), summary.omissions),
+        {"Modes and roundings used", summary.modes},
+        {"What the target assumes", target.assumptions}}) {
     if (!lines.empty())
       report.sections.push_back({.title = title, .lines = lines, .is_in_every_format = true});
   }

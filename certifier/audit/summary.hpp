@@ -22,6 +22,11 @@ struct Summary {
 
   std::vector<std::string> siblings{};  // on which the model would hold, in sentences
   std::vector<std::string> caveats{};
+
+  // Of a foreign model.
+  std::string cut_types{};
+  bool has_open_cut = false;  // that is not left out
+  std::vector<std::string> omissions{};
 };
 
 // Adds the headline, the sections and the facts. `certificate` is null if it could not be read.

@@ -4,6 +4,7 @@
 
 #include <locale>
 
+#include "certifier/run/foreign.hpp"
 #include "certifier/run/request.hpp"
 #include "report/printable.hpp"
 
@@ -13,7 +14,8 @@ namespace {
 constexpr std::size_t most_files = 1000;
 constexpr std::size_t most_bytes = std::size_t{1} << 28U;
 
-std::string witness_text(std::string_view graph, NodeId node, std::span<const Shown> shown) {
+std::string witness_text(const report::Finding& finding, std::span<const Shown> shown,
+                         const certifier::Foreign* foreign) {
   std::string text;
   report::JsonWriter json(text);
   const bool several = shown.size() > 1 || shown.front().observation.decode > 0;
@@ -23,14 +25,20 @@ std::string witness_text(std::string_view graph, NodeId node, std::span<const Sh
       json.begin_object();
       if (decode == observation.decode)
         json.key("graph")
-            .string(graph)
+            .string(finding.graph.value())
             .key("node")
-            .number(other_node.value_or(node).value)
+            .number(other_node.value_or(finding.node.value()).value)
             .key("key")
             .string(key)
             .key("value")
-            .decimal(observation.value);
-      certifier::write_request_members(json, observation.trial->at(decode));
+            .decimal(observation.value)
+            .origin(finding.origin.get());
+      const whg1::Request& request = observation.trial->at(decode);
+      if (foreign != nullptr) {
+        write_decode_members(json, decode_of(*foreign, request), certifier::Shapes::any);
+      } else {
+        write_decode_members(json, certifier::decode_of(request), certifier::Shapes::of_graph);
+      }
       json.end_object();
     }
   }
@@ -48,6 +56,19 @@ std::string stem_of(const report::Finding& finding) {
 
 }  // namespace
 
+std::optional<std::string> Witnesses::save_as(const std::string& stem, const std::string& text,
+                                              const Shown& first) {
+  std::optional<std::string> path = save_(stem + ".json", text);
+  if (!path || !foreign_) return path;
+  const certifier::Decode decode = decode_of(*foreign_, first.observation.trial->front());
+  for (std::size_t k = 0; k < decode.inputs.size(); ++k) {
+    const std::optional<std::string> npy = runtime_input(foreign_->inputs[k], decode.inputs[k]);
+    if (npy && !save_(fmt::format("{}.input-{}.npy", stem, k), *npy)) return std::nullopt;
+    bytes_ += npy.value_or("").size();
+  }
+  return path;
+}
+
 void Witnesses::add(std::span<const Shown> shown, report::Finding& finding) {
   if (shown.empty()) return;
   if (!save_ || files_ >= most_files || bytes_ >= most_bytes) {
@@ -60,15 +81,19 @@ void Witnesses::add(std::span<const Shown> shown, report::Finding& finding) {
   const std::size_t per_file = shown.front().observation.trial->size() == 1 ? shown.size() : 1;
   const std::string stem = stem_of(finding);
   for (; !shown.empty(); shown = shown.subspan(per_file)) {
-    const std::string text = witness_text(*finding.graph, *finding.node, shown.first(per_file));
+    const std::string text = witness_text(finding, shown.first(per_file), foreign_.get());
     std::optional<std::string> path;
     while (!path) {
       const std::size_t ordinal = ++names_tried_[stem];
-      path = save_(ordinal == 1 ? stem + ".json" : fmt::format("{}-{}.json", stem, ordinal), text);
+      path =
+          save_as(ordinal == 1 ? stem : fmt::format("{}-{}", stem, ordinal), text, shown.front());
     }
     finding.message += fmt::format("{} wai-certify run {} --input {} --trace",
                                    finding.witness ? " ;" : ". To replay it:", model_words_,
                                    report::shell_word(*path));
+    if (foreign_)
+      finding.message += fmt::format(" ; your own interpreter takes {}.input-0.npy",
+                                     path->substr(0, path->rfind('.')));
     finding.witness = finding.witness.value_or(*path);
     ++files_;
     bytes_ += text.size();

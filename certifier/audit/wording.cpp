@@ -84,7 +84,9 @@ struct NameOf {
   Named operator()(const quantity::Written& one) const {
     return {
         one.clamp ? format("the output, after node {} has clamped it,", one.clamp->value)
-                  : "the output",
+        : one.zero_point != 0
+            ? format("the output, before its zero point {} is added,", one.zero_point)
+            : "the output",
         format("a kernel that writes {} bits, or a saturate policy on the node's output", needed)};
   }
   Named operator()(const quantity::Scalar& one) const {
@@ -111,6 +113,9 @@ struct NameOf {
     return {format("at shift {}, rq.t times {}{}", one.scale.shift, one.scale.multiplier.decimal(),
                    one.has_constant ? ", with or without the rounding constant," : ""),
             format("a requantiser with a product of {} bits", needed)};
+  }
+  Named operator()(const quantity::BeforeZeroPoint& one) const {
+    return {format("rq.y, to which the kernel adds the zero point {} in 32 bits,", one.zero_point)};
   }
   Named operator()(const quantity::RequantOutput&) const {
     return {"rq.q", format("a requantiser with an output of {} bits", needed)};
@@ -241,11 +246,13 @@ struct WordsFor {
   }
 
   static std::string rounding_remedy(const TwoRoundings& two) {
-    if (two.shortened && two.target == two.wanted())
+    if (two.shortened && two.rounds_alike())
       return format("a wider multiplier, or a model quantised with multiplier {}",
                     text_of(*two.shortened));
-    return format("a target that rounds {}, once{}", name_of(two.model),
-                  two.shortened ? ", and keeps the whole multiplier" : "");
+    return format(
+        "a target that rounds {}{}",
+        two.model == Rounding::twice ? "twice (double)" : format("{}, once", name_of(two.model)),
+        two.shortened ? ", and keeps the whole multiplier" : "");
   }
 
   // What the two sides do otherwise: the model's, and the target's.
@@ -257,7 +264,7 @@ struct WordsFor {
               format("the target's {} (multiplier {}, shift {}{})", name_of(two.target),
                      two.scale.multiplier.decimal(), two.scale.shift, lowered)};
     }
-    const bool rounds_alike = two.target == two.model;
+    const bool rounds_alike = two.target == two.model && two.rounds_alike();
     const auto rounding = [&](Rounding own) {
       return rounds_alike ? "" : format(" and {}", name_of(own));
     };
@@ -319,6 +326,18 @@ struct WordsFor {
   Words operator()(const reason::Unlisted& one) const {
     return {format("the target does not say whether it supports {}", one.op),
             format("ask the vendor, and list {} under \"operators\" in the target file", one.op)};
+  }
+
+  Words operator()(const reason::UnlistedTable&) const {
+    return {"it is a table of 256 results, and the target does not say that it can look one up",
+            "ask the vendor, and if it can, list lut16 as supported in the target file"};
+  }
+
+  Words operator()(const reason::UnstatedDivision&) const {
+    return {
+        "the target's requantisation is not shown to divide this sum exactly, and the target does "
+        "not say how else it takes an average",
+        "ask the vendor how an average pool divides, or compare that operator on the hardware"};
   }
 
   Words operator()(const reason::Unstated& one) const {
@@ -428,17 +447,18 @@ std::string mode_text(const Target& target, std::size_t mode) {
 
 report::Finding Wording::finding_of(const Objection& objection) const {
   const Words first = std::visit(WordsFor{is_of_certificate}, objection.reasons.at(0));
-  report::Finding finding{
-      .rule = objection.cause.rule,
-      .outcome = outcome,
-      .message = format("node {} ({}){}: {}", node.id.value, node.op, place_of(objection, target),
-                        clauses_of(objection, {is_of_certificate})),
-      .node = node.id,
-      .expected = first.expected,
-      .actual = first.actual};
+  report::Finding finding{.rule = objection.cause.rule,
+                          .outcome = outcome,
+                          .message = format("{}{}: {}", node.words(), place_of(objection, target),
+                                            clauses_of(objection, {is_of_certificate})),
+                          .node = node.id,
+                          .expected = first.expected,
+                          .actual = first.actual,
+                          .origin = operator_of(node.origin)};
   if (!objection.cause.key.empty()) finding.key = objection.cause.key;
   if (objection.sum_needs) {
-    finding.remedy = format("What would mend it at node {}: {}", node.id.value,
+    finding.remedy = format("What would mend it at {} {}: {}", node.origin ? "operator" : "node",
+                            node.origin ? node.origin->op->position : node.id.value,
                             remedy_for(*objection.sum_needs));
   } else if (!first.remedy.empty()) {
     const bool is_tie = std::holds_alternative<reason::UnknownTie>(objection.reasons.front());
@@ -446,6 +466,8 @@ report::Finding Wording::finding_of(const Objection& objection) const {
         (is_question(objection) || is_tie ? "To settle it: " : "What would mend it: ") +
         first.remedy;
   }
+  if (node.origin && !is_run && outcome == report::Outcome::undetermined && !is_question(objection))
+    finding.message += ". No input of the model reaches this node here, so none could show it";
   if (!objection.shown.empty() && objection.shown.front().observation.site)
     finding.message += terms_of(*objection.shown.front().observation.site);
   for (const auto& [mode, rule] : objection.modes_that_fail_sooner)
@@ -458,7 +480,7 @@ std::string Wording::cause_for_headline(const Objection& objection) const {
   const report::Rule& rule = objection.cause.rule;
   const bool is_certain = outcome == report::Outcome::fails || is_question(objection) ||
                           rule == rules::saturated || rule == rules::time_limit;
-  return format("at node {} ({}) {}{}", node.id.value, node.op,
+  return format("at {} {}{}", node.origin ? node.origin->op->words() : node.words(),
                 is_certain ? "" : "it is neither proved nor refuted that ", rule.description);
 }
 

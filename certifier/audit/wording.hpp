@@ -14,6 +14,7 @@ struct Wording {
   const report::NodeFigures& node;
   report::Outcome outcome;
   bool is_of_certificate;
+  bool is_run;  // false if no decode reaches the node
 
   report::Finding finding_of(const Objection& objection) const;
   // "at node 2 (conv) a sum overflows the accumulator"

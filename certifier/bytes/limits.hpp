@@ -12,6 +12,11 @@ constexpr std::size_t members = 65536;
 // Of a path, a member's name or a set's name. Linux opens no longer path.
 constexpr std::size_t name_bytes = 4095;
 constexpr std::size_t layers = 500'000;
+// Of the graph that a foreign file is imported as: so many bytes, and so many for each of the
+// file's.
+constexpr std::size_t imported_bytes = std::size_t{256} << 20U;
+constexpr std::size_t imported_per_byte = 4;
+constexpr std::size_t foreign_axes = 16;
 // Of certificate text, for the roles whose file an earlier role has too.
 constexpr std::size_t repeated_bytes = std::size_t{64} << 20U;
 // Of graph bytes, for the roles past the first `free_uses` that name one file.

@@ -55,7 +55,7 @@ std::string widening(const Finding& width) {
 std::string lost_profile(const Differences& found, const report::Failure& failure,
                          Profile profile) {
   for (const Finding& width : found.widths) {
-    if (width.graph == failure.graph && width.node == failure.node() &&
+    if (width.graph == failure.graph && failure.node() && width.node == NodeId{failure.index} &&
         width.key == failure.misfit.key)
       return fmt::format("{} and no longer meets {}", widening(width), name_of(profile));
   }

@@ -108,7 +108,12 @@ std::vector<Finding> differences_from(const report::Certificate& recomputed, con
   }
   append(findings, std::move(found.findings));
   if (findings.empty()) throw Bug("two certificates differ, and no difference was found");
-  for (Finding& finding : findings) finding.file = file.name;
+  for (Finding& finding : findings) {
+    finding.file = file.name;
+    if (const report::CertifiedGraph& first = *recomputed.roles.front().graph;
+        finding.node && *finding.node < first.sources.end_id())
+      finding.origin = first.sources[*finding.node].origin->op;
+  }
   return findings;
 } catch (const Refusal& refusal) {
   throw refusal.in_file(file.name);
@@ -134,6 +139,13 @@ LoneCertificate check_alone(const File& file) try {
     // Writing it again derives `bits`, `k_c`, `fits` and the verdict anew.
     if (!is_written_as(*lone.stated, document->text()))
       append(lone.findings, differences(*lone.stated, *document, Source::itself).findings);
+    if (lowering_of(lone.stated->lowering, "").is_foreign() &&
+        lone.stated->roles.front().name == partial_role) {
+      lone.findings.push_back({.rule = not_imported_rule,
+                               .outcome = Outcome::undetermined,
+                               .message = "its graph is partial: some operator of its model was "
+                                          "not imported, and only the model can say which"});
+    }
   }
   if (auto layout = layout_fault(*document)) lone.findings.push_back(std::move(*layout));
   for (Finding& finding : lone.findings) finding.file = file.name;

@@ -264,6 +264,15 @@ std::optional<Finding> broken_set_of_graphs(const report::Certificate& stated) {
   return contradiction("/set_sha256", "set_sha256 does not follow from the digests of the graphs");
 }
 
+std::optional<Finding> broken_foreign_role(const report::Certificate& stated) {
+  if (!stated.capability.empty())
+    return contradiction("/capability", "a foreign model has no capability");
+  const std::string& name = stated.roles.front().name;
+  if (stated.roles.size() == 1 && (name == whole_role || name == partial_role)) return std::nullopt;
+  return contradiction("/graphs", fmt::format("{} gives one graph, named {} or {}", stated.lowering,
+                                              whole_role, partial_role));
+}
+
 std::optional<Finding> broken_roles(const report::Certificate& stated, const Lowering& lowering) {
   std::vector<std::string_view> roles;
   for (const Lowering::RoleRow& role : lowering.roles) roles.push_back(role.name);
@@ -279,7 +288,9 @@ std::vector<Finding> broken_relations(const report::Certificate& stated) {
   const Lowering& lowering = lowering_of(stated.lowering, stated.capability);
   const bool is_lowered = !lowering.roles.empty();
   std::vector<Finding> findings;
-  if (auto broken = is_lowered ? broken_roles(stated, lowering) : broken_set_of_graphs(stated)) {
+  if (auto broken = lowering.is_foreign() ? broken_foreign_role(stated)
+                    : is_lowered          ? broken_roles(stated, lowering)
+                                          : broken_set_of_graphs(stated)) {
     findings.push_back(std::move(*broken));
   }
   const bool has_its_roles = is_lowered && findings.empty();

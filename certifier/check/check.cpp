@@ -76,6 +76,23 @@ std::string tally(const std::vector<Finding>& findings) {
   return text;
 }
 
+void add_omissions(const std::vector<Pair>& pairs, const LeftOutTypes& left_out,
+                   report::Report& report) {
+  report::Section section{.title = std::string(omissions_title), .is_in_every_format = true};
+  Omissions all;
+  for (const Pair& pair : pairs) {
+    if (!pair.model || !pair.model->recomputed) continue;
+    const Omissions& own = pair.model->recomputed->omissions;
+    for (const std::string& note : omission_notes(own))
+      section.lines.push_back(pair.model->subject + ": " + note);
+    append(all.operators, own.operators);
+  }
+  append(section.lines, idle_type_notes(all, left_out));
+  if (!section.lines.empty()) report.sections.push_back(std::move(section));
+  if (all.has_cut() && flags_to_leave_out(all, left_out).empty())
+    report.headline += fmt::format(", with {} left out", cut_types(all));
+}
+
 // An update reads everything twice.
 void refuse_pipes(const CheckOptions& options) {
   std::vector<Path> paths = options.paths;
@@ -121,6 +138,7 @@ report::Report check(const CheckOptions& options, Files& files) {
   report.headline =
       fmt::format("{}: {}", name_of(outcome),
                   outcome == Outcome::holds ? what_holds(pairs) : tally(report.findings));
+  add_omissions(pairs, options.left_out, report);
   if (options.update) add_updates(updates, report);
   return report;
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "bounds/profile.hpp"
+#include "certifier/model/omissions.hpp"
 #include "certifier/set/set.hpp"
 #include "certifier/system/files.hpp"
 #include "report/report.hpp"
@@ -17,6 +18,7 @@ struct CheckOptions {
   bounds::Profile required = bounds::Profile::acc64;
   std::optional<Path> root{};
   std::vector<std::string> excluded{};
+  LeftOutTypes left_out{};
   std::optional<std::string> capability{};  // of each model that does not say its own
   Listing listing = Listing::space;         // where neither a claim nor a certificate decides it
   bool update = false;

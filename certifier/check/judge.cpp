@@ -85,6 +85,7 @@ class Judge {
       claim.line = line_in_manifest(claim.rule == rules::set_digest ? "set_sha256" : "roles");
       claim.pointer = model_->pointer + claim.pointer.value_or("");
     }
+    append(findings_, judge_cuts(recomputed.omissions, options_.left_out, model_name()));
     add(std::move(claims), remedy);
     add(std::move(differences), remedy);
   }
@@ -140,9 +141,9 @@ class Judge {
     const LoneCertificate lone = check_alone(certificate_->file);
     const bool is_consistent = lone.findings.empty();
     for (const Finding& finding : lone.findings) {
-      const bool ran_out = finding.outcome == Outcome::undetermined &&
-                           finding.rule == rules::certificate_consistency;
-      add({finding}, ran_out ? remedies_.for_model_to_decide() : remedies_.for_contradiction());
+      const bool needs_model =
+          finding.outcome == Outcome::undetermined && finding.rule != rules::certificate_reading;
+      add({finding}, needs_model ? remedies_.for_model_to_decide() : remedies_.for_contradiction());
     }
 
     const bool is_accepted =

@@ -48,6 +48,7 @@ std::string Remedies::update_command() const {
   if (model.is_given && !pair_.is_guess) command += " --set " + path_word(*options_.model);
   if (options_.root) command += " --root " + path_word(*options_.root);
   for (const std::string& glob : options_.excluded) command += " --exclude " + shell_word(glob);
+  for (const std::string& type : options_.left_out) command += " --leave-out " + shell_word(type);
   if (options_.listing != Listing::space)
     command += fmt::format(" --listing {}", name_of(options_.listing));
   if (options_.capability) command += " --capability " + shell_word(*options_.capability);

@@ -162,9 +162,10 @@ class Updater {
   void write_certificate(const FoundModel& model, const std::string& text) {
     const std::optional<std::string> name = model.certificate_name();
     if (!name) {
-      throw Refusal(model.kind == FileKind::index
-                        ? "the entry has no \"name\" to give its certificate"
-                        : "only a set.json, X.set.json or X.whg1 has a name for its certificate");
+      throw Refusal(
+          model.kind == FileKind::index
+              ? "the entry has no \"name\" to give its certificate"
+              : "only a set.json, X.set.json, X.whg1 or X.tflite has a name for its certificate");
     }
 
     if (name->find_first_of(std::string_view("/\\\0", 3)) != std::string::npos ||

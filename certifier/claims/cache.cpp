@@ -33,7 +33,8 @@ Recomputed CertificateCache::recompute(const OpenedSet& opened, Listing listing)
           verdict_,
           digests,
           claimed,
-          opened.listed ? claims_->judge(set, *opened.listed, listing) : JudgedClaims()};
+          opened.listed ? claims_->judge(set, *opened.listed, listing) : JudgedClaims(),
+          model_->omissions()};
 }
 
 }  // namespace wai::certifier

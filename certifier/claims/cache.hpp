@@ -15,6 +15,7 @@ struct Recomputed {
   SetDigests digests;
   std::optional<Listing> claimed_listing;  // if a claimed digest holds
   JudgedClaims claims;
+  Omissions omissions;
 
   // The listing that its certificate must carry: the claimed one, else that of `stated_digest`.
   Listing listing_for(std::string_view stated_digest, Listing otherwise) const {

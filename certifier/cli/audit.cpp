@@ -44,6 +44,13 @@ audit::SaveWitness witness_saver(const Arguments& arguments, Files& files) {
   };
 }
 
+// A witness shows a node that depends on no cut, and `run` must be told to leave those out.
+std::string replay_words(const certifier::Model& model, const Arguments& arguments) {
+  const std::string flags =
+      flags_to_leave_out(model.omissions(), arguments.values(leave_out_option));
+  return model_words(arguments) + (flags.empty() ? "" : ' ' + flags);
+}
+
 report::Report audited(const Arguments& arguments, Files& files) {
   allow_one_standard_input({arguments.operands.front(), arguments.value(target_option),
                             arguments.value(certificate_option)});
@@ -68,9 +75,12 @@ report::Report audited(const Arguments& arguments, Files& files) {
   const certifier::Model model(opened.set);
   const audit::Claims claims{opened.claimed_digest(),
                              judge_claims(model, opened, certifier::Listing::space, files).findings,
-                             vendors_certificate(arguments, files)};
+                             vendors_certificate(arguments, files),
+                             arguments.values(leave_out_option)};
   return audit_model(model, claims, target,
-                     {model_words(arguments), witness_saver(arguments, files)}, settings);
+                     {replay_words(model, arguments), witness_saver(arguments, files),
+                      model.roles.front().imported},
+                     settings);
 }
 
 report::Outcome run_audit(const Arguments& arguments, Files& files) {
@@ -84,11 +94,14 @@ Command audit_command() {
   return {
       "audit",
       "Prove or refute that a model runs exactly on some hardware",
-      {"MODEL", "A set.json, a folder that holds one, a WHG1 file, or a certificate alone"},
+      {"MODEL",
+       "A .tflite file, a WHG1 file, a set.json, a folder that holds one, or a certificate alone"},
       {target_option, no_rewrites_option, certificate_option, trust_option, witness_option,
-       time_limit_option, seed_option, format_option(), output_option, capability_option,
-       root_option},
-      {{"wai-certify audit set.json --target acc32",
+       time_limit_option, seed_option, format_option(), output_option, leave_out_option,
+       capability_option, root_option},
+      {{"wai-certify audit model.tflite --target cmsis-nn",
+        "Learn whether a model runs exactly with those kernels"},
+       {"wai-certify audit set.json --target acc32",
         "Learn whether any input really overflows 32 bits"},
        {"wai-certify audit net.whg1 --target acme.json --witness-dir w --format html -o audit.html",
         "Audit a vendor's claim, and keep the inputs that refute it"},

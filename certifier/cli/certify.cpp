@@ -57,6 +57,16 @@ void print_claims(const certifier::JudgedClaims& claims, const std::string& mode
           : fmt::format("  if the change is meant: wai-certify check {} --update", model));
 }
 
+void print_omissions(const certifier::Omissions& omissions, const certifier::LeftOutTypes& left_out,
+                     std::span<const report::Finding> cuts) {
+  for (const std::string& note : omission_notes(omissions)) print_message("  " + note);
+  for (const std::string& note : idle_type_notes(omissions, left_out)) print_message("  " + note);
+  for (const report::Finding& cut : cuts)
+    print_message((cut.outcome == Outcome::holds ? "  " : "undetermined: ") + cut.message);
+  if (!report::all_hold(cuts))
+    print_message("  to accept that, add " + flags_to_leave_out(omissions, left_out));
+}
+
 void print_unmet(const report::Finding& unmet, Profile required, const std::string& model) {
   print_message(fmt::format("fails: {} is required and not met", name_of(required)));
   print_message(fmt::format("  to see why: wai-certify explain {}{}", model,
@@ -87,30 +97,36 @@ Outcome run_certify(const Arguments& arguments, certifier::Files& files) {
   const report::Verdict verdict = verdict_of(certificate);
   const Profile required = std::min(required_profile(arguments), opened.required_profile());
   const report::Finding profile = judge_profile(verdict, required);
+  const certifier::LeftOutTypes left_out = arguments.values(leave_out_option);
+  const std::vector<report::Finding> cuts = judge_cuts(model.omissions(), left_out, model.set.file);
   if (!arguments.has(quiet_option)) {
     print_verdict(model.set.file, certificate, verdict);
+    print_omissions(model.omissions(), left_out, cuts);
     print_claims(claims, model_words(arguments));
     if (profile.outcome != Outcome::holds) print_unmet(profile, required, model_words(arguments));
   }
   report::Report all{.findings = claims.findings};
   all.findings.push_back(profile);
+  append(all.findings, cuts);
   return all.outcome();
 }
 
 }  // namespace
 
 Command certify_command() {
-  return {"certify",
-          "Write a model's canonical wai-ops/1 certificate",
-          {"MODEL", model_help},
-          {output_option, require_option, emit_option, listing_option, capability_option,
-           root_option, quiet_option},
-          {{"wai-certify set.json -o cert.json", "Certify a parameter set"},
-           {"wai-certify decoder.whg1 --require acc32 > decoder.cert.json",
-            "Certify a graph, and exit 1 unless it fits 32-bit accumulators"},
-           {"wai-certify model.wam --capability wai.audio.example",
-            "Certify the lone member of a set"}},
-          run_certify};
+  return {
+      "certify",
+      "Write a model's canonical wai-ops/1 certificate",
+      {"MODEL", model_help},
+      {output_option, require_option, emit_option, leave_out_option, listing_option,
+       capability_option, root_option, quiet_option},
+      {{"wai-certify set.json -o cert.json", "Certify a parameter set"},
+       {"wai-certify model.tflite -o model.cert.json", "Certify a quantised TensorFlow Lite model"},
+       {"wai-certify decoder.whg1 --require acc32 > decoder.cert.json",
+        "Certify a graph, and exit 1 unless it fits 32-bit accumulators"},
+       {"wai-certify model.wam --capability wai.audio.example",
+        "Certify the lone member of a set"}},
+      run_certify};
 }
 
 }  // namespace wai::cli

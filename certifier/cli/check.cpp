@@ -30,6 +30,7 @@ report::Outcome run_check(const Arguments& arguments, certifier::Files& files) {
       .required = required_profile(arguments),
       .root = arguments.given(root_option),
       .excluded = arguments.values(exclude_option),
+      .left_out = arguments.values(leave_out_option),
       .capability = arguments.given(capability_option),
       .listing = chosen_listing(arguments),
       .update = arguments.has(update_option)};
@@ -53,7 +54,7 @@ Command check_command() {
       {"PATH", "A certificate, a model, an index, or a folder to search for all three",
        Operands::Count::at_least_one},
       {set_option, no_model_option, require_option, root_option, exclude_option, update_option,
-       capability_option, listing_option, format_option(), output_option},
+       leave_out_option, capability_option, listing_option, format_option(), output_option},
       {{"wai-certify check .", "Verify every model and certificate of a repository"},
        {"wai-certify check models --update", "Bring the certificates up to date after a change"},
        {"wai-certify check vendor.cert.json --no-model --require acc32",

@@ -18,7 +18,8 @@ report::Report explained(const Arguments& arguments, certifier::Files& files) {
   try {
     if (file.content.kind() != certifier::FileKind::certificate) {
       const certifier::OpenedSet opened = open_named_set(file, arguments, files);
-      return explain_model(certifier::Model(opened.set), opened.claimed_digest(), choice,
+      return explain_model(certifier::Model(opened.set), opened.claimed_digest(),
+                           arguments.values(leave_out_option), choice,
                            tight ? std::optional(settings) : std::nullopt);
     }
     if (tight) throw Refusal("it is a certificate, and --tight needs the weights; name the model");
@@ -38,9 +39,11 @@ report::Outcome run_explain(const Arguments& arguments, certifier::Files& files)
 Command explain_command() {
   return {"explain",
           "Show each node's bits against both profiles, and where they come from",
-          {"MODEL", "A set.json, a folder that holds one, a WHG1 file, or a certificate"},
+          {"MODEL",
+           "A .tflite file, a WHG1 file, a set.json, a folder that holds one, or a certificate"},
           {node_option, tight_option, time_limit_option, seed_option,
-           format_option(ReportKind::document), output_option, capability_option, root_option},
+           format_option(ReportKind::document), output_option, leave_out_option, capability_option,
+           root_option},
           {{"wai-certify explain set.json", "List every intermediate's width"},
            {"wai-certify explain set.json --node 6", "See why node 6 has its width"},
            {"wai-certify explain set.json --tight --format html -o bits.html",

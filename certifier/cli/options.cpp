@@ -72,9 +72,9 @@ bounds::Profile required_profile(const Arguments& arguments) {
 
 std::string model_words(const Arguments& arguments) {
   std::string words = report::shell_word(arguments.operands.front());
-  for (const Option& option : {capability_option, root_option}) {
-    if (arguments.has(option))
-      words += fmt::format(" {} {}", option.name, report::shell_word(arguments.value(option)));
+  for (const Option& option : {capability_option, root_option, leave_out_option}) {
+    for (const std::string& value : arguments.values(option))
+      words += fmt::format(" {} {}", option.name, report::shell_word(value));
   }
   return words;
 }

@@ -5,6 +5,7 @@
 #include "certifier/analysis/analysis.hpp"
 #include "certifier/cli/command.hpp"
 #include "certifier/disk/open.hpp"
+#include "certifier/model/omissions.hpp"
 #include "whg1/eval/decoder.hpp"
 
 namespace wai::cli {
@@ -16,7 +17,7 @@ Number number_in(const Option& option, const std::string& text);
 // Naming a model
 
 constexpr std::string_view model_help =
-    "A set.json, a folder that holds one, a WHG1 file, or - for standard input";
+    "A .tflite file, a WHG1 file, a set.json, a folder that holds one, or - for standard input";
 
 inline const Option root_option{
     "--root", "DIR",
@@ -24,6 +25,12 @@ inline const Option root_option{
     "default the Git work tree, or else the set's own folder"};
 inline const Option capability_option{
     "--capability", "NAME", "The capability of a lone .whm, .wam, .wmb or int_synth.json"};
+inline const Option leave_out_option{.name = "--leave-out",
+                                     .value = "TYPE",
+                                     .help =
+                                         "Accept that a .tflite model's operators of this type, if "
+                                         "they cannot be imported, are not judged",
+                                     .use = Option::Use::repeatable};
 inline const Option listing_option{
     "--listing",
     "STYLE",
@@ -40,7 +47,7 @@ certifier::OpenedSet open_named_set(const certifier::NamedFile& file, const Argu
                                     certifier::Files& files);
 certifier::Listing chosen_listing(const Arguments& arguments);
 bounds::Profile required_profile(const Arguments& arguments);
-// The first operand, with its --capability and --root, as it would stand in a command to run next.
+// The first operand, with the options that open it, as it would stand in a command to run next.
 std::string model_words(const Arguments& arguments);
 void allow_one_standard_input(const std::vector<std::string>& paths);
 

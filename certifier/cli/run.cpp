@@ -41,7 +41,7 @@ const Option result_option{"--output",
                            {},
                            "-o"};
 
-RunInput read_input(const Arguments& arguments, certifier::Files& files) {
+RunInput read_input(const Arguments& arguments, certifier::Shapes shapes, certifier::Files& files) {
   whg1::ScalarValues scalars;
   for (const std::string& text : arguments.values(scalar_option)) {
     scalars.add(number_in<std::int64_t>(scalar_option, text));
@@ -49,7 +49,7 @@ RunInput read_input(const Arguments& arguments, certifier::Files& files) {
   std::vector<certifier::File> inputs;
   for (const std::string& path : arguments.values(input_option))
     inputs.push_back(files.read_argument(path));
-  return read_run_input(inputs, scalars);
+  return read_run_input(inputs, scalars, shapes);
 }
 
 void check_usage(const Arguments& arguments) {
@@ -59,11 +59,25 @@ void check_usage(const Arguments& arguments) {
   allow_one_standard_input(named);
 }
 
+void check_cuts(const certifier::Model& model, const Arguments& arguments) {
+  const certifier::LeftOutTypes left_out = arguments.values(leave_out_option);
+  for (const std::string& note : idle_type_notes(model.omissions(), left_out))
+    print_message("note: " + note);
+  for (const report::Finding& cut : judge_cuts(model.omissions(), left_out, model.set.file)) {
+    if (cut.outcome == Outcome::holds) continue;
+    throw Refusal(fmt::format("{} is not imported, so the model cannot be run. To compute only "
+                              "what depends on no such operator, add {}",
+                              cut.origin->words(), flags_to_leave_out(model.omissions(), left_out)))
+        .in_file(model.set.file);
+  }
+}
+
 // Sends each decode's result where the options ask.
 class Results {
  public:
-  Results(const Arguments& arguments, certifier::Files& files)
+  Results(const Arguments& arguments, certifier::Shapes shapes, certifier::Files& files)
       : arguments_(arguments),
+        shapes_(shapes),
         files_(files),
         file_(arguments.value(result_option)),
         file_is_npy_(report::lower_case(file_).ends_with(".npy")) {}
@@ -101,7 +115,7 @@ class Results {
   bool holds_back() const { return file_ != "-" && !file_is_npy_; }
 
   void count_held(const Decoded& decoded) {
-    for (const whg1::Tensor& output : decoded.outputs) held_elements_ += output.data.size();
+    for (const certifier::Array& output : decoded.outputs) held_elements_ += output.data.size();
     if (const UInt128 limit = cost_limit(arguments_).output_elements; held_elements_ > limit) {
       throw Refusal(fmt::format("it would hold more than {} output elements; raise --max-output, "
                                 "or redirect standard output",
@@ -117,13 +131,14 @@ class Results {
     if (decoded.refusal) {
       json.key("refuse").string(name_of(decoded.refusal->code.value()));
     } else if (!file_is_npy_) {
-      certifier::write_tensors(json.key("outputs"), decoded.outputs);
+      certifier::write_arrays(json.key("outputs"), decoded.outputs, shapes_);
     }
     json.end_object();
     lines_ += '\n';
   }
 
   const Arguments& arguments_;
+  certifier::Shapes shapes_;
   certifier::Files& files_;
   std::string file_;
   bool file_is_npy_;
@@ -137,18 +152,19 @@ Outcome run_model(const Arguments& arguments, certifier::Files& files) {
 
   const certifier::Model model(
       open_named_set(read_named_file(arguments.operands.front(), files), arguments, files).set);
-  const RunInput input = read_input(arguments, files);
-  const whg1::LoadedGraph loaded =
-      load_to_run(chosen_role(model.roles, arguments.given(role_option), input, model.set.file));
+  check_cuts(model, arguments);
+  const auto shapes = model.set.is_foreign ? certifier::Shapes::any : certifier::Shapes::of_graph;
+  const RunInput input = read_input(arguments, shapes, files);
+  certifier::Runner runner(
+      chosen_role(model.roles, arguments.given(role_option), input, model.set.file), limit);
 
-  Results results(arguments, files);
-  results.expect(input.decodes.size(), loaded.graph.outputs.size());
-  whg1::Decoder decoder(loaded.graph, limit);
+  Results results(arguments, shapes, files);
+  results.expect(input.decodes.size(), runner.outputs());
   std::size_t completed = 0;
   for (std::size_t i = 0; i < input.decodes.size(); ++i) {
-    certifier::Trace trace(loaded.graph);
+    certifier::Trace trace(runner.graph());
     certifier::Trace* wanted_trace = arguments.has(trace_option) ? &trace : nullptr;
-    const Decoded decoded = decode(decoder, input, i, wanted_trace);
+    const Decoded decoded = runner.decode(input, i, wanted_trace);
     if (decoded.refusal) print_message("refused: " + decoded.refusal->message());
     if (!decoded.refusal) ++completed;
     results.add(i, decoded, wanted_trace);
@@ -160,16 +176,16 @@ Outcome run_model(const Arguments& arguments, certifier::Files& files) {
 }  // namespace
 
 Command run_command() {
-  return {
-      "run",
-      "Run a graph exactly, on inputs in JSON or .npy",
-      {"MODEL", model_help},
-      {input_option, scalar_option, role_option, trace_option, result_option, npy_option,
-       capability_option, root_option, max_operations_option, max_memory_option, max_output_option},
-      {{"wai-certify run decoder.whg1 --input latent.npy -o image.npy", "Run a NumPy array"},
-       {"wai-certify run set.json --input witness.json --trace",
-        "Replay a witness, and see what each intermediate reached"}},
-      run_model};
+  return {"run",
+          "Run a model exactly, on inputs in JSON or .npy",
+          {"MODEL", model_help},
+          {input_option, scalar_option, role_option, trace_option, result_option, npy_option,
+           leave_out_option, capability_option, root_option, max_operations_option,
+           max_memory_option, max_output_option},
+          {{"wai-certify run decoder.whg1 --input latent.npy -o image.npy", "Run a NumPy array"},
+           {"wai-certify run set.json --input witness.json --trace",
+            "Replay a witness, and see what each intermediate reached"}},
+          run_model};
 }
 
 }  // namespace wai::cli

@@ -39,13 +39,7 @@ Judgement judge_profile(const NodeCase& node) {
   // The accumulator is the cause of what follows it.
   const auto others = std::ranges::stable_partition(
       all.objections, [](const Objection& one) { return one.cause.rule == rules::accumulator; });
-  for (Objection& objection : std::span(all.objections.begin(), others.begin())) {
-    const whg1::SumKeys keys = node.certified.sum_keys().value();
-    Interval terms;
-    for (const bounds::ChannelProof& run : node.proof.runs)
-      terms = hull(terms, run.sum ? run.sum->partial : node.proved(run, keys.acc));
-    objection.sum_needs = {tensor, node.proved(keys.acc), terms, node.proved(keys.term)};
-  }
+  add_sum_needs(node, tensor, {all.objections.begin(), others.begin()});
   return all;
 }
 
@@ -135,11 +129,29 @@ Judgement judge_operator(const Target& target, const whg1::Operator& op) {
 
 }  // namespace
 
+void add_sum_needs(const NodeCase& node, const Limit& limit, std::span<Objection> objections) {
+  for (Objection& objection : objections) {
+    const whg1::SumKeys keys = node.certified.sum_keys().value();
+    Interval terms;
+    for (const bounds::ChannelProof& run : node.proof.runs)
+      terms = hull(terms, run.sum ? run.sum->partial : node.proved(run, keys.acc));
+    objection.sum_needs = {limit, node.proved(keys.acc), terms, node.proved(keys.term)};
+  }
+}
+
 Judgement judge_node(const NodeCase& node) {
   const Target& target = node.target;
+  if (serves_lowering(node.facts.certified, node.id)) {
+    const std::optional<Limit> tensor = target.limit_on_tensors();
+    return tensor ? node.inputs_within(*tensor) : Judgement::nothing_required();
+  }
+  if (target.is_own_interpreter) return judge_in_interpreter(node);
   if (target.profile) return judge_profile(node);
 
   Judgement all = judge_operator(target, node.certified.op.blank());
+  // Hardware that has no table of 16 bits may yet have one of 8.
+  if (node.origin != nullptr && node.is<whg1::Lut16>() && !all.holds())
+    all = Judgement::open(reason::UnlistedTable());
   const bool convolves = node.is<whg1::Conv, whg1::ConvTranspose>();
   if (convolves) all.require(judge_convolution(Convolution(node)));
   if (target.software_operators) {

@@ -1,7 +1,8 @@
 // conditions/ judges the facts of one node against a target. Each condition is written once, for a
 // model and for a certificate alone. Start at conditions.cpp. It leaves a convolution to
 // mode_conditions.cpp, which chooses its modes and then follows the data's way: operands, sums,
-// requantisation, each in the file of that name. node_case.hpp judges one range, judgement.hpp
+// requantisation, each in the file of that name. interpreter_conditions.cpp takes the place of them
+// all for a .tflite model in its own interpreter. node_case.hpp judges one range, judgement.hpp
 // combines the outcomes, and objection.hpp has their reasons.
 #pragma once
 
@@ -13,10 +14,20 @@ namespace wai::audit {
 // Every condition of the target. The graph's inputs and scalars are judged with its first node.
 Judgement judge_node(const NodeCase& node);
 
-// Whether the target says anything about such a node.
-inline bool is_inside_claim(const Target& target, const bounds::NodeBounds& node) {
-  return !target.software_operators || node.sum_keys();
+inline bool serves_lowering(const report::CertifiedGraph& graph, NodeId id) {
+  const whg1::SharedOrigin origin = graph.source_of(id).origin;
+  return origin && origin->duty == whg1::Origin::Duty::lowering;
 }
+
+// Whether the target says anything about such a node.
+inline bool is_inside_claim(const Target& target, const report::CertifiedGraph& graph, NodeId id) {
+  return !target.software_operators || (graph.nodes[id].sum_keys() && !serves_lowering(graph, id));
+}
+
+// For a node of a .tflite model, in place of all other conditions.
+Judgement judge_in_interpreter(const NodeCase& node);
+// Tells each objection to the model's own sum what a wider accumulator would have to hold.
+void add_sum_needs(const NodeCase& node, const Limit& limit, std::span<Objection> objections);
 
 // A conv or conv_transpose. A certificate alone has neither its kernel nor its weights.
 struct Convolution {
@@ -25,6 +36,7 @@ struct Convolution {
   const NodeCase& node;
   whg1::SumKeys keys;
   std::optional<bounds::Kernel> kernel;
+  whg1::SumShape shape;                        // if there is a kernel
   std::vector<bounds::WeightSummary> weights;  // of each output channel
 };
 

@@ -5,18 +5,21 @@ namespace wai::audit {
 namespace {
 
 // A certificate does not tell the kinds of a conv apart.
-std::vector<NodeKind> possible_kinds(const Convolution& sum) {
+std::vector<std::optional<NodeKind>> possible_kinds(const Convolution& sum) {
+  if (sum.node.origin != nullptr && !sum.node.origin->sum) return {std::nullopt};
   if (sum.node.is<whg1::ConvTranspose>()) return {NodeKind::transposed};
   if (!sum.kernel)
     return {NodeKind::dense, NodeKind::matrix, NodeKind::depthwise, NodeKind::grouped};
   const bounds::Kernel& kernel = *sum.kernel;
-  if (kernel.depth != kernel.in_channels) {
+  const auto is_imported_as = [&](whg1::ForeignSum::Kind kind) {
+    return sum.node.origin != nullptr && sum.node.origin->sum->kind == kind;
+  };
+  if (is_imported_as(whg1::ForeignSum::Kind::matrix)) return {NodeKind::matrix};
+  if (kernel.depth != kernel.in_channels || is_imported_as(whg1::ForeignSum::Kind::depthwise)) {
     const bool one_to_one = kernel.depth == 1 && kernel.out_channels == kernel.in_channels;
     return {one_to_one ? NodeKind::depthwise : NodeKind::grouped};
   }
-  const whg1::LoadedGraph& model = *sum.node.facts.model;
-  const bool has_one_position =
-      model.graph.sized() && model.plan[sum.node.parameters->inputs.front()] == whg1::Size{1, 1};
+  const bool has_one_position = sum.node.origin == nullptr && sum.shape.input == whg1::Size{1, 1};
   return {has_one_position && kernel.taps() == 1 && !kernel.pads() ? NodeKind::matrix
                                                                    : NodeKind::dense};
 }
@@ -29,28 +32,48 @@ std::pair<quantity::Written, TensorId> written_by(const NodeCase& node) {
   return {{clamp}, clamp ? node.facts.certified.nodes[*clamp].outputs.front().tensor : own};
 }
 
-// A runtime that picks a kernel by the tensors' types takes the narrowest that holds them.
+Number span_of(const std::optional<Limit>& limit) {
+  return limit ? Math().subtract(limit->range().hi, limit->range().lo) : 0;
+}
+
+std::vector<const Mode*> least_by(std::vector<const Mode*> modes,
+                                  const std::function<Number(const Mode*)>& size_of) {
+  const Number least = size_of(std::ranges::min(modes, {}, size_of));
+  std::erase_if(modes, [&](const Mode* mode) { return size_of(mode) != least; });
+  return modes;
+}
+
+// A runtime that picks a kernel by the tensors' types takes the narrowest that holds them. A
+// foreign file states those types, and that of the bias too.
 std::vector<const Mode*> picked_by_type(const NodeCase& node, std::vector<const Mode*> modes) {
-  const Wiring& wiring = *node.facts.wiring;
-  std::map<Number, std::vector<const Mode*>> by_span;
-  for (const Mode* mode : modes) {
-    if (!mode->activation ||
-        !mode->activation->admits(wiring.certified(node.parameters->inputs.front())) ||
-        (mode->stored && !mode->stored->admits(wiring.certified(written_by(node).second))))
-      continue;
-    const Interval& range = mode->activation->range();
-    by_span[Math().subtract(range.hi, range.lo)].push_back(mode);
-  }
-  return by_span.empty() ? std::move(modes) : std::move(by_span.begin()->second);
+  const whg1::ForeignSum* foreign = node.origin != nullptr ? &node.origin->sum.value() : nullptr;
+  const auto holds = [&](const Limit& limit, TensorId tensor) {
+    return limit.admits(foreign != nullptr ? Interval::of(foreign->type)
+                                           : node.facts.wiring->certified(tensor));
+  };
+  std::vector<const Mode*> holding;
+  std::ranges::copy_if(modes, std::back_inserter(holding), [&](const Mode* mode) {
+    return mode->activation && holds(*mode->activation, node.parameters->inputs.front()) &&
+           (!mode->stored || holds(*mode->stored, written_by(node).second));
+  });
+  if (!holding.empty())
+    modes = least_by(holding, [](const Mode* mode) { return span_of(mode->activation); });
+  if (foreign == nullptr) return modes;
+  return least_by(modes, [&](const Mode* mode) {
+    return foreign->has_32_bit_bias ? span_of(mode->bias) : -span_of(mode->bias);
+  });
 }
 
 // A clamp is left to its own node where the kernel can write the sum's output without it.
-Judgement judge_stored(const NodeCase& node, const Limit& limit) {
+Judgement judge_stored(const NodeCase& node, Limit limit) {
+  const std::int64_t zero_point =
+      node.origin != nullptr && !limit.is_window() ? node.origin->zero_point : 0;
+  if (zero_point != 0) limit = Limit(Math().offset(limit.range(), -zero_point));
   const auto within = [&](const quantity::Written& what, TensorId tensor) {
     return node.all_within(what, limit, Measure::after_policy(tensor),
                            node.facts.proved.tensors[tensor]);
   };
-  Judgement own = within({}, node.certified.outputs.front().tensor);
+  Judgement own = within({{}, zero_point}, node.certified.outputs.front().tensor);
   const auto [what, tensor] = written_by(node);
   if (own.holds() || !what.clamp) return own;
   Judgement clamped = within(what, tensor);
@@ -77,11 +100,15 @@ Judgement judge_mode(const Convolution& sum, const Mode& mode) {
   return in_mode(mode, std::move(all));
 }
 
-Judgement judge_as(const Convolution& sum, NodeKind kind) {
+// The sum of a pool has no kind, and may use any mode for sums.
+Judgement judge_as(const Convolution& sum, std::optional<NodeKind> kind) {
   const NodeCase& node = sum.node;
-  std::vector<const Mode*> modes = node.target.modes_for(kind);
-  if (modes.empty()) return Judgement::open(reason::NoMode{kind});
-  const bool type_decides = node.target.by_type && modes.size() > 1;
+  std::vector<const Mode*> modes;
+  for (const Mode& mode : node.target.modes) {
+    if (kind ? mode.is_for(*kind) : mode.is_for_sums()) modes.push_back(&mode);
+  }
+  if (modes.empty()) return Judgement::open(reason::NoMode{kind.value_or(NodeKind::depthwise)});
+  const bool type_decides = node.target.by_type && kind && modes.size() > 1;
   if (type_decides && sum.kernel) modes = picked_by_type(node, std::move(modes));
   Alternatives ways;
   for (const Mode* mode : modes) {
@@ -95,7 +122,7 @@ Judgement judge_as(const Convolution& sum, NodeKind kind) {
 
 Judgement judge_convolution(const Convolution& sum) {
   std::optional<Judgement> any_kind;
-  for (const NodeKind kind : possible_kinds(sum)) {
+  for (const std::optional<NodeKind> kind : possible_kinds(sum)) {
     Judgement own = judge_as(sum, kind);
     if (!any_kind) {
       any_kind = std::move(own);

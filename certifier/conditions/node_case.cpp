@@ -65,7 +65,8 @@ NodeCase::NodeCase(const GraphFacts& known, const Target& against, NodeId node_i
       id(node_id),
       certified(known.certified.nodes[id]),
       proof(known.proved.nodes[id]),
-      parameters(known.model != nullptr ? &known.model->graph.nodes[id] : nullptr) {}
+      parameters(known.model != nullptr ? &known.model->graph.nodes[id] : nullptr),
+      origin(parameters != nullptr ? parameters->origin.get() : nullptr) {}
 
 Interval NodeCase::proved(const bounds::ChannelProof& run, Key key) const {
   const Interval* own = run.intermediates.find(key);
@@ -146,17 +147,24 @@ Judgement NodeCase::result_within(const Limit& limit) const {
   return all;
 }
 
-Judgement NodeCase::stored_within(const Limit& limit) const {
+Judgement NodeCase::tensor_within(const quantity::Stored& what, const Limit& limit) const {
+  return all_within(what, limit, Measure::after_policy(what.tensor),
+                    facts.proved.tensors[what.tensor]);
+}
+
+Judgement NodeCase::inputs_within(const Limit& limit) const {
   Judgement all = Judgement::nothing_required();
-  const auto judge = [&](const quantity::Stored& what) {
-    all.require(all_within(what, limit, Measure::after_policy(what.tensor),
-                           facts.proved.tensors[what.tensor]));
-  };
   for (const report::CertifiedInput& input :
        facts.certified.inputs | std::views::take(id.value == 0 ? facts.certified.inputs.size() : 0))
-    judge({input.tensor, input.policy, true});
+    all.require(tensor_within({input.tensor, input.policy, true}, limit));
+  return all;
+}
+
+Judgement NodeCase::stored_within(const Limit& limit) const {
+  Judgement all = inputs_within(limit);
   for (const bounds::OutputBounds& output : certified.outputs) {
-    if (output.policy == whg1::Policy::saturate) judge({output.tensor, output.policy, false});
+    if (output.policy == whg1::Policy::saturate)
+      all.require(tensor_within({output.tensor, output.policy, false}, limit));
   }
   return all;
 }

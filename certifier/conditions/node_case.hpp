@@ -31,6 +31,7 @@ class NodeCase {
   const bounds::NodeProof& proof;
   // Null for a certificate alone. A condition that needs it is then undetermined.
   const whg1::Node* const parameters;
+  const whg1::Origin* const origin;  // null unless the node is imported
 
   template <class... Op>
   bool is() const {
@@ -58,6 +59,7 @@ class NodeCase {
   // Each tensor that a policy shapes: the node's saturated outputs and, with the first node, the
   // graph's inputs.
   Judgement stored_within(const Limit& limit) const;
+  Judgement inputs_within(const Limit& limit) const;
   Judgement no_check_can_refuse() const;
 
   // To drive both ends of the input's widest channels.
@@ -69,6 +71,7 @@ class NodeCase {
 
  private:
   bounds::ChannelIntervals results() const;
+  Judgement tensor_within(const quantity::Stored& what, const Limit& limit) const;
 };
 
 Judgement constant_within(const Quantity& what, const Limit& limit, const Number& value);

@@ -40,6 +40,9 @@ struct CauseOf {
     return {rules::requant_product, "rq.p"};
   }
   Cause operator()(const quantity::RequantOutput&) const { return {rules::requant_output, "rq.q"}; }
+  Cause operator()(const quantity::BeforeZeroPoint&) const {
+    return {rules::requant_output, "rq.y"};
+  }
 
   Cause operator()(
       const OneOf<reason::Reached, reason::Unproved, reason::Constant> auto& one) const {
@@ -56,15 +59,20 @@ struct CauseOf {
   Cause operator()(const reason::Clipped& one) const { return (*this)(one.sum); }
   Cause operator()(
       const OneOf<reason::RoundsOtherwise, reason::RoundingsNotCompared> auto& one) const {
-    const bool rounds_alike = one.two.target == one.two.wanted();
-    return {one.two.shortened && rounds_alike ? rules::multiplier : rules::rounding, "rq.t"};
+    return {one.two.shortened && one.two.rounds_alike() ? rules::multiplier : rules::rounding,
+            "rq.t"};
   }
   Cause operator()(const reason::UnknownTie&) const { return {rules::rounding, "rq.t"}; }
   Cause operator()(const reason::NoMode&) const {
     return {rules::unstated, key_of(TargetMember::modes)};
   }
   Cause operator()(const reason::Unsupported&) const { return {rules::unsupported}; }
-  Cause operator()(const reason::Unlisted&) const { return {rules::unstated, "operators"}; }
+  Cause operator()(const reason::UnstatedDivision&) const {
+    return {rules::unstated, key_of(TargetMember::requant)};
+  }
+  Cause operator()(const OneOf<reason::Unlisted, reason::UnlistedTable> auto&) const {
+    return {rules::unstated, "operators"};
+  }
   Cause operator()(const OneOf<reason::Unstated, reason::NotForProducts> auto& one) const {
     return {rules::unstated, key_of(one.member)};
   }

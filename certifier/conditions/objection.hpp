@@ -58,7 +58,8 @@ struct Weights {};
 struct Result {};
 struct CheckedResult {};
 struct Stored { TensorId tensor; whg1::Policy policy; bool is_input; };
-struct Written { std::optional<NodeId> clamp; };  // by a sum's kernel, which applies that node too
+// By a sum's kernel, which applies that node and adds that zero point.
+struct Written { std::optional<NodeId> clamp; std::int64_t zero_point = 0; };
 struct Scalar { ScalarId id; };
 struct Parameter { std::string key; };
 struct PreBias { std::optional<std::int64_t> before_rewrite; };
@@ -67,10 +68,12 @@ struct Multiplier {};
 struct RequantInput { Number lowered; std::optional<std::uint32_t> at_shift; };
 struct RequantProduct { Scale scale; bool has_constant; };
 struct RequantOutput {};
+struct BeforeZeroPoint { std::int64_t zero_point; };
 
 using Any = std::variant<Intermediate, Sum, FewProducts, Activation, OffsetActivations, Padding,
                          Weights, Result, CheckedResult, Stored, Written, Scalar, Parameter,
-                         PreBias, PostBias, Multiplier, RequantInput, RequantProduct, RequantOutput>;
+                         PreBias, PostBias, Multiplier, RequantInput, RequantProduct, RequantOutput,
+                         BeforeZeroPoint>;
 }  // namespace quantity
 using Quantity = quantity::Any;
 
@@ -78,7 +81,8 @@ using Quantity = quantity::Any;
 enum class Missing : std::uint8_t { requantisation, post_bias, weights, weight_sums, kernel, mode };
 // What a refutation rests on, and no decode has shown.
 enum class Doubt : std::uint8_t { software_may_add_bias, offset_may_be_less, may_be_constant,
-                                  operands_may_move, clipping_may_not_show, may_be_clipped_first };
+                                  operands_may_move, clipping_may_not_show, may_be_clipped_first
+};
 
 namespace reason {
 struct Reached { Quantity what; Limit limit; Interval proved; Interval attained; };
@@ -96,6 +100,8 @@ struct RoundsOtherwise { TwoRoundings two; Number t; bool is_reached; };
 struct UnknownTie { TwoRoundings two; Number t; };
 struct RoundingsNotCompared { TwoRoundings two; bool is_out_of_time; };
 struct NotForProducts { TargetMember member; };
+struct UnlistedTable {};
+struct UnstatedDivision {};
 struct NoMode { NodeKind kind; };
 struct Unsupported { std::string_view op; };
 struct Unlisted { std::string_view op; };
@@ -107,7 +113,7 @@ struct OutOfTime {};
 using Any = std::variant<Reached, Unproved, Constant, StatedParameter, StatedWeights, PastMaximum,
                          UnlistedStride, Clipped, UnfitOperands, NoEqualPair, RoundsOtherwise,
                          UnknownTie, RoundingsNotCompared, NotForProducts, NoMode, Unsupported,
-                         Unlisted, Unstated, NeedsModel, Saturated, OutOfTime>;
+                         Unlisted, Unstated, NeedsModel, Saturated, OutOfTime, UnlistedTable, UnstatedDivision>;
 }  // namespace reason
 using Reason = reason::Any;
 // clang-format on

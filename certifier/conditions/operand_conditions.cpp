@@ -13,27 +13,34 @@ Judgement at_most(TargetMember member, const std::optional<std::int64_t>& most,
 }
 
 // What a member of "limits" bounds.
-Int128 size_of(const bounds::Kernel& kernel, TargetMember member) {
-  if (member == TargetMember::kernel) return std::max(kernel.rows.kernel, kernel.columns.kernel);
-  if (member == TargetMember::kernel_height) return kernel.rows.kernel;
-  if (member == TargetMember::kernel_area) return kernel.taps();
-  if (member == TargetMember::channels) return std::max(kernel.in_channels, kernel.out_channels);
-  if (member == TargetMember::terms) return kernel.taps() * kernel.depth;
+Int128 size_of(const whg1::SumShape& shape, TargetMember member) {
+  if (member == TargetMember::kernel) return std::max(shape.rows.kernel, shape.columns.kernel);
+  if (member == TargetMember::kernel_height) return shape.rows.kernel;
+  if (member == TargetMember::kernel_area) return Int128{shape.rows.kernel} * shape.columns.kernel;
+  if (member == TargetMember::channels) return shape.channels;
+  if (member == TargetMember::terms) return shape.terms;
   if (member == TargetMember::stride || member == TargetMember::transposed_stride)
-    return std::max(kernel.rows.stride, kernel.columns.stride);
+    return std::max(shape.rows.stride, shape.columns.stride);
   throw Bug("a limit has no condition");
 }
 
-// The most that a tensor's sides can be, if the graph says.
-whg1::Size stated_size(const NodeCase& node, TensorId tensor) {
-  return node.facts.model->graph.sized() ? node.facts.model->plan[tensor] : whg1::Size();
+// An unsized graph's plan has only zeros.
+whg1::SumShape shape_of(const NodeCase& node, const bounds::Kernel& kernel) {
+  if (node.origin != nullptr && node.origin->sum) return node.origin->sum->shape;
+  const whg1::Plan& plan = node.facts.model->plan;
+  return {kernel.rows,
+          kernel.columns,
+          plan[node.parameters->inputs.front()],
+          plan[node.parameters->outputs.front()],
+          std::max(kernel.in_channels, kernel.out_channels),
+          static_cast<std::int64_t>(kernel.taps() * kernel.depth)};
 }
 
 Judgement judge_stride(const Convolution& sum, std::int64_t most) {
-  const bounds::Kernel& kernel = sum.kernel.value();
+  const whg1::SumShape& kernel = sum.shape;
   Judgement plain = at_most(TargetMember::stride, most, size_of(kernel, TargetMember::stride));
   if (plain.holds() || !sum.node.target.allows_rewrites) return plain;
-  const whg1::Size out = stated_size(sum.node, sum.node.parameters->outputs.front());
+  const whg1::Size out = kernel.output;
   Judgement rewritten = at_most(TargetMember::stride, most,
                                 std::max(out.height == 1 ? 1 : kernel.rows.stride,
                                          out.width == 1 ? 1 : kernel.columns.stride));
@@ -42,8 +49,8 @@ Judgement judge_stride(const Convolution& sum, std::int64_t most) {
 }
 
 Judgement judge_listed_stride(const Convolution& sum, const std::vector<whg1::Size>& allowed) {
-  const bounds::Kernel& kernel = sum.kernel.value();
-  const whg1::Size in = stated_size(sum.node, sum.node.parameters->inputs.front());
+  const whg1::SumShape& kernel = sum.shape;
+  const whg1::Size in = kernel.input;
   const auto agrees = [](const whg1::Axis& axis, std::uint32_t side, std::uint32_t stride) {
     return axis.stride == stride || (axis.kernel == 1 && side == 1);
   };
@@ -96,7 +103,9 @@ Judgement judge_weight_range(const Convolution& sum, const Limit& limit) {
 Convolution::Convolution(const NodeCase& of) : node(of), keys(of.certified.sum_keys().value()) {
   if (node.parameters != nullptr)
     kernel = bounds::Kernel::of(node.facts.model->graph, *node.parameters);
-  if (kernel) weights = summarise_channels(*kernel);
+  if (!kernel) return;
+  shape = shape_of(node, *kernel);
+  weights = summarise_channels(*kernel);
 }
 
 Judgement judge_shape(const Convolution& sum, const ShapeLimits& limits) {
@@ -106,9 +115,8 @@ Judgement judge_shape(const Convolution& sum, const ShapeLimits& limits) {
     if (member == (is_transposed ? TargetMember::stride : TargetMember::transposed_stride))
       continue;
     if (!sum.kernel) return needs_model(Missing::kernel);
-    all.require(member == TargetMember::stride
-                    ? judge_stride(sum, most)
-                    : at_most(member, most, size_of(*sum.kernel, member)));
+    all.require(member == TargetMember::stride ? judge_stride(sum, most)
+                                               : at_most(member, most, size_of(sum.shape, member)));
   }
   if (is_transposed && !limits.transposed_strides.empty())
     all.require(sum.kernel ? judge_listed_stride(sum, limits.transposed_strides)

@@ -61,6 +61,7 @@ void place(std::optional<Limit>& limit, const std::function<Interval()>& values)
 
 TwoRoundings as_in_model(const NodeCase& node, const whg1::Requant::Channel& rq) {
   TwoRoundings two{{rq.multiplier, rq.shift}, rq.rounding, rq.rounding, 0, rq.post_bias};
+  two.second_shift = rq.shift - rq.first_shift();
   const whg1::TensorDecl& output =
       node.facts.model->graph.tensors[node.parameters->outputs.front()];
   if (output.policy == whg1::Policy::saturate) two.saturate = Interval::of(output.range);
@@ -148,8 +149,14 @@ Judgement RequantJudge::judge(const RequantPlace& place,
     two.lowered = lowered;
     const BeforeScaling before = bias_conditions(rq.pre_bias, lowered);
     Judgement judgement = before.judgement;
-    if (!judgement.fails())
-      judgement.require(doubted_after(before, judge_scaling(channel, two, before.reach)));
+    if (!judgement.fails()) {
+      Judgement scaling = doubted_after(before, judge_scaling(channel, two, before.reach));
+      // Our way to divide can show that the target has one, but not that it has none.
+      const bool averages =
+          node_.origin != nullptr && node_.origin->duty == whg1::Origin::Duty::average;
+      judgement.require(averages && !scaling.holds() ? Judgement::open(reason::UnstatedDivision())
+                                                     : std::move(scaling));
+    }
     if (lowered != 0) judgement.rewrites.insert(Rewrite::floor_by_bias);
     return judgement;
   };
@@ -183,7 +190,8 @@ Judgement RequantJudge::judge_scaling(const RequantChannel& channel, const TwoRo
   Judgement judgement = std::move(ways).best();
   fold_unusable_entries(judgement);
   const auto seen = node_.facts.attained.of(channel.measure, channel.channel);
-  if (!may_skip || !node_.facts.runnable || (seen && !original.is_constant(seen->interval())))
+  if (!may_skip || !node_.facts.can_run(node_.id) ||
+      (seen && !original.is_constant(seen->interval())))
     return judgement;
   judgement.make_undetermined(Doubt::may_be_constant);
   judgement.tasks.push_back(

@@ -61,6 +61,9 @@ TwoRoundings as_in_model(const NodeCase& node, const whg1::Requant::Channel& rq)
 // `original` has the model's own scale.
 Judgement judge_unit(const NodeCase& node, const RequantChannel& channel,
                      const TwoRoundings& original, const Mode& mode, const RequantUnit& unit);
+Judgement judge_requant_input(const NodeCase& node, const RequantChannel& channel,
+                              const quantity::RequantInput& what, const Limit& limit);
+
 // Whether the target's result before the policy is within "tensor".
 Judgement judge_result(const NodeCase& node, const RequantChannel& channel,
                        const TwoRoundings& two);

@@ -15,7 +15,7 @@ constexpr Bits most_bits_in_float32{64};
 // Rewrite 2.
 bool agree_by_rule(const NodeCase& node, const RequantChannel& channel, const TwoRoundings& two) {
   if (two.shortened || two.target == Rounding::float32) return false;
-  if (two.target == two.wanted()) return true;
+  if (two.rounds_alike()) return true;
   const Math math;
   const auto& [multiplier, shift] = two.scale;
   const bool exact = math.remainder(multiplier, Number::power_of_two(shift)) == 0;

@@ -132,10 +132,49 @@ std::vector<Number> values_around(const bounds::Progression& values, const Numbe
   return around;
 }
 
+Judgement judge_ranges(const NodeCase& node, const RequantChannel& channel, const TwoRoundings& two,
+                       const RequantUnit& unit) {
+  const Math math;
+  const Scale& scale = two.target_scale();
+
+  Judgement all = judge_result(node, channel, two);
+  if (unit.multiplier && unit.multiplier->is_window())
+    all.require(constant_within(quantity::Multiplier(), *unit.multiplier, scale.multiplier));
+  if (unit.input) all.require(judge_requant_input(node, channel, {two.lowered, {}}, *unit.input));
+  if (unit.input_pow2) {
+    const Limit limit = below_power_of_two(scale.shift + *unit.input_pow2);
+    all.require(judge_requant_input(node, channel, {two.lowered, scale.shift}, limit));
+  }
+  if (unit.product) {
+    const bool has_constant =
+        two.target != Rounding::floor && two.target != Rounding::to_zero && scale.shift > 0;
+    const Interval constant{0, has_constant ? Number::power_of_two(scale.shift - 1) : 0};
+    const ChannelValue product = following_t(channel, [&](const Number& value) {
+      return math.offset(constant,
+                         math.multiply(math.subtract(value, two.lowered), scale.multiplier));
+    });
+    all.require(node.within(quantity::RequantProduct{scale, has_constant}, *unit.product, product));
+  }
+  if (unit.output)
+    all.require(quotient_within(node, channel, two, quantity::RequantOutput(), *unit.output, 0));
+  return math.saturated() ? saturated() : all;
+}
+
+// The model's first. Rewrite 3 trades floor for half_up, so floor is not tried after it.
+std::vector<Rounding> roundings_to_try(const RequantUnit& unit, const TwoRoundings& original) {
+  std::vector<Rounding> roundings =
+      unit.roundings.empty() ? std::vector{original.wanted()} : unit.roundings;
+  if (original.lowered != 0) std::erase(roundings, Rounding::floor);
+  std::ranges::stable_partition(roundings, [&](Rounding one) { return one == original.wanted(); });
+  return roundings;
+}
+
+}  // namespace
+
 // From far outside its range, a value may wrap around to one that the policy makes the same. So the
 // witness is, if one can be found, a value that is just outside and changes its sign.
-Judgement input_within(const NodeCase& node, const RequantChannel& channel,
-                       const quantity::RequantInput& what, const Limit& limit) {
+Judgement judge_requant_input(const NodeCase& node, const RequantChannel& channel,
+                              const quantity::RequantInput& what, const Limit& limit) {
   const Math math;
   const ChannelValue t = following_t(channel, [&](const Number& value) {
     return Interval::point(math.subtract(value, what.lowered));
@@ -168,45 +207,6 @@ Judgement input_within(const NodeCase& node, const RequantChannel& channel,
   return judgement;
 }
 
-Judgement judge_ranges(const NodeCase& node, const RequantChannel& channel, const TwoRoundings& two,
-                       const RequantUnit& unit) {
-  const Math math;
-  const Scale& scale = two.target_scale();
-
-  Judgement all = judge_result(node, channel, two);
-  if (unit.multiplier && unit.multiplier->is_window())
-    all.require(constant_within(quantity::Multiplier(), *unit.multiplier, scale.multiplier));
-  if (unit.input) all.require(input_within(node, channel, {two.lowered, {}}, *unit.input));
-  if (unit.input_pow2) {
-    const Limit limit = below_power_of_two(scale.shift + *unit.input_pow2);
-    all.require(input_within(node, channel, {two.lowered, scale.shift}, limit));
-  }
-  if (unit.product) {
-    const bool has_constant =
-        two.target != Rounding::floor && two.target != Rounding::to_zero && scale.shift > 0;
-    const Interval constant{0, has_constant ? Number::power_of_two(scale.shift - 1) : 0};
-    const ChannelValue product = following_t(channel, [&](const Number& value) {
-      return math.offset(constant,
-                         math.multiply(math.subtract(value, two.lowered), scale.multiplier));
-    });
-    all.require(node.within(quantity::RequantProduct{scale, has_constant}, *unit.product, product));
-  }
-  if (unit.output)
-    all.require(quotient_within(node, channel, two, quantity::RequantOutput(), *unit.output, 0));
-  return math.saturated() ? saturated() : all;
-}
-
-// The model's first. Rewrite 3 trades floor for half_up, so floor is not tried after it.
-std::vector<Rounding> roundings_to_try(const RequantUnit& unit, const TwoRoundings& original) {
-  std::vector<Rounding> roundings =
-      unit.roundings.empty() ? std::vector{original.wanted()} : unit.roundings;
-  if (original.lowered != 0) std::erase(roundings, Rounding::floor);
-  std::ranges::stable_partition(roundings, [&](Rounding one) { return one == original.wanted(); });
-  return roundings;
-}
-
-}  // namespace
-
 Judgement judge_result(const NodeCase& node, const RequantChannel& channel,
                        const TwoRoundings& two) {
   if (!channel.tensor) return Judgement::nothing_required();
@@ -236,8 +236,7 @@ Judgement judge_unit(const NodeCase& node, const RequantChannel& channel,
       Judgement judgement = judge_ranges(node, channel, two, unit);
       if (!judgement.fails()) judgement.require(judge_rounding(node, channel, two));
       if (setting.is_rewritten) judgement.rewrites.insert(Rewrite::equal_pair);
-      judgement.uses = {
-          {mode.index, rounding, two.target != two.wanted(), setting.shortened.has_value()}};
+      judgement.uses = {{mode.index, rounding, !two.rounds_alike(), setting.shortened.has_value()}};
       is_settled = ways.add(std::move(judgement));
     }
     if (is_settled) break;

@@ -106,7 +106,7 @@ Difference judge_decode(const json::Value& decode, whg1::Decoder& decoder,
     expect.refuse(R"(it must have just one of "outputs" and "refuse")");
   }
   const std::string_view expected = code ? code->string() : "completed";
-  const whg1::Request request = read_request(decode);
+  const whg1::Request request = request_for(read_decode(decode, Shapes::of_graph));
   std::vector<whg1::Tensor> actual;
   try {
     actual = decoder.decode(request);

@@ -25,7 +25,7 @@ Path file_meant_by(const Path& argument) {
   std::vector<FoundPath> found = walk(argument, Depth::one_folder).files;
   std::erase_if(found, [](const FoundPath& file) { return !file.name.ends_with(".set.json"); });
   if (found.size() == 1) return argument / found.front().name;
-  throw Refusal("the folder holds no set.json; name a set.json or a WHG1 file")
+  throw Refusal("the folder holds no set.json; name a .tflite file, a WHG1 file or a set.json")
       .in_file(argument.string());
 }
 
@@ -37,6 +37,8 @@ NamedFile read_named_file(const Path& argument, Files& files) {
 
 OpenedSet open_set(const NamedFile& file, const std::optional<std::string>& capability,
                    const RootChoice& root, Files& files) try {
+  if (capability && file.content.kind() == FileKind::tflite)
+    throw Refusal("a .tflite model has no capability; leave out --capability");
   if (file.content.kind() != FileKind::set) return {set_of_lone_file(file.content, capability), {}};
   const Manifest manifest = read_manifest(file.content.document->root());
   if (capability && *capability != manifest.capability) {

@@ -185,7 +185,7 @@ class Narrator {
     step(Key::rq_t, t);
     step(Key::rq_p,
          fmt::format("{} × rq.t{}", multipliers.value_or(std::to_string(rq.multiplier)),
-                     adds_half ? fmt::format(", with or without 2^{}", rq.shift - 1) : ""));
+                     adds_half ? fmt::format(", with or without 2^{}", rq.first_shift() - 1) : ""));
     step(Key::rq_q, fmt::format("the product >> {}, rounded {}", rq.shift, name_of(rq.rounding)));
     step(Key::rq_y, fmt::format("rq.q + {} (the post bias)", rq.post_bias));
   }

@@ -45,8 +45,7 @@ std::set<NodeId> chosen_nodes(std::string_view graph, NodeId end,
 
 report::Chart chart_of(const report::CertifiedRole& role, const std::set<NodeId>& nodes) {
   report::Chart chart{role.name, "acc32"};
-  for (const NodeId id : nodes)
-    chart.nodes.push_back(audit::certified_figures(id, role.graph->nodes[id]));
+  for (const NodeId id : nodes) chart.nodes.push_back(audit::certified_figures(id, *role.graph));
   return chart;
 }
 
@@ -90,6 +89,21 @@ void explain_graph(const certifier::Role& role, const report::CertifiedRole& cer
   if (!caveats.empty()) report.sections.push_back({.lines = std::move(caveats)});
 }
 
+void add_omissions(const certifier::Model& model, const certifier::LeftOutTypes& left_out,
+                   report::Report& report) {
+  const certifier::Omissions& omissions = model.omissions();
+  std::vector<report::Finding> cuts = judge_cuts(omissions, left_out, model.set.file);
+  std::vector<std::string> lines;
+  for (const report::Finding& cut : cuts) lines.push_back("The " + cut.message + ".");
+  append(lines, omission_notes(omissions));
+  append(lines, idle_type_notes(omissions, left_out));
+  if (!lines.empty())
+    report.sections.push_back({std::string(certifier::omissions_title), std::move(lines)});
+  if (!cuts.empty())
+    report.headline +=
+        fmt::format(" That leaves out {}, which cannot be imported.", cut_types(omissions));
+}
+
 void finish(report::Report& report, const std::string& file,
             const report::Certificate& certificate) {
   const report::Verdict verdict = verdict_of(certificate);
@@ -126,6 +140,7 @@ NodeChoice parse_node_choice(std::string_view text) {
 }
 
 report::Report explain_model(const certifier::Model& model, std::string_view claimed_digest,
+                             const certifier::LeftOutTypes& left_out,
                              const std::optional<NodeChoice>& choice,
                              const std::optional<audit::Settings>& tight) {
   const report::Certificate certificate = certify(model, claimed_digest);
@@ -134,9 +149,10 @@ report::Report explain_model(const certifier::Model& model, std::string_view cla
   check_repeats(roles, certifier::limits::repeated_bytes_analysed);
   report::Report report{.command = "explain", .judges = false};
   for (std::size_t i = 0; i < roles.size(); ++i)
-    explain_graph(roles[i], certified[i], choice,
+    explain_graph(roles[i], {certified[i].name, unexpanded(certified[i].graph)}, choice,
                   tight ? std::optional(shared_among(*tight, roles.size())) : std::nullopt, report);
   finish(report, model.set.file, certificate);
+  add_omissions(model, left_out, report);
   if (!tight) return report;
   report::Section& notes = report.sections.emplace_back();
   notes.lines = {

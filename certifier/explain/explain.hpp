@@ -4,6 +4,7 @@
 
 #include "certifier/analysis/analysis.hpp"
 #include "certifier/model/model.hpp"
+#include "certifier/model/omissions.hpp"
 #include "report/report.hpp"
 
 namespace wai::explain {
@@ -18,6 +19,7 @@ NodeChoice parse_node_choice(std::string_view text);
 
 // Each throws a Refusal. With `tight`, it also proves tighter intervals and searches for inputs.
 report::Report explain_model(const certifier::Model& model, std::string_view claimed_digest,
+                             const certifier::LeftOutTypes& left_out,
                              const std::optional<NodeChoice>& choice,
                              const std::optional<audit::Settings>& tight);
 report::Report explain_certificate(const certifier::File& file,

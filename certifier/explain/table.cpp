@@ -46,6 +46,7 @@ report::Section table_of(const report::Chart& chart) {
                          {{"certified", Column::Kind::number}, {"acc32"}, {"acc64"}});
   if (lone) section.columns.push_back({"certified interval"});
   section.columns.push_back({"note"});
+  std::vector<whg1::SharedOrigin> origins;
   for (const report::NodeFigures& node : chart.nodes) {
     for (const Figure& figure : node.figures) {
       const bool first = &figure == &node.figures.front();
@@ -59,8 +60,10 @@ report::Section table_of(const report::Chart& chart) {
       if (lone) row.push_back(to_text(figure.certified.value()));
       row.emplace_back(&figure == widest ? "◀ widest" : "");
       section.rows.push_back(std::move(row));
+      origins.push_back(node.origin);
     }
   }
+  add_origins(section, origins);
   return section;
 }
 

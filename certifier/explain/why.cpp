@@ -48,10 +48,30 @@ class WidestChannel final : public bounds::Recorder {
   std::pair<Bits, bounds::Number> size_;
 };
 
+std::string words_for(const whg1::Graph& graph, NodeId id) {
+  return node_words(id, name_of(graph.nodes[id].op), graph.nodes[id].origin);
+}
+
+// How an imported node's values relate to the model's.
+std::string in_own_terms(const whg1::Node& node, const bounds::OutputBounds& output) {
+  const whg1::Origin& origin = *node.origin;
+  if (origin.duty == whg1::Origin::Duty::lowering)
+    return "This node only serves the lowering: no runtime computes it, and no audit judges it.";
+  bool saturated = false;
+  const std::string stored =
+      output.policy != whg1::Policy::saturate
+          ? ""
+          : fmt::format(" With its zero point, {}, added, the stored integers lie in {}.",
+                        origin.zero_point,
+                        to_text(bounds::IntervalArithmetic(saturated).offset(output.interval,
+                                                                             origin.zero_point)));
+  return fmt::format("The operator's output has the shape {}.{}",
+                     whg1::shape_text(origin.op->shape), stored);
+}
+
 std::string origin_of(const whg1::Graph& graph, const bounds::Makers& makers, TensorId tensor) {
   const std::optional<NodeId> maker = makers[tensor];
-  return maker ? fmt::format("node {} ({})", maker->value, name_of(graph.nodes[*maker].op))
-               : "the graph's input";
+  return maker ? words_for(graph, *maker) : "the graph's input";
 }
 
 report::Section rule_section(const whg1::LoadedGraph& loaded, const bounds::GraphBounds& certified,
@@ -59,8 +79,7 @@ report::Section rule_section(const whg1::LoadedGraph& loaded, const bounds::Grap
   const whg1::Graph& graph = loaded.graph;
   const whg1::Node& node = graph.nodes[id];
   const auto tensors = tensor_intervals(graph, certified);
-  report::Section section{
-      fmt::format("Why node {} ({}) has this width", id.value, name_of(node.op))};
+  report::Section section{fmt::format("Why {} has this width", words_for(graph, id))};
   std::vector<Interval> inputs;
   for (const TensorId input : node.inputs) {
     const std::string name =
@@ -93,6 +112,7 @@ report::Section rule_section(const whg1::LoadedGraph& loaded, const bounds::Grap
         "Over all channels the result is {}; tensor {} ({}) holds {}.", with_bits(output.result),
         output.tensor.value, name_of(output.policy), with_bits(output.interval)));
   }
+  if (node.origin) section.lines.push_back(in_own_terms(node, certified[id].outputs.front()));
   if (certified[id].saturated)
     section.lines.emplace_back(
         "A step passes ±2^255 and was cut off there, so these are no true bounds.");
@@ -122,6 +142,7 @@ report::Section chain_section(const whg1::Graph& graph, const bounds::GraphBound
                                       {"policy"}}};
   const auto tensors = tensor_intervals(graph, certified);
   std::optional<NodeId> id = last;
+  std::vector<whg1::SharedOrigin> origins;
   while (id && section.rows.size() < most_chain_links) {
     const whg1::Node& node = graph.nodes[*id];
     const bounds::NodeBounds& own = certified[*id];
@@ -139,12 +160,14 @@ report::Section chain_section(const whg1::Graph& graph, const bounds::GraphBound
                             fmt::format("{:+}", std::int64_t{output.interval.bits().value} -
                                                     tensors[input].bits().value),
                             std::string(name_of(output.policy))});
+    origins.insert(origins.begin(), node.origin);
     id = read.empty() ? std::nullopt : makers[input];
   }
   if (id)
     section.lines = {fmt::format("The last {} links; the chain goes on back through node {}.",
                                  most_chain_links, id->value)};
   std::ranges::reverse(section.rows);
+  add_origins(section, origins);
   return section;
 }
 

@@ -48,6 +48,7 @@ std::span<const Lowering> lowerings() {
       {"jpegai-int/1", lower_jpegai, {"norm.json", "weights/hs_y.json", "weights/hs_uv.json"},
        {{"hs_y", fixed_jpegai}, {"hs_uv", fixed_jpegai}}},
       {"whg1/1", lower_whg1, {"graph.whg1"}, {}, FileKind::whg1, ""},
+      {"tflite/1", nullptr, {"model.tflite"}, {}, FileKind::tflite, ""},
   };
   // clang-format on
   return table;
@@ -70,7 +71,11 @@ const Lowering& lowering_of(std::string_view name, std::string_view capability) 
 std::vector<Role> lower(const Set& set) try {
   check_capability(set.capability);
   for (const auto& member : set.members) check_member_name(member.first);
-  return lowering_of(set.lowering, set.capability).lower(set);
+  const Lowering& lowering = lowering_of(set.lowering, set.capability);
+  if (lowering.is_foreign())
+    throw Refusal(fmt::format("{} is no lowering of a parameter set; name the model's own file",
+                              set.lowering));
+  return lowering.lower(set);
 } catch (const Refusal& refusal) {
   throw refusal.in_file(set.file);
 }

@@ -5,10 +5,17 @@
 
 #include "certifier/lower/fixed_nodes.hpp"
 #include "certifier/set/set.hpp"
+#include "report/report.hpp"
 
 namespace wai::certifier {
 
 constexpr std::string_view splat_capability = "wai.splat.int_codec";
+
+// The one graph of a foreign model has the second name if an operator is cut.
+constexpr std::string_view whole_role = "main";
+constexpr std::string_view partial_role = "partial";
+constexpr report::Rule not_imported_rule{
+    "not-imported", "Every operator of a foreign model is imported, or is left out on purpose."};
 
 struct Lowering {
   struct RoleRow {
@@ -17,7 +24,7 @@ struct Lowering {
   };
 
   std::string_view name;
-  std::vector<Role> (*lower)(const Set&);
+  std::vector<Role> (*lower)(const Set&);  // null for a foreign format, which model/ imports
   std::vector<std::string_view> members;
   std::vector<RoleRow> roles;  // none if each member is a role, whatever it is called
   // The kind of file that is a whole set by itself, as the first member.
@@ -26,6 +33,7 @@ struct Lowering {
   std::optional<std::string_view> only_for{};         // a capability that has a row of its own
   bool has_state = false;                             // so the set needs "c"
 
+  bool is_foreign() const { return lower == nullptr; }
   bool reads(std::string_view member) const;
 };
 
@@ -34,7 +42,7 @@ std::span<const Lowering> lowerings();
 // Throws a Refusal that lists the known lowerings.
 const Lowering& lowering_of(std::string_view name, std::string_view capability);
 
-// The set's graphs in role order. Throws a Refusal that names the file.
+// The graphs of a set that is not foreign, in role order. Throws a Refusal that names the file.
 std::vector<Role> lower(const Set& set);
 
 }  // namespace wai::certifier

@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 
 #include "certifier/bytes/limits.hpp"
+#include "certifier/import/tflite/import.hpp"
 #include "certifier/lower/lower.hpp"
 #include "certifier/model/model.hpp"
+#include "whg1/expand.hpp"
 
 namespace wai::certifier {
 namespace {
@@ -17,7 +19,7 @@ PendingDigest start_digest(const Role& role) {
 
 // All but its digest.
 CertifiedGraph bounded(const Role& role) {
-  const whg1::LoadedGraph loaded = role.load();
+  const whg1::LoadedGraph loaded = role.load_bytes();
   CertifiedGraph graph{.scalars = loaded.graph.scalars};
   for (const whg1::Input& input : loaded.graph.inputs) {
     const whg1::TensorDecl& tensor = loaded.graph.tensors[input.tensor];
@@ -28,7 +30,25 @@ CertifiedGraph bounded(const Role& role) {
   } catch (const Refusal& refusal) {
     throw role.locate(refusal);
   }
+  for (NodeId id; role.imported && id < role.imported->loaded.graph.nodes.end_id(); ++id.value) {
+    const whg1::Node& node = role.imported->loaded.graph.nodes[id];
+    graph.sources.insert(graph.sources.end(), expanded_length(node), {id, node.origin});
+  }
   return graph;
+}
+
+Role imported_role(const File& file) try {
+  const auto foreign = std::make_shared<const Foreign>(tflite::import_model(file.blob->bytes()));
+  Role role{std::string(foreign->omissions.has_cut() ? partial_role : whole_role),
+            file.name,
+            expand(foreign->loaded.graph),
+            {},
+            foreign};
+  role.bytes.keep_alive(file.blob);
+  role.bytes.keep_alive(foreign);
+  return role;
+} catch (const Refusal& refusal) {
+  throw refusal.in_file(file.name);
 }
 
 std::size_t length_of(const report::Certificate& certificate) {
@@ -47,7 +67,15 @@ void check_repeated_length(std::size_t length, const Set& set) {
 
 }  // namespace
 
-Model::Model(Set lowered) : set(std::move(lowered)), roles(lower(set)) {}
+Model::Model(Set lowered)
+    : set(std::move(lowered)),
+      roles(set.is_foreign ? std::vector{imported_role(set.members.begin()->second)} : lower(set)) {
+}
+
+const Omissions& Model::omissions() const {
+  static const Omissions none;
+  return set.is_foreign ? roles.front().imported->omissions : none;
+}
 
 report::Certificate certify(const Model& model, std::string_view digest, Listing listing) {
   // The digests are computed on other threads while the graphs are bounded.

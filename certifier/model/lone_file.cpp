@@ -10,7 +10,7 @@ namespace {
 [[noreturn]] void refuse_as_no_model(const File& file) {
   if (file.kind() == FileKind::certificate) {
     throw Refusal(
-        "it is a certificate, where a model belongs; name the set.json or the WHG1 file, or verify "
+        "it is a certificate, where a model belongs; name the model's own file, or verify "
         "it with `wai-certify check`");
   }
   if (file.kind() == FileKind::index) {
@@ -29,9 +29,10 @@ namespace {
   if (bytes.starts_with('W') && bytes.size() < 4) {
     throw Refusal("the file is cut off inside its magic; fetch or write it again");
   }
-  throw Refusal(Code::model_mismatch, "header, byte 0",
-                "the magic is not \"WHG1\", and the file is no set.json or member of a set (WHM1, "
-                "WAM1, WMB1, int_synth.json) either");
+  throw Refusal(
+      Code::model_mismatch, "header, byte 0",
+      "the magic is not \"WHG1\", and the file is no .tflite model, set.json or member of "
+      "a set (WHM1, WAM1, WMB1, int_synth.json) either");
 }
 
 }  // namespace
@@ -43,6 +44,10 @@ Set set_of_lone_file(File file, const std::optional<std::string>& capability) {
     if (row == lowerings().end()) refuse_as_no_model(file);
   } catch (const Refusal& refusal) {
     throw(file.document ? refusal : refusal.with_code(Code::model_mismatch)).in_file(file.name);
+  }
+  if (row->is_foreign()) {
+    return {file.name, "", std::string(row->name), {}, {{std::string(row->members.front()), file}},
+            true};
   }
   if (!capability && !row->lone_capability) {
     throw Refusal(fmt::format("a lone member of {} does not say its capability; give --capability "

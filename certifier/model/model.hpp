@@ -1,6 +1,6 @@
 // model/ leads from a set in memory to its certificate; start at certify.cpp. manifest.hpp reads
 // the set.json that says which files make a set, and lone_file.cpp makes a set of a file that has
-// none.
+// none. omissions.hpp words what a foreign model's graph leaves out.
 #pragma once
 
 #include "certifier/set/set.hpp"
@@ -11,11 +11,14 @@ namespace wai::certifier {
 // Everything here throws a Refusal that names the file.
 
 struct Model {
-  // Lowers the set.
+  // Lowers the set, or imports it.
   explicit Model(Set lowered);
 
   Set set;
   std::vector<Role> roles;
+
+  // Empty unless it is foreign.
+  const Omissions& omissions() const;
 };
 
 // The certificate carries `digest` if either listing gives it, and else the digest in `listing`.

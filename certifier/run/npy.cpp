@@ -1,10 +1,12 @@
 #include "certifier/run/npy.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <charconv>
 #include <limits>
 
+#include "certifier/bytes/limits.hpp"
 #include "report/printable.hpp"
 #include "whg1/refusal.hpp"
 
@@ -16,7 +18,7 @@ constexpr std::size_t magic_length = 6;
 struct Header {
   std::string_view type;
   bool column_major = false;
-  std::vector<std::uint32_t> shape;
+  whg1::Shape shape;
 };
 
 struct ElementType {
@@ -135,56 +137,77 @@ Header take_header(Bytes& rest) {
   return HeaderReader(text_of(take(rest, static_cast<std::size_t>(length)))).read();
 }
 
-whg1::Tensor empty_tensor(std::vector<std::uint32_t> shape) {
+whg1::Shape graph_shape(whg1::Shape shape) {
   if (shape.size() < 3) shape.insert(shape.begin(), 3 - shape.size(), 1);
-  const std::size_t batch_axes = shape.size() - 3;
-  for (std::size_t i = 0; i < batch_axes; ++i) {
-    if (shape[i] == 1) continue;
+  for (const std::int64_t batch : std::span(shape).first(shape.size() - 3)) {
+    if (batch == 1) continue;
     throw Refusal(fmt::format(
-        "it is a batch of {}; save one array of shape (channels, height, width)", shape[i]));
+        "it is a batch of {}; save one array of shape (channels, height, width)", batch));
   }
-  return {shape[batch_axes], {shape[batch_axes + 1], shape[batch_axes + 2]}};
+  return {shape.end() - 3, shape.end()};
+}
+
+// Of the element at this row-major index.
+whg1::Shape coordinates_of(std::int64_t index, whg1::Shape shape) {
+  for (auto size = shape.rbegin(); size != shape.rend(); ++size)
+    index /= std::exchange(*size, index % *size);
+  return shape;
+}
+
+std::size_t column_major_index(std::int64_t index, const whg1::Shape& shape) {
+  const whg1::Shape coordinates = coordinates_of(index, shape);
+  index = 0;
+  for (std::size_t axis = shape.size(); axis-- > 0;)
+    index = index * shape[axis] + coordinates[axis];
+  return static_cast<std::size_t>(index);
 }
 
 }  // namespace
 
-whg1::Tensor read_npy(Bytes file) {
+Array read_npy(Bytes file, Shapes shapes) {
   const Header header = take_header(file);
   const ElementType type = element_type(header.type);
-  whg1::Tensor tensor = empty_tensor(header.shape);
-  const auto [height, width] = tensor.size;
-  if (const UInt128 wanted = UInt128{tensor.channels} * tensor.plane() * type.bytes;
-      file.size() != wanted) {
-    throw Refusal(fmt::format("it has {} bytes of data; {}x{}x{} elements of type '{}' take {}",
-                              file.size(), tensor.channels, height, width, header.type, wanted));
+  Array array{shapes == Shapes::of_graph ? graph_shape(header.shape) : header.shape};
+  if (array.shape.size() > limits::foreign_axes)
+    throw Refusal(fmt::format("it has {} axes; this program's limit is {}", array.shape.size(),
+                              limits::foreign_axes));
+  const std::int64_t count = whg1::elements_of(array.shape);
+  if (const Int128 wanted = Int128{count} * type.bytes; file.size() != wanted) {
+    throw Refusal(fmt::format("it has {} bytes of data; {} elements of type '{}' take {}",
+                              file.size(), fmt::join(array.shape, "x"), header.type, wanted));
   }
-  tensor.data.resize(file.size() / type.bytes);
-  for (std::size_t i = 0; i < tensor.data.size(); ++i) {
-    const std::size_t c = i / tensor.plane();
-    const std::size_t y = i / width % height;
-    const std::size_t x = i % width;
-    const std::size_t stored = header.column_major ? (x * height + y) * tensor.channels + c : i;
+  array.data.reserve(static_cast<std::size_t>(count));
+  for (std::int64_t i = 0; i < count; ++i) {
+    const std::size_t stored =
+        header.column_major ? column_major_index(i, array.shape) : array.data.size();
     const Int128 value = integer_in(file.subspan(stored * type.bytes), type);
     if (value > std::numeric_limits<std::int64_t>::max()) {
-      throw Refusal(
-          fmt::format("element [{}][{}][{}] is {}, which is past 64 signed bits", c, y, x, value));
+      throw Refusal(fmt::format("element [{}] is {}, which is past 64 signed bits",
+                                fmt::join(coordinates_of(i, array.shape), "]["), value));
     }
-    tensor.data[i] = static_cast<std::int64_t>(value);
+    array.data.push_back(static_cast<std::int64_t>(value));
   }
-  return tensor;
+  return array;
 }
 
-whg1::Pieces write_npy(const whg1::Tensor& tensor) {
-  // Version 1.0, and a header of 118 bytes, which holds any shape and aligns the data to 64.
+std::string npy_header(std::string_view type, const whg1::Shape& shape) {
+  // Version 1.0, padded so that the data are aligned to 64 bytes.
   using namespace std::string_view_literals;
-  const std::string header =
-      fmt::format("{}{:<117}\n", "\x93NUMPY\x01\x00\x76\x00"sv,
-                  fmt::format("{{'descr': '<i8', 'fortran_order': False, 'shape': ({}, {}, {}), }}",
-                              tensor.channels, tensor.size.height, tensor.size.width));
+  constexpr std::string_view start = "\x93NUMPY\x01\x00"sv;
+  const std::string text =
+      fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}", type,
+                  fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+  const std::size_t length = (start.size() + 2 + text.size()) / 64 * 64 + 64 - start.size() - 2;
+  return fmt::format("{}{}{}{:<{}}\n", start, static_cast<char>(length % 256),
+                     static_cast<char>(length / 256), text, length - 1);
+}
+
+whg1::Pieces write_npy(const Array& array) {
+  const std::string header = npy_header("<i8", array.shape);
   whg1::Pieces file;
   file.own({header.begin(), header.end()});
-  file.borrow({reinterpret_cast<const std::uint8_t*>(tensor.data.data()),
-               tensor.data.size() * sizeof(std::int64_t)});
+  file.borrow({reinterpret_cast<const std::uint8_t*>(array.data.data()),
+               array.data.size() * sizeof(std::int64_t)});
   return file;
 }
 

@@ -1,6 +1,9 @@
 #include "certifier/run/request.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "report/printable.hpp"
 
 namespace wai::certifier {
 namespace {
@@ -17,54 +20,82 @@ void write_integers(report::JsonWriter& json, std::span<const std::int64_t> valu
   json.end_array();
 }
 
+Array read_array(const json::Value& tensor, Shapes shapes) {
+  const json::Value shape = tensor.at("shape");
+  Array array{read_integers(shape, {0, std::numeric_limits<std::uint32_t>::max()})};
+  if (shapes == Shapes::of_graph && array.shape.size() != 3)
+    shape.refuse(
+        fmt::format("a shape is [channels, height, width], not {} numbers", array.shape.size()));
+  const json::Value data = tensor.at("data");
+  array.data = read_integers(data);
+  if (const std::int64_t wanted = whg1::elements_of(array.shape);
+      std::ssize(array.data) != wanted) {
+    data.refuse(fmt::format("the number of elements is {}; the shape {} takes {}",
+                            array.data.size(), fmt::join(array.shape, "x"), wanted));
+  }
+  return array;
+}
+
+whg1::Tensor tensor_of(Array array) {
+  const auto side = [&](std::size_t axis) {
+    return static_cast<std::uint32_t>(array.shape.at(axis));
+  };
+  return {side(0), {side(1), side(2)}, std::move(array.data)};
+}
+
 }  // namespace
 
-whg1::Tensor read_tensor(const json::Value& tensor) {
-  const json::Value shape = tensor.at("shape");
-  const auto sides = read_integers(shape, {0, std::numeric_limits<std::uint32_t>::max()});
-  if (sides.size() != 3) {
-    shape.refuse(fmt::format("a shape is [channels, height, width], not {} numbers", sides.size()));
-  }
-  const json::Value data = tensor.at("data");
-  whg1::Tensor result{static_cast<std::uint32_t>(sides[0]),
-                      {static_cast<std::uint32_t>(sides[1]), static_cast<std::uint32_t>(sides[2])},
-                      read_integers(data)};
-  if (const UInt128 wanted = UInt128{result.channels} * result.plane();
-      result.data.size() != wanted) {
-    data.refuse(fmt::format("the number of elements is {}; the shape {}x{}x{} takes {}",
-                            result.data.size(), sides[0], sides[1], sides[2], wanted));
-  }
-  return result;
+Array array_of(whg1::Tensor tensor) {
+  return {{tensor.channels, tensor.size.height, tensor.size.width}, std::move(tensor.data)};
+}
+
+Decode decode_of(whg1::Request request) {
+  Decode decode{.scalars = std::move(request.scalars)};
+  for (whg1::Tensor& tensor : request.inputs) decode.inputs.push_back(array_of(std::move(tensor)));
+  return decode;
+}
+
+whg1::Request request_for(Decode decode) {
+  whg1::Request request{.scalars = std::move(decode.scalars)};
+  for (Array& array : decode.inputs) request.inputs.push_back(tensor_of(std::move(array)));
+  return request;
 }
 
 std::vector<whg1::Tensor> read_tensors(const json::Value& list) {
   std::vector<whg1::Tensor> tensors;
-  for (const json::Value tensor : list.items()) tensors.push_back(read_tensor(tensor));
+  for (const json::Value tensor : list.items())
+    tensors.push_back(tensor_of(read_array(tensor, Shapes::of_graph)));
   return tensors;
 }
 
-whg1::Request read_request(const json::Value& decode) {
-  whg1::Request request{read_tensors(decode.at("inputs"))};
+Decode read_decode(const json::Value& decode, Shapes shapes) {
+  Decode read;
+  for (const json::Value tensor : decode.at("inputs").items())
+    read.inputs.push_back(read_array(tensor, shapes));
   if (const auto scalars = decode.find("scalars")) {
-    for (const std::int64_t value : read_integers(*scalars)) request.scalars.add(value);
+    for (const std::int64_t value : read_integers(*scalars)) read.scalars.add(value);
   }
-  return request;
+  return read;
 }
 
-void write_tensors(report::JsonWriter& json, std::span<const whg1::Tensor> tensors) {
+void write_arrays(report::JsonWriter& json, std::span<const Array> arrays, Shapes shapes) {
   json.begin_array();
-  for (const whg1::Tensor& tensor : tensors) {
-    write_integers(json.begin_object().key("data"), tensor.data);
-    write_integers(json.key("shape"), std::array<std::int64_t, 3>{
-                                          tensor.channels, tensor.size.height, tensor.size.width});
-    json.end_object();
+  for (const Array& array : arrays) {
+    json.begin_object();
+    if (array.name) json.key("name").string(report::valid_utf8(*array.name));
+    write_integers(json.key("data"), array.data);
+    // The standard's vectors have every integer as a string.
+    json.key("shape").begin_array();
+    for (const std::int64_t size : array.shape)
+      shapes == Shapes::of_graph ? json.decimal(size) : json.number(size);
+    json.end_array().end_object();
   }
   json.end_array();
 }
 
-void write_request_members(report::JsonWriter& json, const whg1::Request& request) {
-  write_tensors(json.key("inputs"), request.inputs);
-  write_integers(json.key("scalars"), request.scalars);
+void write_decode_members(report::JsonWriter& json, const Decode& decode, Shapes shapes) {
+  write_arrays(json.key("inputs"), decode.inputs, shapes);
+  write_integers(json.key("scalars"), decode.scalars);
 }
 
 }  // namespace wai::certifier

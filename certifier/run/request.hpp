@@ -2,21 +2,34 @@
 #pragma once
 
 #include "certifier/json/document.hpp"
+#include "certifier/set/foreign.hpp"
 #include "report/json_writer.hpp"
-#include "whg1/eval/decoder.hpp"
 
 namespace wai::certifier {
 
+// A graph's tensors are [channels, height, width], and a foreign model's have their own shapes.
+enum class Shapes : std::uint8_t { of_graph, any };
+
+// As a user gives it.
+struct Decode {
+  std::vector<Array> inputs{};
+  whg1::ScalarValues scalars{};
+};
+
+Array array_of(whg1::Tensor tensor);
+Decode decode_of(whg1::Request request);
+// Its shapes are those of a graph.
+whg1::Request request_for(Decode decode);
+
 // Each throws a Refusal with a JSON pointer. An integer is a number or a string of digits.
 
-// {"data": [...], "shape": [c, h, w]}
-whg1::Tensor read_tensor(const json::Value& tensor);
+// A list of {"data": [...], "shape": [c, h, w]}.
 std::vector<whg1::Tensor> read_tensors(const json::Value& list);
 // An object with "inputs" and, unless there are none, "scalars".
-whg1::Request read_request(const json::Value& decode);
+Decode read_decode(const json::Value& decode, Shapes shapes);
 
-void write_tensors(report::JsonWriter& json, std::span<const whg1::Tensor> tensors);
+void write_arrays(report::JsonWriter& json, std::span<const Array> arrays, Shapes shapes);
 // The members "inputs" and "scalars" of an object that the caller has begun.
-void write_request_members(report::JsonWriter& json, const whg1::Request& request);
+void write_decode_members(report::JsonWriter& json, const Decode& decode, Shapes shapes);
 
 }  // namespace wai::certifier

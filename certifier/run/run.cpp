@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
+#include "certifier/run/foreign.hpp"
 #include "certifier/run/npy.hpp"
 #include "certifier/run/request.hpp"
 #include "report/printable.hpp"
@@ -13,10 +16,9 @@ namespace {
 
 void add_decode(const json::Value& decode, RunInput& input) {
   if (!decode.is(json::Kind::object) || !decode.find("inputs")) {
-    decode.refuse(
-        R"(a decode is {"inputs": [{"shape": [c, h, w], "data": [...]}], "scalars": [...]})");
+    decode.refuse(R"(a decode is {"inputs": [{"shape": [...], "data": [...]}], "scalars": [...]})");
   }
-  input.decodes.push_back(read_request(decode));
+  input.decodes.push_back(read_decode(decode, input.shapes));
   const auto graph = decode.find("graph");
   if (!graph) return;
   if (input.role && *input.role != graph->string()) {
@@ -50,13 +52,14 @@ std::vector<bounds::Profile> require_runnable(const whg1::LoadedGraph& loaded) {
   return {Profile::acc64};
 }
 
-RunInput read_run_input(std::span<const File> files, const whg1::ScalarValues& scalars) {
-  RunInput input{files.front().name};
-  whg1::Request request{.scalars = scalars};
+RunInput read_run_input(std::span<const File> files, const whg1::ScalarValues& scalars,
+                        Shapes shapes) {
+  RunInput input{files.front().name, shapes};
+  Decode request{.scalars = scalars};
   for (const File& file : files) {
     try {
       if (file.kind() == FileKind::npy) {
-        request.inputs.push_back(read_npy(file.blob->bytes()));
+        request.inputs.push_back(read_npy(file.blob->bytes(), shapes));
         continue;
       }
       refuse_foreign_file(file);
@@ -98,19 +101,39 @@ const Role& chosen_role(const std::vector<Role>& roles, const std::optional<std:
       .in_file(model);
 }
 
-whg1::LoadedGraph load_to_run(const Role& role) {
+Runner::Runner(const Role& role, const whg1::Cost& limit)
+    : foreign_(role.imported.get()), decoder_(graph_, limit) {
   whg1::LoadedGraph loaded = role.load();
   try {
     require_runnable(loaded);
   } catch (const Refusal& refusal) {
     throw role.locate(refusal);
   }
-  return loaded;
+  graph_ = before_cuts(std::move(loaded.graph));
+  if (foreign_ == nullptr) return;
+  const std::set known(graph_.outputs.begin(), graph_.outputs.end());
+  for (const ForeignOutput& output : foreign_->outputs) {
+    if (std::ranges::all_of(output.tensors,
+                            [&](TensorId tensor) { return known.contains(tensor); }))
+      foreign_outputs_.push_back(&output);
+  }
 }
 
-Decoded decode(whg1::Decoder& decoder, const RunInput& input, std::size_t index, Trace* trace) try {
-  const whg1::Request& request = input.decodes[index];
-  return {trace != nullptr ? decoder.decode(request, *trace) : decoder.decode(request)};
+Decoded Runner::decode(const RunInput& input, std::size_t index, Trace* trace) try {
+  const Decode& given = input.decodes[index];
+  const whg1::Request request =
+      foreign_ != nullptr ? request_for(*foreign_, given) : request_for(given);
+  std::vector<whg1::Tensor> tensors =
+      trace != nullptr ? decoder_.decode(request, *trace) : decoder_.decode(request);
+  Decoded decoded;
+  ForeignOutput::Results results;
+  for (std::size_t k = 0; k < tensors.size(); ++k) {
+    if (foreign_ == nullptr) decoded.outputs.push_back(array_of(std::move(tensors[k])));
+    results.emplace(graph_.outputs[k], &tensors[k]);
+  }
+  for (const ForeignOutput* output : foreign_outputs_)
+    decoded.outputs.emplace_back(output->read(results)).name = output->name;
+  return decoded;
 } catch (const Refusal& refusal) {
   const Refusal placed = refusal.within(fmt::format("decode {}", index)).in_file(input.name);
   if (!refusal.code) throw Refusal(placed);

@@ -1,8 +1,10 @@
 // run/ evaluates a graph on a user's inputs; start here. request.hpp and npy.hpp have the two forms
-// that tensors come in, and trace.hpp notes what each intermediate reached.
+// that tensors come in, foreign.hpp puts a foreign model's into its graph, and trace.hpp
+// notes what each intermediate reached.
 #pragma once
 
 #include "bounds/profile.hpp"
+#include "certifier/run/request.hpp"
 #include "certifier/run/trace.hpp"
 #include "certifier/set/set.hpp"
 
@@ -14,7 +16,8 @@ std::vector<bounds::Profile> require_runnable(const whg1::LoadedGraph& loaded);
 
 struct RunInput {
   std::string name;  // for messages
-  std::vector<whg1::Request> decodes{};
+  Shapes shapes;
+  std::vector<Decode> decodes{};
   std::optional<std::string> role{};  // that a witness names
 };
 
@@ -22,20 +25,39 @@ struct RunInput {
 
 // One JSON file with a decode or a list of them, or else one .npy file for each data input, which
 // go with `scalars`.
-RunInput read_run_input(std::span<const File> files, const whg1::ScalarValues& scalars);
+RunInput read_run_input(std::span<const File> files, const whg1::ScalarValues& scalars,
+                        Shapes shapes);
 
 // The role that is asked for, or that the input names, or the only one.
 const Role& chosen_role(const std::vector<Role>& roles, const std::optional<std::string>& asked,
                         const RunInput& input, const std::string& model);
 
-whg1::LoadedGraph load_to_run(const Role& role);
-
 struct Decoded {
-  std::vector<whg1::Tensor> outputs{};
+  std::vector<Array> outputs{};
   std::optional<Refusal> refusal{};  // by the standard, so it has a code
 };
 
-// A refusal of the standard's is a result. One of this program's limits is thrown.
-Decoded decode(whg1::Decoder& decoder, const RunInput& input, std::size_t index, Trace* trace);
+// Runs decodes in order on one state. Of a foreign model it runs what depends on no cut.
+class Runner {
+ public:
+  // The role must outlive it.
+  Runner(const Role& role, const whg1::Cost& limit);
+  Runner(const Runner&) = delete;
+  Runner& operator=(const Runner&) = delete;
+
+  const whg1::Graph& graph() const { return graph_; }
+  std::size_t outputs() const {
+    return foreign_ != nullptr ? foreign_outputs_.size() : graph_.outputs.size();
+  }
+
+  // A refusal of the standard's is a result. One of this program's limits is thrown.
+  Decoded decode(const RunInput& input, std::size_t index, Trace* trace);
+
+ private:
+  const Foreign* foreign_;
+  whg1::Graph graph_;
+  std::vector<const ForeignOutput*> foreign_outputs_;
+  whg1::Decoder decoder_;
+};
 
 }  // namespace wai::certifier

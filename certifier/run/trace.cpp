@@ -42,7 +42,10 @@ void Trace::write(report::JsonWriter& json) const {
     for (const Reach& reach : nodes_[id].intermediates) {
       json.key(name_of(reach.key)).interval({reach.lo, reach.hi});
     }
-    json.end_object().key("op").string(name_of(graph_.nodes[id].op)).key("out").begin_array();
+    const whg1::Node& node = graph_.nodes[id];
+    json.end_object().key("op").string(name_of(node.op));
+    if (node.origin) json.origin(node.origin->op.get());
+    json.key("out").begin_array();
     for (const Output& output : nodes_[id].outputs) {
       json.begin_object();
       if (output.stored) json.interval_members(Interval::of(*output.stored));

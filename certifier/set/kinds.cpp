@@ -76,8 +76,9 @@ struct KindRow {
 };
 
 constexpr std::string_view convert =
-    "this program reads only integer wai-ops/1 models: a WHG1 graph, or a parameter set with a "
-    "set.json. Quantise the model and convert it to WHG1 first";
+    "this program reads only integer models: a quantised .tflite file, a WHG1 graph, or a "
+    "parameter "
+    "set with a set.json. Quantise the model and convert it to one of those first";
 constexpr std::string_view pull = "run `git lfs pull`, or check out with LFS in CI";
 constexpr std::string_view fetch = "a download probably failed, so fetch the raw file again";
 
@@ -89,6 +90,7 @@ constexpr auto kinds = std::to_array<KindRow>({
     {.what = "a network", .signature = "WAM1", .kind = FileKind::wam1},
     {.what = "a network", .signature = "WMB1", .kind = FileKind::wmb1},
     {.what = "a NumPy array", .signature = "\x93NUMPY", .kind = FileKind::npy},
+    {.what = "a TFLite model", .signature = "TFL3", .offset = 4, .kind = FileKind::tflite},
     {"text in UTF-32", "\xFF\xFE\0\0"sv, "save it as UTF-8"},
     {"text in UTF-32", "\0\0\xFE\xFF"sv, "save it as UTF-8"},
     {"a safetensors model", "\0\0\0{\""sv, convert, 5},
@@ -112,7 +114,7 @@ constexpr auto kinds = std::to_array<KindRow>({
     {"a tar archive", "ustar", "unpack it with tar", 257},
     {"in a Markdown code fence", +[](const Head& h) { return h.begins({"```"}); },
      "remove the ``` lines"},
-    {"a TFLite model", "TFL3", convert, 4},
+
     {"a TOSA flatbuffer", "TOSA", convert, 4},
     {"MLIR bytecode", "ML\xEFR", convert},
     {"an ONNX model", is_onnx, convert},

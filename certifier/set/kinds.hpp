@@ -13,6 +13,7 @@ enum class FileKind : std::uint8_t {
   whm1,
   wam1,
   wmb1,
+  tflite,
   npy,
   json,
   other,

@@ -60,7 +60,7 @@ Refusal Role::locate(const Refusal& refusal) const {
   return (verbatim ? refusal : refusal.within("lowered graph " + name)).in_file(file);
 }
 
-whg1::LoadedGraph Role::load() const try {
+whg1::LoadedGraph Role::load_bytes() const try {
   return whg1::load_graph(bytes);
 } catch (const Refusal& refusal) {
   throw locate(refusal);

@@ -1,7 +1,9 @@
 // set/ has a parameter set in memory, its digest, and the graphs that it lowers to, which are
-// called its roles. kinds.hpp tells what a file is. Start here.
+// called its roles. kinds.hpp tells what a file is, and foreign.hpp has an imported model.
+// Start here.
 #pragma once
 
+#include "certifier/set/foreign.hpp"
 #include "certifier/set/kinds.hpp"
 #include "whg1/load.hpp"
 
@@ -13,6 +15,7 @@ struct Set {
   std::string lowering{};
   std::optional<std::uint32_t> state_channels{};       // world/1's c
   std::map<std::string, File, std::less<>> members{};  // by name, in bytewise order
+  bool is_foreign = false;                             // its one member is a file of another format
 };
 
 // What separates a digest from a name in the listing of a set with several members.
@@ -50,14 +53,17 @@ void check_member_name(std::string_view name);
 
 struct Role {
   std::string name;
-  std::string file;       // the member that it comes from, for messages
-  whg1::Pieces bytes;     // keeps alive all that it borrows
-  SharedBlob verbatim{};  // set when the graph is a member as it stands
+  std::string file;                           // the member that it comes from, for messages
+  whg1::Pieces bytes;                         // keeps alive all that it borrows
+  SharedBlob verbatim{};                      // set when the graph is a member as it stands
+  std::shared_ptr<const Foreign> imported{};  // then `bytes` are its graph, expanded
 
   // Names the file, and says so when a place is in the lowered graph and not in that file.
   Refusal locate(const Refusal& refusal) const;
   // Load steps 1-7. The result views this role's bytes.
-  whg1::LoadedGraph load() const;
+  whg1::LoadedGraph load_bytes() const;
+  // The graph that is explained, audited and run.
+  whg1::LoadedGraph load() const { return imported ? imported->loaded : load_bytes(); }
 };
 
 }  // namespace wai::certifier

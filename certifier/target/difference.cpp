@@ -36,7 +36,13 @@ std::optional<Number> first_landing(const Number& step, const Number& modulus,
 }
 
 // Each is one stretch of products, and within one both roundings repeat every 2^(shift + 1).
-enum class Zone : std::uint8_t { hidden_below, negative, not_negative, hidden_above };
+struct Zone {
+  enum class Hidden : std::uint8_t { no, below, above } hidden = Hidden::no;
+  bool is_model_negative = false;
+  bool is_target_negative = false;
+
+  bool operator==(const Zone&) const = default;
+};
 
 // All at the model's shift.
 template <class Error>
@@ -64,7 +70,7 @@ class ConstantErrorSolver {
     for (Number start = 0; start < values_.count && !math_.saturated();) {
       const Zone zone = zone_at(start);
       const Number end = end_of_zone(start, zone);
-      if (zone == Zone::negative || zone == Zone::not_negative) {
+      if (zone.hidden == Zone::Hidden::no) {
         if (const auto index = first_from(start, zone); index && *index < end) return *index;
       }
       start = end;
@@ -77,7 +83,8 @@ class ConstantErrorSolver {
     return math_.multiply(value_at(values_, index, math_), products_.multiplier);
   }
   Number model_quotient(const Number& product) const {
-    return rounded(math_.add(product, products_.model_error), shift_, two_.model, math_);
+    return rounded(math_.add(product, products_.model_error), shift_, two_.model, math_,
+                   two_.model_first_shift());
   }
   Number target_quotient(const Number& product) const {
     return rounded(math_.add(product, products_.target_error), shift_, two_.target, math_,
@@ -90,10 +97,11 @@ class ConstantErrorSolver {
     if (two_.saturate) {
       const Interval results = math_.offset(
           Interval::between(model_quotient(product), target_quotient(product)), two_.post_bias);
-      if (results.hi <= two_.saturate->lo) return Zone::hidden_below;
-      if (results.lo >= two_.saturate->hi) return Zone::hidden_above;
+      if (results.hi <= two_.saturate->lo) return {Zone::Hidden::below};
+      if (results.lo >= two_.saturate->hi) return {Zone::Hidden::above};
     }
-    return product < -products_.target_error ? Zone::negative : Zone::not_negative;
+    return {Zone::Hidden::no, two_.model == Rounding::twice && product < -products_.model_error,
+            product < -products_.target_error};
   }
 
   Number end_of_zone(Number inside, Zone zone) const {
@@ -110,26 +118,34 @@ class ConstantErrorSolver {
   // its first shift's unit from one.
   std::set<Number> steps_in_period() const {
     const Number half = Number::power_of_two(std::max(shift_, 1U) - 1);
-    const Number first_half =
-        two_.target == Rounding::twice ? Number::power_of_two(first_shift_ - 1) : 0;
     std::set<Number> steps{0, period_};
-    for (int quarter = 0; quarter < 4; ++quarter) {
-      const auto add = [&](const Number& nudge) {
-        steps.insert(math_.remainder(math_.add(math_.multiply(half, quarter), nudge), period_));
-      };
-      for (const Number& nudge : {Number(0), Number(1)})
-        add(math_.subtract(nudge, products_.model_error));
-      for (const Number& nudge : {Number(0), Number(1), first_half, -first_half})
-        add(math_.subtract(nudge, products_.target_error));
-    }
+    const auto add_steps = [&](Rounding rounding, std::uint32_t first_shift, const Number& error) {
+      const Number first_half = rounding == Rounding::twice && first_shift > 0
+                                    ? Number::power_of_two(first_shift - 1)
+                                    : 0;
+      for (int quarter = 0; quarter < 4; ++quarter) {
+        for (const Number& nudge : {Number(0), Number(1), first_half, -first_half})
+          steps.insert(math_.remainder(
+              math_.add(math_.multiply(half, quarter), math_.subtract(nudge, error)), period_));
+      }
+    };
+    add_steps(two_.model, two_.model_first_shift(), products_.model_error);
+    add_steps(two_.target, first_shift_, products_.target_error);
     return steps;
   }
 
   bool differ_from(const Number& step, Zone zone) const {
-    const Number periods = math_.subtract(zone == Zone::negative ? -2 : 2,
-                                          Math::divide(products_.target_error, period_));
+    // Each side is taken far into its own sign, and a period adds 2 to a quotient.
+    const auto periods_for = [&](bool is_negative, const Number& error) {
+      return math_.subtract(is_negative ? -2 : 2, Math::divide(error, period_));
+    };
+    const Number periods = periods_for(zone.is_target_negative, products_.target_error);
+    const Number ahead =
+        math_.subtract(periods_for(zone.is_model_negative, products_.model_error), periods);
     const Number product = math_.add(step, math_.multiply(period_, periods));
-    const Number model = model_quotient(product);
+    const Number model =
+        math_.subtract(model_quotient(math_.add(product, math_.multiply(period_, ahead))),
+                       math_.multiply(2, ahead));
     return model != target_quotient(product) &&
            !(skips_ties_ && shift_ > 0 && model == target_quotient(math_.subtract(product, 1)));
   }

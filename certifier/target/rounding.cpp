@@ -39,7 +39,7 @@ Number nearest_float32(const Number& value, const Math& math) {
 }
 
 Number TwoRoundings::model_quotient(const Number& t, const Math& math) const {
-  return rounded(math.multiply(t, scale.multiplier), scale.shift, model, math);
+  return rounded(math.multiply(t, scale.multiplier), scale.shift, model, math, model_first_shift());
 }
 
 Interval TwoRoundings::target_quotients(const Number& t, const Math& math) const {

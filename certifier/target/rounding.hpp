@@ -7,8 +7,7 @@ namespace wai::audit {
 
 using whg1::Rounding;
 
-// Up to this shift, `twice` is plain half_up.
-constexpr std::uint32_t first_of_two_shifts = 31;
+using whg1::first_of_two_shifts;
 constexpr std::uint32_t float32_digits = 24;
 
 // Of float32 this is only the last step, and `nearest` takes a tie up.
@@ -37,9 +36,22 @@ struct TwoRoundings {
   std::optional<Interval> saturate{};  // the policy, which hides differences beyond its ends
   std::optional<Scale> shortened{};    // what the target makes of `scale`, if that loses bits
 
+  std::uint32_t second_shift =
+      0;  // of a model that rounds twice, which an equal scale leaves as it is
+
+  // A multiplier of 0 equals one at any shift.
+  std::uint32_t model_first_shift() const {
+    return scale.shift - std::min(second_shift, scale.shift);
+  }
   const Scale& target_scale() const { return shortened ? *shortened : scale; }
   // The model's rounding once the bias is lowered.
   Rounding wanted() const { return lowered == 0 ? model : Rounding::half_up; }
+
+  // Whether the two have one rounding, at the same places.
+  bool rounds_alike() const {
+    return target == wanted() && (target != Rounding::twice ||
+                                  target_scale().shift == first_of_two_shifts + second_shift);
+  }
 
   Number model_quotient(const Number& t, const Math& math) const;
   // One value, or two at a tie that the target may take either way.

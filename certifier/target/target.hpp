@@ -90,6 +90,9 @@ struct Target {
   std::set<std::string_view> unstated_limits;  // optional members that are left out somewhere
   // False to ask whether a model runs as it stands. No file sets it.
   bool allows_rewrites = true;
+  // It is the interpreter that the model's own format has, and its modes do not count. No file sets
+  // it.
+  bool is_own_interpreter = false;
   // Set for acc32 and acc64, which have none of what follows.
   std::optional<bounds::Profile> profile;
 

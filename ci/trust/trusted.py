@@ -14,6 +14,8 @@ PARTS: dict[str, str] = {
     "Bare graph": "whg1/ bounds/ bounds/rules/ report/certificate report/json_writer "
     "certifier/bytes/ certifier/set/ certifier/model/",
     "Sets": "certifier/json/ certifier/model/manifest certifier/lower/ whg1/builder whg1/writer",
+    "Imports": "certifier/import/ certifier/import/tflite/ certifier/set/foreign whg1/expand "
+    "whg1/origin certifier/model/omissions",
     "Check": "report/ certifier/set/kinds certifier/lower/fixed_nodes certifier/certificate/ "
     "certifier/include/wai/ certifier/library/ certifier/system/ certifier/disk/ "
     "certifier/claims/ certifier/check/ certifier/check/find/ certifier/cli/",
@@ -23,7 +25,7 @@ PARTS: dict[str, str] = {
 # What these propose is checked by trusted code, or is no verdict about a model.
 NOT_TRUSTED = (
     "whg1/eval/ bounds/search/ report/render/ certifier/run/ certifier/explain/ "
-    "certifier/conformance/"
+    "certifier/conformance/ certifier/import/tflite/tail"
 )
 # These only word a refusal, which is an error whatever it says, or the help.
 ADVICE = "whg1/refusal certifier/json/syntax certifier/cli/manual certifier/cli/completion"

@@ -49,8 +49,8 @@ std::string figures_text(const Figure& figure) {
 
 std::string column_html(const NodeFigures& node, std::string_view anchor, std::string_view label) {
   const Figure& lead = node.lead();
-  const std::string title = markup_text(
-      fmt::format("node {} ({}), {}: {}", node.id.value, node.op, lead.name(), figures_text(lead)));
+  const std::string title =
+      markup_text(fmt::format("{}, {}: {}", node.words(), lead.name(), figures_text(lead)));
   std::string out = fmt::format(R"(<a class="a{}" href="#{}n{}" title="{}" aria-label="{}">)",
                                 alarm_of(node), anchor, node.id.value, title, title);
   std::uint32_t highest = lead.limit.value_or(Bits{}).value;
@@ -176,9 +176,11 @@ std::string nodes_html(const Chart& chart, std::string_view anchor,
     for (const NodeFigures& node : group) {
       const bool open =
           chart.nodes.size() == 1 || (alarm_of(node) != 0 && opened++ < most_open_nodes);
-      out += fmt::format("<details{}>{}<div id=\"{}n{}\">{}", open ? " open" : "",
-                         summary_html(node, fmt::format("{} {}", node.id.value, node.op)), anchor,
-                         node.id.value, figures_html(node));
+      out += fmt::format(
+          "<details{}>{}<div id=\"{}n{}\">{}", open ? " open" : "",
+          summary_html(node,
+                       node.origin ? node.words() : fmt::format("{} {}", node.id.value, node.op)),
+          anchor, node.id.value, figures_html(node));
       for (auto [entry, end] = by_node.equal_range(node.id); entry != end; ++entry)
         out += "<p>" + markup_text(entry->second->message) + "</p>";
       out += "</div></details>\n";

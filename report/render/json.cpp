@@ -34,6 +34,7 @@ void write_finding(JsonWriter& json, const Finding& finding) {
     for (const NodeId node : finding.nodes) json.number(node.value);
     json.end_array();
   }
+  json.origin(finding.origin.get());
   write_if_set(json, "key", finding.key);
   write_if_set(json, "pointer", finding.pointer);
   write_if_set(json, "expected", finding.expected);

@@ -19,7 +19,10 @@ std::string npy(const std::string& type, const std::string& shape, const std::st
   return "\x93NUMPY\x01\x00"s + static_cast<char>(header.size()) + '\0' + header + data;
 }
 
-Tensor tensor_in(const std::string& file) { return certifier::read_npy(bytes_of(file)); }
+Tensor tensor_in(const std::string& file) {
+  return certifier::request_for({{read_npy(bytes_of(file), certifier::Shapes::of_graph)}})
+      .inputs.front();
+}
 std::string refusal_of(const std::string& file) {
   return outcome_of([&] { tensor_in(file); });
 }

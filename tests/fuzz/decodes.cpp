@@ -9,25 +9,31 @@
 namespace wai::fuzz {
 namespace {
 
+using certifier::Shapes;
+
+whg1::Request request_in(std::string_view npy) {
+  return certifier::request_for({{read_npy(bytes_of(npy), Shapes::of_graph)}});
+}
+
 void test_tensor(const whg1::Tensor& tensor) {
   require(tensor.data.size() == UInt128{tensor.channels} * tensor.plane(),
           "a tensor has the elements of its shape");
-  require(certifier::read_npy(certifier::write_npy(tensor).joined()) == tensor,
+  const certifier::Array array = certifier::array_of(tensor);
+  require(request_in(text_of(write_npy(array).joined())).inputs == std::vector{tensor},
           "a tensor survives .npy");
   std::string text;
   report::JsonWriter out(text);
-  certifier::write_tensors(out, {&tensor, 1});
+  write_arrays(out, {&array, 1}, Shapes::of_graph);
   require(certifier::read_tensors(json::Document(text).root()) == std::vector{tensor},
           "a tensor survives JSON");
 }
 
 std::vector<whg1::Request> requests_in(std::string_view file) {
-  if (member_of(file).kind() == certifier::FileKind::npy)
-    return {{.inputs = {certifier::read_npy(bytes_of(file))}}};
+  if (member_of(file).kind() == certifier::FileKind::npy) return {request_in(file)};
   const auto document = certifier::read_json(member_of(file));
   std::vector<whg1::Request> requests;
   for (const json::Value decode : document->root().items()) {
-    requests.push_back(certifier::read_request(decode));
+    requests.push_back(request_for(read_decode(decode, Shapes::of_graph)));
   }
   return requests;
 }

@@ -25,7 +25,7 @@ void test_witness(const whg1::LoadedGraph& loaded, const std::string& text) {
   std::vector<whg1::Request> requests;
   for (const json::Value& decode :
        root.is(json::Kind::array) ? root.items().list() : std::vector{root}) {
-    requests.push_back(certifier::read_request(decode));
+    requests.push_back(request_for(read_decode(decode, certifier::Shapes::of_graph)));
   }
   test_decodes(loaded, requests);
 }

@@ -26,7 +26,7 @@ func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
   return %0 : tensor<4xf32>
 }
 """
-WHAT_WE_READ = "reads only integer wai-ops/1 models"
+WHAT_WE_READ = "reads only integer models: a quantised .tflite file"
 
 # The content, the cause and the way out.
 WRONG_FILES = [
@@ -36,7 +36,6 @@ WRONG_FILES = [
     (gzip.compress(b"{}"), "gzip archive", "gunzip"),
     (b"\n<!DOCTYPE html>\n<html><title>Sign in</title></html>", "HTML page", "fetch the raw file"),
     (b"\x08\x08\x12\x07pytorch\x1a\x032.1", "ONNX model", WHAT_WE_READ),
-    (b"\x1c\0\0\0TFL3\x14\0\x20\0", "TFLite model", WHAT_WE_READ),
     (FLOAT_TOSA, "floating-point TOSA", WHAT_WE_READ),
 ]
 RARER_WRONG_FILES = [

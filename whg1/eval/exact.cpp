@@ -27,6 +27,12 @@ Exact rounding_constant(std::uint32_t shift, Rounding rounding) {
 }
 
 Exact rounded(Exact value, std::uint32_t shift, Rounding rounding) {
+  if (rounding == Rounding::twice) {
+    const Exact once = rounded(value, first_of_two_shifts, Rounding::half_up);
+    const Exact magnitude =
+        rounded(once < 0 ? -once : once, shift - first_of_two_shifts, Rounding::half_up);
+    return once < 0 ? -magnitude : magnitude;
+  }
   const Exact half = rounding_constant(shift, rounding);
   if (half == 0 || rounding == Rounding::half_up) return (value + half) >> shift;
 

@@ -64,7 +64,7 @@ Exact quotient(Exact dividend, Exact divisor);
 Exact floor_root(Exact value);
 // What R adds before it shifts: 2^(shift - 1), or 0.
 Exact rounding_constant(std::uint32_t shift, Rounding rounding);
-// The specification's R(value, shift, rounding).
+// The specification's R(value, shift, rounding), or `twice` with a shift past its first.
 Exact rounded(Exact value, std::uint32_t shift, Rounding rounding);
 
 }  // namespace wai::whg1

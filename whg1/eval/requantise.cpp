@@ -4,7 +4,7 @@ namespace wai::whg1 {
 
 Exact requantised(Exact t, const Requant::Channel& rq, const Witnessed& show) {
   const Exact p = show(Key::rq_p, show(Key::rq_t, t) * rq.multiplier);
-  show(Key::rq_p, p + rounding_constant(rq.shift, rq.rounding));
+  show(Key::rq_p, p + rounding_constant(rq.first_shift(), rq.rounding));
   const Exact q = show(Key::rq_q, rounded(p, rq.shift, rq.rounding));
   return show(Key::rq_y, q + rq.post_bias);
 }

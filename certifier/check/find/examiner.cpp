@@ -71,6 +71,21 @@ void Examiner::parse(FoundCertificate& certificate) try {
   certificate.refusal = refusal;
 }
 
+bool Examiner::is_of_foreign_model(FoundCertificate& certificate) {
+  FoundCertificate parsed = certificate;
+  parse(parsed);
+  const auto row = std::ranges::find(lowerings(), parsed.stated("lowering"), &Lowering::name);
+  if (row == lowerings().end() || !row->is_foreign()) return false;
+  certificate = std::move(parsed);
+  return true;
+}
+
+std::string Examiner::digest_of(const FoundFile& file) try {
+  return files_.read_model(file.path).blob->sha256();
+} catch (const Refusal&) {
+  return "";
+}
+
 void Examiner::compare(Pair& pair) {
   FoundCertificate& certificate = *pair.certificate;
   read(certificate);

@@ -46,6 +46,8 @@ struct Inventory {
   std::vector<FoundCertificate> certificates;
   // Networks that no set reads, and that cannot be certified without a capability.
   std::vector<FoundFile> strays;
+  // The .tflite files that were found and not named.
+  std::vector<FoundFile> possible_partners;
   std::vector<Refusal> unreadable;
   std::vector<Path> empty_paths;  // the PATHs that led to nothing
 };
@@ -72,6 +74,11 @@ class Examiner {
   void parse(FoundCertificate& certificate);
   // Reads the certificate, and parses it unless it is equal to the recomputed model's.
   void compare(Pair& pair);
+
+  // Whether it is of a foreign model. Only then is it kept parsed.
+  bool is_of_foreign_model(FoundCertificate& certificate);
+  // Empty if the file cannot be read.
+  std::string digest_of(const FoundFile& file);
 
   // Reads the model's files again. Throws a Refusal.
   OpenedSet open(const FoundModel& model);

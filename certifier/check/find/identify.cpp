@@ -65,7 +65,8 @@ Identified identify_named(const FoundFile& found, Files& files) {
   if (kind != FileKind::json && kind != FileKind::npy && kind != FileKind::other)
     return identified(kind, file);
   refuse_foreign_file(file);
-  if (!file.document) throw Refusal("it is no model, index or certificate of wai-ops/1");
+  if (!file.document)
+    throw Refusal("it is no .tflite model, and no model, index or certificate of wai-ops/1");
   refuse_misspelt_members(file.document->root());
   throw Refusal("it is JSON, but no set.json, index or certificate");
 }
@@ -73,6 +74,7 @@ Identified identify_named(const FoundFile& found, Files& files) {
 Identified identify_by_content(const FoundFile& found, Files& files) {
   const std::string head = Files::peek_at_start(found.path);
   const FileKind first = kind_of(bytes_of(head));
+  if (first == FileKind::tflite) return {.may_be_partner = true};
   // A note that begins "WHG1 is…" is text; every header has a zero byte soon after its magic.
   if ((first == FileKind::whg1 || is_network(first)) && has(head.substr(0, 16), "\0"sv))
     return {first};
@@ -111,6 +113,9 @@ Identified identify(const FoundFile& found, Files& files) {
   const bool is_standard_index =
       found.name == "index.json" && found.folder.ends_with("/ops-conformance/certificates");
   const FileKind by_name = is_standard_index ? FileKind::index : kind_by_name(found.name);
+  // Damage must not hide it from its certificate.
+  if (found.name.ends_with(".tflite") && found.scope != Scope::named)
+    return {.may_be_partner = true};
   try {
     if (by_name == FileKind::index) {
       const File file = files.read(found.path);
@@ -122,7 +127,8 @@ Identified identify(const FoundFile& found, Files& files) {
     return found.scope == Scope::named ? identify_named(found, files)
                                        : identify_by_content(found, files);
   } catch (const Refusal& refusal) {
-    return {by_name, refusal.in_file(argument_name(found.path))};
+    return {found.name.ends_with(".tflite") ? FileKind::tflite : by_name,
+            refusal.in_file(argument_name(found.path))};
   }
 }
 
@@ -133,7 +139,11 @@ File recognised_as(FileKind wanted, File file) {
   if (kind == wanted || (wanted == FileKind::set && kind == FileKind::json)) return file;
   refuse_foreign_file(file);
   const bool is_model = kind == FileKind::whg1 || is_network(kind) || kind == FileKind::set ||
-                        kind == FileKind::int_synth;
+                        kind == FileKind::int_synth || kind == FileKind::tflite;
+  if (wanted == FileKind::tflite)
+    throw Refusal({}, "byte 4",
+                  "a .tflite file has \"TFL3\" there, so this one is damaged; restore it")
+        .in_file(file.name);
   std::string_view found = kind == FileKind::index ? ": it is an index" : "";
   if (kind == FileKind::certificate) found = ": it is a certificate";
   if (is_model && wanted == FileKind::certificate) found = ": it is a model";

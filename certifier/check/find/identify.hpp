@@ -30,7 +30,10 @@ struct Identified {
   std::optional<Refusal> refusal{};
   File file{};  // what had to be read anyway, and cannot or need not be read again
 
-  bool is_foreign() const { return kind == FileKind::other && !refusal; }
+  // A .tflite file that was not named. Only a certificate can make it a model.
+  bool may_be_partner = false;
+
+  bool is_unrelated() const { return kind == FileKind::other && !refusal; }
 };
 
 // What a file of this name must be, so that damage cannot hide it; else `other`.

@@ -117,7 +117,9 @@ class Survey {
     file.what = identify(file.where, files_);
     if (file.is_given &&
         (file.what.kind == FileKind::index || file.what.kind == FileKind::certificate)) {
-      throw Refusal("--set needs one model: a set.json, a folder that holds one, or a WHG1 file")
+      throw Refusal(
+          "--set needs one model: a set.json, a folder that holds one, a WHG1 file or a .tflite "
+          "file")
           .in_file(argument_name(file.where.path));
     }
     if (!describes_sets(file.what.kind) || file.what.refusal) return;
@@ -154,7 +156,7 @@ class Survey {
     const Walk beside = walk(path.parent_path(), Depth::one_folder, options_.excluded);
     const bool has_neighbour = std::ranges::any_of(beside.files, [&](const FoundPath& file) {
       return file.name != path.filename() &&
-             !identify({file, 0, Scope::beside}, files_).is_foreign();
+             !identify({file, 0, Scope::beside}, files_).is_unrelated();
     });
     const Path real = fs::canonical(path, error);
     return has_neighbour || error ? path : real;
@@ -246,7 +248,8 @@ class Survey {
   // Gives whether the file is anything to the check.
   bool list(Candidate& file) {
     const FileKind kind = file.what.kind;
-    if (file.what.is_foreign() || is_part(file)) return false;
+    if (file.what.may_be_partner) inventory_.possible_partners.push_back(file.where);
+    if (file.what.is_unrelated() || is_part(file)) return false;
     const bool is_named = file.where.scope == Scope::named;
     if (kind == FileKind::certificate || (kind == FileKind::other && !file.is_given)) {
       inventory_.certificates.push_back({file.where, file.what.refusal, std::move(file.what.file)});
@@ -311,7 +314,7 @@ std::optional<std::string> FoundModel::certificate_name() const {
                                                     : std::nullopt;
   }
   if (name == "set.json") return "cert.json";
-  for (const std::string_view suffix : {".set.json", ".whg1"}) {
+  for (const std::string_view suffix : {".set.json", ".whg1", ".tflite"}) {
     if (name.ends_with(suffix)) return name.substr(0, name.size() - suffix.size()) + ".cert.json";
   }
   return std::nullopt;

@@ -77,6 +77,37 @@ bool asks_for(const FoundModel& model, const FoundCertificate& certificate) {
          model.certificate_name() == certificate.where.name;
 }
 
+// A .tflite file that was not named is a model only as the partner of a certificate: by its name,
+// or else by its digest.
+void add_partners(Inventory& inventory, Examiner& examiner) {
+  if (inventory.possible_partners.empty()) return;
+  std::map<std::string, std::string> digests;  // by the certificate's name
+  for (FoundCertificate& one : inventory.certificates) {
+    if (examiner.is_of_foreign_model(one))
+      digests.emplace(one.where.folder + '/' + one.where.name,
+                      report::lower_case(one.stated("set_sha256")));
+  }
+  const auto takes_by_name = [&](const FoundModel& model) {
+    return model.kind == FileKind::tflite &&
+           digests.erase(model.where.folder + '/' + model.certificate_name().value_or("")) != 0;
+  };
+  std::multiset<std::string> wanted;
+  for (const FoundModel& named : inventory.models) takes_by_name(named);
+  std::vector<FoundModel> others;
+  for (const FoundFile& where : inventory.possible_partners) {
+    const FoundModel model{
+        .where = where, .kind = FileKind::tflite, .subject = argument_name(where.path)};
+    (takes_by_name(model) ? inventory.models : others).push_back(model);
+  }
+  for (const auto& [name, digest] : digests) wanted.insert(digest);
+  for (const FoundModel& model : others) {
+    const auto found = wanted.empty() ? wanted.end() : wanted.find(examiner.digest_of(model.where));
+    if (found == wanted.end()) continue;
+    wanted.erase(found);
+    inventory.models.push_back(model);
+  }
+}
+
 class Pairing {
  public:
   explicit Pairing(Inventory& inventory) {
@@ -271,6 +302,7 @@ class Pairing {
 }  // namespace
 
 std::vector<Pair> pair_up(Inventory& inventory, Examiner& examiner) {
+  add_partners(inventory, examiner);
   return Pairing(inventory).run(examiner);
 }
 

@@ -1,0 +1,156 @@
+// import/ turns a model of another format into a graph. Each format has a folder, which reads the
+// file and says what its operators compute; start at tflite/import.cpp. The files here are what all
+// formats share. The Builder below makes nodes and knows their origins, layout.hpp says where a
+// foreign tensor lies in the graph, and moves.hpp, elementwise.hpp and windows.hpp lower operators.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "certifier/import/layout.hpp"
+#include "certifier/set/foreign.hpp"
+#include "whg1/builder.hpp"
+
+namespace wai::importer {
+
+using Duty = whg1::Origin::Duty;
+// A tensor's position in the foreign file.
+using ForeignTensorId = Index<struct ForeignTensorTag>;
+
+// Thrown for an operator that cannot be imported.
+struct Cut {
+  std::string reason;
+};
+
+// A constant's stored integers. Only bytes can be unsigned.
+struct Integers {
+  whg1::IntArray array{};
+  bool is_unsigned = false;
+
+  std::int64_t operator[](std::size_t index) const {
+    return is_unsigned ? array.bytes()[index] : array[index];
+  }
+};
+
+// A foreign tensor as the graph has it.
+struct Value {
+  struct Part {
+    TensorId tensor;
+    Layout layout;
+  };
+
+  Shape shape;
+  Range type;
+  std::int64_t offset = 0;  // the graph holds each stored integer less this
+  // There are several after a concatenation that the graph cannot do. They then take `turns` turns
+  // to give the elements, each an equal share of its own in each turn.
+  std::vector<Part> parts{};
+  std::int64_t turns = 1;
+  std::optional<Integers> constant{};  // in place of parts
+
+  std::optional<std::uint32_t> rearranged_by{};  // the operator that last changed its layout
+  std::optional<std::size_t> way_back{};         // to an input whose layout decides its own
+
+  // Null unless it is one tensor.
+  const Layout* layout() const { return parts.size() == 1 ? &parts.front().layout : nullptr; }
+  TensorId tensor() const { return parts.at(0).tensor; }
+  // Each element's index in the parts' tensors, laid end to end.
+  std::vector<std::size_t> places() const;
+  certifier::Array read(const certifier::ForeignOutput::Results& results) const;
+};
+
+// A layout that does not suit an operator shows only when that operator is reached. The model is
+// then lowered again, with what was learnt.
+struct Choices {
+  std::map<ForeignTensorId, Layout> input_layouts;
+  std::map<std::uint32_t, std::string> cuts;  // by operator, with the reason
+  bool is_last_try = false;
+};
+
+// Keeps a small file from asking for much memory.
+class Budget {
+ public:
+  explicit Budget(std::size_t file_size);
+  // Throws a Refusal past the limit.
+  void spend(std::int64_t bytes);
+
+ private:
+  std::int64_t limit_;
+  std::int64_t spent_ = 0;
+};
+
+// Throws a Refusal if no tensor of a graph may have so many elements.
+void check_size(const Shape& shape);
+
+inline std::uint32_t narrow(std::int64_t size) { return static_cast<std::uint32_t>(size); }
+
+class Builder {
+ public:
+  Builder(Choices choices, Budget budget)
+      : choices_(choices), learnt_(std::move(choices)), budget_(budget) {}
+
+  // The origin of the nodes that follow.
+  void begin(std::shared_ptr<const whg1::ForeignOperator> op) { op_ = std::move(op); }
+  std::uint32_t position() const { return op_->position; }
+  // Makes a cut of the operator. The try is void if it had added anything.
+  void abandon(const Cut& cut, std::size_t tensors_before);
+  std::size_t tensors() const { return extents_.size(); }
+
+  enum class Source : std::uint8_t { model, cut };
+  Value input(ForeignTensorId id, const Shape& shape, Range type, Source source);
+  // Adds outputs of the graph, which hold the stored integers.
+  Value output(const Value& value);
+
+  TensorId add(const whg1::Operator& op, std::vector<TensorId> inputs, Extent extent,
+               whg1::Origin origin = {});
+  void saturate(TensorId tensor, Range range) {
+    graph_.set_policy(tensor, whg1::Policy::saturate, range);
+  }
+  Extent extent(TensorId tensor) const { return extents_[tensor]; }
+
+  // On what the graph uses again and again, though the file has it once.
+  void spend(std::int64_t bytes) { budget_.spend(bytes); }
+  // Zeros for the caller to fill, which live as long as the graph.
+  std::span<std::uint8_t> allocate(const Shape& factors);
+  whg1::IntArray array(std::span<const std::int64_t> values, whg1::Width least);
+  // multiplier * x + bias, exactly. There is a bias for each channel, or none.
+  TensorId affine(TensorId x, std::int64_t multiplier, std::span<const std::int64_t> biases = {});
+
+  // The same stored integers, held less this offset.
+  Value offset_by(Value value, std::int64_t offset);
+  // The value in that layout. If it has another, an input is laid out anew or the rearrangement
+  // behind it is cut, and the try is void. Throws a Cut if neither is possible.
+  Value arranged(Value value, const Layout& wanted);
+  // Notes how a layout for the value leads to one for the value that it is made from.
+  void note_way_back(Value& value, std::function<std::optional<Layout>(const Layout&)> step);
+
+  const Choices& choices() const { return choices_; }
+  // Nothing unless the try is void.
+  std::optional<Choices> next_choices() const;
+  // The nodes that depend on no cut come first. Throws a Refusal.
+  certifier::Foreign finish() &&;
+
+ private:
+  struct WayBack {
+    ForeignTensorId input;
+    std::optional<std::size_t> previous{};
+    std::function<std::optional<Layout>(const Layout&)> step{};
+  };
+
+  TensorId add_input(const Layout& layout, Range type, Source source);
+  bool lay_out_input(const Value& value, Layout wanted);
+
+  Choices choices_;
+  Choices learnt_;
+  bool is_void_ = false;
+  Budget budget_;
+  whg1::GraphBuilder graph_;
+  whg1::Pieces arrays_;
+  std::shared_ptr<const whg1::ForeignOperator> op_;
+  Table<TensorId, Extent> extents_;
+  std::vector<bool> is_behind_cut_;
+  std::vector<WayBack> ways_back_;
+  std::map<std::pair<TensorId, std::int64_t>, TensorId> moved_;  // by that constant
+};
+
+}  // namespace wai::importer

@@ -1,0 +1,121 @@
+#include "certifier/import/layout.hpp"
+
+#include <algorithm>
+
+namespace wai::importer {
+
+Layout joined(std::span<const Layout> parts) {
+  Layout all;
+  for (const Layout& part : parts) {
+    for (Digit digit : part) {
+      if (digit.size == 1) continue;
+      if (!all.empty() && all.back().dim == digit.dim &&
+          all.back().step == digit.step * digit.size) {
+        digit.size *= all.back().size;
+        all.pop_back();
+      }
+      all.push_back(digit);
+    }
+  }
+  return all;
+}
+
+Layout natural_layout(const Shape& shape) {
+  Extent extent;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const std::size_t from_end = shape.size() - axis;
+    extent[from_end == 1 ? Dim::channels : (from_end == 2 ? Dim::columns : Dim::rows)] *=
+        shape[axis];
+  }
+  return joined(std::array{Layout{
+      {Dim::rows, extent.rows}, {Dim::columns, extent.columns}, {Dim::channels, extent.channels}}});
+}
+
+Extent extent_of(const Layout& layout) {
+  Extent extent;
+  for (const Digit& digit : layout) extent[digit.dim] *= digit.size;
+  return extent;
+}
+
+std::vector<std::size_t> places_of(const Layout& layout) {
+  const Extent extent = extent_of(layout);
+  const Extent strides{extent.rows * extent.columns, extent.columns, 1};
+  std::vector<std::size_t> places{0};
+  for (const Digit& digit : layout) {
+    std::vector<std::size_t> finer;
+    finer.reserve(places.size() * static_cast<std::size_t>(digit.size));
+    for (const std::size_t place : places) {
+      for (std::int64_t i = 0; i < digit.size; ++i)
+        finer.push_back(place + static_cast<std::size_t>(i * digit.step * strides.of(digit.dim)));
+    }
+    places = std::move(finer);
+  }
+  return places;
+}
+
+std::optional<std::vector<Layout>> by_axis(const Layout& layout, const Shape& shape) {
+  std::vector<Layout> axes;
+  Layout left(layout.rbegin(), layout.rend());
+  for (std::int64_t size : shape) {
+    Layout& own = axes.emplace_back();
+    while (size > 1) {
+      Digit& next = left.at(left.size() - 1);
+      const std::int64_t taken = std::min(size, next.size);
+      if (size % taken != 0 || next.size % taken != 0) return std::nullopt;
+      size /= taken;
+      next.size /= taken;
+      own.push_back({next.dim, taken, next.step * next.size});
+      if (next.size == 1) left.pop_back();
+    }
+  }
+  return axes;
+}
+
+std::optional<Layout> transposed(const Layout& layout, const Shape& shape,
+                                 std::span<const std::size_t> order) {
+  const auto axes = by_axis(layout, shape);
+  if (!axes) return std::nullopt;
+  std::vector<Layout> moved;
+  for (const std::size_t axis : order) moved.push_back(axes->at(axis));
+  return joined(moved);
+}
+
+std::optional<Dim> dim_of(const Layout& layout, const Shape& shape, std::size_t axis) {
+  const auto axes = by_axis(layout, shape);
+  if (!axes) return std::nullopt;
+  // Among unused ones, that of the natural layout comes first.
+  std::array preferred{Dim::rows, Dim::columns, Dim::channels};
+  if (shape.size() - axis == 2) std::swap(preferred[0], preferred[1]);
+  if (shape.size() - axis == 1) std::swap(preferred[0], preferred[2]);
+  for (const Dim dim : preferred) {
+    const Layout alone = joined(std::array{Layout{{dim, extent_of(layout).of(dim)}}});
+    if (axes->at(axis) == alone) return dim;
+  }
+  return std::nullopt;
+}
+
+std::optional<Layout> resized(const Layout& layout, const Shape& shape, std::size_t axis,
+                              std::int64_t size) {
+  const std::optional<Dim> dim = dim_of(layout, shape, axis);
+  if (!dim) return std::nullopt;
+  std::vector<Layout> axes = by_axis(layout, shape).value();
+  axes[axis] = {{*dim, size}};
+  return joined(axes);
+}
+
+std::optional<Parted> parted(const Layout& layout, const Shape& shape, const Shape& smaller) {
+  if (elements_of(smaller) == 1) return Parted{{}, layout};
+  const auto axes = by_axis(layout, shape);
+  if (!axes) return std::nullopt;
+  std::vector<Layout> kept;
+  std::vector<Layout> dropped;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+    (smaller.at(axis) == 1 ? dropped : kept).push_back((*axes)[axis]);
+  const Parted parts{joined(kept), joined(dropped)};
+  const auto is_in_both = [&](Dim dim) {
+    return extent_of(parts.kept).of(dim) > 1 && extent_of(parts.dropped).of(dim) > 1;
+  };
+  return std::ranges::any_of(dims, is_in_both) ? std::nullopt : std::optional(parts);
+}
+
+}  // namespace wai::importer

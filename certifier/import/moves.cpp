@@ -1,0 +1,340 @@
+#include "certifier/import/moves.hpp"
+
+#include <fmt/format.h>
+
+#include "whg1/refusal.hpp"
+
+namespace wai::importer {
+namespace {
+
+constexpr std::size_t most_concatenated = 255;
+constexpr std::int64_t bytes_per_part = 128;
+
+// A convolution along one axis. Weight i of output channel c is 1 where `is_one` says so.
+template <whg1::Convolution Op>
+TensorId select(Builder& graph, TensorId x, Op op, Dim dim, whg1::Axis axis, Extent extent,
+                const std::function<bool(std::int64_t c, std::int64_t i)>& is_one) {
+  std::int64_t length = graph.extent(x).channels * axis.kernel;
+  if constexpr (std::same_as<Op, whg1::Conv>) length /= op.groups;
+  const std::span<std::uint8_t> weights = graph.allocate({extent.channels, length});
+  for (std::int64_t i = 0; i < std::ssize(weights); ++i)
+    weights[static_cast<std::size_t>(i)] = is_one(i / length, i % length) ? 1 : 0;
+  op.out_channels = narrow(extent.channels);
+  (dim == Dim::rows ? op.rows : op.columns) = axis;
+  op.requant.shifts = graph.array(std::array<std::int64_t, 1>{0}, whg1::Width::i8);
+  op.weights = {weights, whg1::Width::i8};
+  return graph.add(op, {x}, extent);
+}
+
+whg1::Conv by_channel(const Builder& graph, TensorId x) {
+  return {.groups = narrow(graph.extent(x).channels)};
+}
+
+TensorId sum_of_taps(Builder& graph, TensorId x, Dim dim, whg1::Axis axis, std::int64_t size) {
+  return select(graph, x, by_channel(graph, x), dim, axis, graph.extent(x).with(dim, size),
+                [](auto /*c*/, auto /*i*/) { return true; });
+}
+
+TensorId take_channels(Builder& graph, TensorId x, Positions positions) {
+  const Extent extent = graph.extent(x);
+  std::vector<TensorId> pieces;
+  const auto add = [&](const whg1::Operator& op, std::int64_t count) {
+    if (count > 0) pieces.push_back(graph.add(op, {x}, extent.with(Dim::channels, count)));
+  };
+  const auto [start, count, step] = positions;
+  if (step > 1) {
+    for (std::int64_t i = 0; i < count; ++i) add(whg1::Split{narrow(start + i * step), 1}, 1);
+  } else {
+    const std::int64_t first = std::max<std::int64_t>(start, 0);
+    const std::int64_t end = std::min(start + count, extent.channels);
+    add(whg1::Fill{}, first - start);
+    add(whg1::Split{narrow(first), narrow(end - first)}, end - first);
+    add(whg1::Fill{}, start + count - end);
+  }
+  return concatenate_channels(graph, pieces);
+}
+
+// `range` holds the tensor's values.
+TensorId repeat(Builder& graph, TensorId x, Dim dim, std::int64_t times, Range range) {
+  if (times == 1) return x;
+  const Extent extent = graph.extent(x);
+  const Extent larger = extent.with(dim, extent.of(dim) * times);
+  if (dim == Dim::channels)
+    return select(graph, x, by_channel(graph, x), dim, {}, larger, [](auto, auto) { return true; });
+  if (extent.of(dim) > 1) {
+    return select(graph, x, whg1::ConvTranspose{}, dim, {narrow(times), narrow(times)}, larger,
+                  [&](std::int64_t c, std::int64_t i) { return i / times == c; });
+  }
+  // This takes fewer weights. Each output has one tap inside, which its bounds do not know.
+  const TensorId repeated =
+      sum_of_taps(graph, x, dim, {narrow(times), 1, narrow(times - 1)}, times);
+  graph.saturate(repeated, range);
+  return repeated;
+}
+
+Range held_range(const Value& value) {
+  return {value.type.lo - value.offset, value.type.hi - value.offset};
+}
+
+void check_computed(const Value& value) {
+  if (value.constant) throw Cut{"it reads only constants"};
+}
+
+void note_rearranged(const Builder& graph, Value& value) {
+  const bool is_natural =
+      value.layout() != nullptr && *value.layout() == natural_layout(value.shape);
+  value.rearranged_by = is_natural ? std::nullopt : std::optional(graph.position());
+}
+
+// Changes the size of one axis by `change`, which gives the new tensor.
+Value resize(Builder& graph, Value x, std::size_t axis, std::int64_t size,
+             const std::function<TensorId(TensorId, Dim)>& change) {
+  check_computed(x);
+  if (x.layout() == nullptr || !dim_of(*x.layout(), x.shape, axis))
+    x = graph.arranged(x, natural_layout(x.shape));
+  const std::optional<Dim> dim = dim_of(*x.layout(), x.shape, axis);
+  if (!dim) throw Cut{"its tensor has more axes of several positions than a graph's three"};
+  x.parts = {{change(x.tensor(), *dim), resized(*x.layout(), x.shape, axis, size).value()}};
+  const std::int64_t old_size = std::exchange(x.shape[axis], size);
+  graph.note_way_back(x, [shape = x.shape, axis, old_size](const Layout& layout) {
+    return resized(layout, shape, axis, old_size);
+  });
+  return x;
+}
+
+// A constant, broadcast to this shape and layout. `like` has its rows and columns.
+Value lay_out_constant(Builder& graph, Value value, const Shape& shape, const Layout& layout,
+                       TensorId like) {
+  const Extent extent = extent_of(layout);
+  const auto element = [&](std::int64_t index) {
+    return (*value.constant)[static_cast<std::size_t>(index)] - value.offset;
+  };
+  if (elements_of(value.shape) == 1)
+    return {shape,
+            value.type,
+            value.offset,
+            {{graph.add(whg1::Fill{element(0)}, {like}, extent), layout}}};
+  const Cut varies{"a constant operand varies by position"};
+  const auto axes = by_axis(layout, shape);
+  if (!axes) throw varies;
+  graph.spend(extent.channels * bytes_per_part);
+  std::vector<std::int64_t> biases;
+  for (std::int64_t channel = 0; channel < extent.channels; ++channel) {
+    std::int64_t index = 0;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      for (const Digit& digit : value.shape[axis] == 1 ? Layout() : (*axes)[axis]) {
+        if (digit.dim != Dim::channels) throw varies;
+        index = index * digit.size + channel / digit.step % digit.size;
+      }
+    }
+    biases.push_back(element(index));
+  }
+  const TensorId zeros = graph.add(whg1::Fill{}, {like}, extent);
+  return {shape, value.type, value.offset, {{graph.affine(zeros, 1, biases), layout}}};
+}
+
+// Nothing unless all lie alike, with that axis on one of the graph's.
+std::optional<Value> concatenate_in_graph(Builder& graph, const std::vector<Value>& values,
+                                          std::size_t axis, const Shape& shape) {
+  // The longest shows best where the axis lies.
+  Value all = std::ranges::max(
+      values, {}, [&](const Value& one) { return one.constant ? 0 : one.shape[axis]; });
+  check_computed(all);
+  const auto dim = all.layout() != nullptr ? dim_of(*all.layout(), all.shape, axis) : std::nullopt;
+  if (!dim) return std::nullopt;
+  const auto layout_for = [&](const Shape& own) {
+    return resized(*all.layout(), all.shape, axis, own[axis]).value();
+  };
+  const auto lies_alike = [&](const Value& one) {
+    return one.constant ? *dim == Dim::channels
+                        : one.layout() != nullptr && *one.layout() == layout_for(one.shape);
+  };
+  if (!std::ranges::all_of(values, lies_alike)) return std::nullopt;
+
+  std::vector<TensorId> tensors;
+  for (const Value& one : values) {
+    tensors.push_back(
+        (one.constant ? lay_out_constant(graph, one, one.shape, layout_for(one.shape), all.tensor())
+                      : one)
+            .tensor());
+  }
+  TensorId tensor = tensors.front();
+  if (*dim == Dim::channels) tensor = concatenate_channels(graph, tensors);
+  // Each is zero wherever another lies, which the bounds of their sum do not know.
+  for (std::int64_t start = 0; *dim != Dim::channels && start < shape[axis];
+       tensors.erase(tensors.begin())) {
+    const TensorId padded = take(graph, tensors.front(), *dim, {-start, shape[axis]});
+    tensor = start == 0 ? padded : graph.add(whg1::Add{}, {tensor, padded}, graph.extent(padded));
+    if (start != 0) graph.saturate(tensor, held_range(all));
+    start += graph.extent(tensors.front()).of(*dim);
+  }
+  return Value{shape, all.type, all.offset,       {{tensor, layout_for(shape)}},
+               1,     {},       all.rearranged_by};
+}
+
+Shape broadcast_shape(Shape& x, Shape& y) {
+  const std::string both = fmt::format("{} and {}", whg1::shape_text(x), whg1::shape_text(y));
+  for (Shape* own : {&x, &y})
+    own->insert(own->begin(), std::max(x.size(), y.size()) - own->size(), 1);
+  Shape shape;
+  for (std::size_t axis = 0; axis < x.size(); ++axis) {
+    if (x[axis] != y[axis] && x[axis] != 1 && y[axis] != 1)
+      throw Refusal(fmt::format("the shapes {} of its inputs do not broadcast", both));
+    shape.push_back(std::max(x[axis], y[axis]));
+  }
+  check_size(shape);
+  return shape;
+}
+
+Value broadcast_to(Builder& graph, Value x, const Shape& shape, const Layout& layout) {
+  if (x.shape == shape) return graph.arranged(x, layout);
+  const std::optional<Parted> parts = parted(layout, shape, x.shape);
+  if (!parts) throw Cut{"it broadcasts over a batch of several pictures"};
+  TensorId tensor = graph.arranged(x, parts->kept).tensor();
+  for (const Dim dim : dims)
+    tensor = repeat(graph, tensor, dim, extent_of(parts->dropped).of(dim), held_range(x));
+  return {shape, x.type, x.offset, {{tensor, layout}}};
+}
+
+}  // namespace
+
+TensorId take(Builder& graph, TensorId x, Dim dim, Positions positions) {
+  if (positions.count == 1) positions.step = 1;
+  const auto [start, count, step] = positions;
+  const std::int64_t size = graph.extent(x).of(dim);
+  if (start == 0 && count == size) return x;
+  if (dim == Dim::channels) return take_channels(graph, x, positions);
+
+  const std::int64_t reach = (count - 1) * step + 1;
+  const std::int64_t pad = std::max({std::int64_t{0}, -start, start + reach - size});
+  if (pad > 0) x = sum_of_taps(graph, x, dim, {.pad = narrow(pad)}, size + 2 * pad);
+  if (reach < size + 2 * pad) {
+    const Extent extent = graph.extent(x).with(dim, reach);
+    whg1::Crop crop{.height = extent.rows, .width = extent.columns};
+    (dim == Dim::rows ? crop.top : crop.left) = start + pad;
+    x = graph.add(crop, {x}, extent);
+  }
+  return step == 1 ? x : sum_of_taps(graph, x, dim, {.stride = narrow(step)}, count);
+}
+
+TensorId concatenate_channels(Builder& graph, std::vector<TensorId> tensors) {
+  while (tensors.size() > 1) {
+    const auto first =
+        tensors.end() - static_cast<std::ptrdiff_t>(std::min(tensors.size(), most_concatenated));
+    Extent extent = graph.extent(*first).with(Dim::channels, 0);
+    for (auto one = first; one != tensors.end(); ++one)
+      extent.channels += graph.extent(*one).channels;
+    *first = graph.add(whg1::Concat{}, {first, tensors.end()}, extent);
+    tensors.erase(first + 1, tensors.end());
+  }
+  return tensors.front();
+}
+
+TensorId flatten(Builder& graph, TensorId x) {
+  for (const Dim dim : {Dim::rows, Dim::columns}) {
+    const Extent extent = graph.extent(x);
+    const std::int64_t size = extent.of(dim);
+    if (size == 1) continue;
+    x = select(graph, x, by_channel(graph, x), dim, {narrow(size)},
+               extent.with(dim, 1).with(Dim::channels, extent.channels * size),
+               [&](std::int64_t c, std::int64_t i) { return c % size == i; });
+  }
+  return x;
+}
+
+Value reshape(const Builder& graph, Value x, const Shape& shape) {
+  check_computed(x);
+
+  x.shape = shape;
+  note_rearranged(graph, x);
+  return x;
+}
+
+Value transpose(Builder& graph, Value x, const std::vector<std::size_t>& order) {
+  check_computed(x);
+  if (x.layout() == nullptr || !transposed(*x.layout(), x.shape, order))
+    x = graph.arranged(x, natural_layout(x.shape));
+  x.parts.front().layout = transposed(*x.layout(), x.shape, order).value();
+  const Shape old_shape = x.shape;
+  std::vector<std::size_t> inverse(order.size());
+  for (std::size_t axis = 0; axis < order.size(); ++axis) {
+    x.shape[axis] = old_shape[order[axis]];
+    inverse[order[axis]] = axis;
+  }
+  graph.note_way_back(x, [shape = x.shape, inverse](const Layout& layout) {
+    return transposed(layout, shape, inverse);
+  });
+  note_rearranged(graph, x);
+  return x;
+}
+
+Value take(Builder& graph, Value x, std::size_t axis, Positions positions) {
+  check_computed(x);
+  if (positions.start == 0 && positions.count == x.shape.at(axis)) return x;
+  return resize(graph, x, axis, positions.count,
+                [&](TensorId tensor, Dim dim) { return take(graph, tensor, dim, positions); });
+}
+
+Value repeat(Builder& graph, Value x, std::size_t axis, std::int64_t times) {
+  check_computed(x);
+  if (times == 1) return x;
+  return resize(graph, x, axis, x.shape.at(axis) * times, [&](TensorId tensor, Dim dim) {
+    return repeat(graph, tensor, dim, times, held_range(x));
+  });
+}
+
+Value concatenate(Builder& graph, const std::vector<Value>& values, std::size_t axis) {
+  Shape shape = values.at(0).shape;
+  for (const Value& one : std::span(values).subspan(1)) {
+    Shape alike = one.shape;
+    if (alike.size() == shape.size()) alike.at(axis) = shape.at(axis);
+    if (alike != shape) {
+      throw Refusal(fmt::format("the shapes {} and {} of its inputs differ on another axis than {}",
+                                whg1::shape_text(values.front().shape), whg1::shape_text(one.shape),
+                                axis));
+    }
+    shape[axis] += one.shape[axis];
+  }
+  check_size(shape);
+  if (auto all = concatenate_in_graph(graph, values, axis, shape)) return std::move(*all);
+
+  Value all{
+      .shape = shape,
+      .type = values.front().type,
+      .offset = values.front().offset,
+      .turns = elements_of({shape.begin(), shape.begin() + static_cast<std::ptrdiff_t>(axis)}),
+      .rearranged_by = graph.position()};
+  for (const Value& one : values) {
+    if (one.constant) throw Cut{"a constant operand varies by position"};
+    const bool takes_turns_alike = one.layout() != nullptr || one.turns == all.turns;
+    append(all.parts,
+           (takes_turns_alike ? one : graph.arranged(one, natural_layout(one.shape))).parts);
+    graph.spend(std::ssize(one.parts) * bytes_per_part);
+  }
+  if (all.parts.size() == 1) all.turns = 1;
+  return all;
+}
+
+std::pair<Value, Value> broadcast(Builder& graph, Value x, Value y) {
+  const Shape shape = broadcast_shape(x.shape, y.shape);
+  // The layout is that of the operand which could least have had another.
+  const auto freedom = [&](const Value& one) {
+    return std::tuple(one.constant.has_value(), one.shape != shape, one.way_back.has_value(),
+                      one.rearranged_by.has_value());
+  };
+  const bool y_leads = freedom(y) < freedom(x);
+  Value& lead = y_leads ? y : x;
+  Value& other = y_leads ? x : y;
+  check_computed(lead);
+  const bool keeps_layout = lead.shape == shape && lead.layout() != nullptr &&
+                            (other.shape == shape || parted(*lead.layout(), shape, other.shape));
+  const Layout layout = keeps_layout ? *lead.layout() : natural_layout(shape);
+  lead = broadcast_to(graph, lead, shape, layout);
+  other = other.constant ? lay_out_constant(graph, other, shape, layout, lead.tensor())
+                         : broadcast_to(graph, other, shape, layout);
+  other.rearranged_by = lead.rearranged_by;
+  other.way_back = lead.way_back;
+  return {x, y};
+}
+
+}  // namespace wai::importer

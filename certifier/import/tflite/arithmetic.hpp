@@ -1,0 +1,23 @@
+// The reference kernels' arithmetic on single values. A float or a double is chosen with care
+// wherever a scale is derived, since that decides a multiplier's last bits.
+#pragma once
+
+#include "certifier/import/elementwise.hpp"
+
+namespace wai::tflite {
+
+using importer::Scale;
+
+// Each divides by 2^shift. A tie goes up, or away from zero.
+std::int64_t shift_half_up(std::int64_t value, std::int64_t shift);
+std::int64_t shift_half_away(std::int64_t value, std::int64_t shift);
+
+// The nearest integer, with a tie away from zero, and held within 32 bits.
+std::int64_t nearest_integer(double value);
+
+// A multiplier of 31 bits. Throws a Refusal if the factor is too large for one.
+Scale scale_of(double factor);
+// The same multiplier in 15 bits.
+std::int64_t short_multiplier(const Scale& scale);
+
+}  // namespace wai::tflite

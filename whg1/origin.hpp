@@ -1,0 +1,75 @@
+// What a node of an imported graph stands for in the foreign file. WHG1 has no room for it.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "whg1/operators.hpp"
+
+namespace wai::whg1 {
+
+// Of a foreign tensor, whose elements are in row-major order.
+using Shape = std::vector<std::int64_t>;
+
+// The product of sizes that are not negative, held at 2^62.
+std::int64_t elements_of(const Shape& shape);
+// "[1, 49, 10, 1]"
+std::string shape_text(const Shape& shape);
+
+struct ForeignOperator {
+  std::uint32_t position = 0;
+  std::string type;
+  std::string name;        // the file's own text
+  std::string short_name;  // for messages; a converter joins the names of all that it fused
+  Shape shape{};           // of its first output
+
+  // "operator 3 (CONV_2D, `stem/Relu`)"
+  std::string words() const;
+};
+
+// What a target's limits read of a sum.
+struct SumShape {
+  Axis rows{};  // a dilated kernel counts with its gaps
+  Axis columns{};
+  Size input{};  // zero unless it is stated
+  Size output{};
+  std::int64_t channels = 1;  // of the input or the output, whichever has more
+  std::int64_t terms = 1;
+};
+
+// A convolution or a fully connected operator, as its file has it. Its node may have further
+// weights of zero, or a kernel that stands for flattening.
+struct ForeignSum {
+  enum class Kind : std::uint8_t { convolution, depthwise, matrix };
+
+  Kind kind;
+  SumShape shape;
+  Range type;  // of the stored integers that it reads and writes
+  bool has_32_bit_bias = false;
+  bool is_wide = false;  // the format's own kernel sums in 64 bits
+};
+
+struct Origin {
+  enum class Duty : std::uint8_t {
+    lowering,  // no runtime computes it, so it breaks no condition
+    kernel,
+    average,  // the sum is the kernel's, and the multiplier stands for its exact division
+  };
+
+  std::shared_ptr<const ForeignOperator> op{};
+  Duty duty = Duty::lowering;
+  std::int64_t zero_point = 0;  // which the kernel adds to the node's result
+  std::optional<ForeignSum> sum{};
+};
+
+using SharedOrigin = std::shared_ptr<const Origin>;
+
+inline std::shared_ptr<const ForeignOperator> operator_of(const SharedOrigin& origin) {
+  return origin ? origin->op : nullptr;
+}
+
+// "node 5 (conv)", after its operator if it has an origin.
+std::string node_words(NodeId id, std::string_view op, const SharedOrigin& origin);
+
+}  // namespace wai::whg1
