@@ -54,7 +54,9 @@ struct Origin {
   enum class Duty : std::uint8_t {
     lowering,  // no runtime computes it, so it breaks no condition
     kernel,
-    average,  // the sum is the kernel's, and the multiplier stands for its exact division
+    inner_step,  // the kernel's, but another rounding of it may leave the operator's result the
+                 // same
+    average,     // the sum is the kernel's, and the multiplier stands for its exact division
   };
 
   std::shared_ptr<const ForeignOperator> op{};

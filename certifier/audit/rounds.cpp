@@ -119,7 +119,8 @@ class Rounds {
         const report::Rule& rule = one.cause.rule;
         if (nodes_[id].fails())
           return rule == rules::accumulator || (!facts.can_run(id) && one.channel);
-        return rule != rules::unstated && rule != rules::saturated;
+        return rule != rules::unstated && rule != rules::saturated &&
+               !std::holds_alternative<reason::InnerStepDiffers>(one.reasons.front());
       };
       if (std::ranges::any_of(nodes_[id].objections, hangs_on_intervals) || might_shed_rewrites(id))
         ids.insert(id);

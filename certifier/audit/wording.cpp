@@ -287,6 +287,14 @@ struct WordsFor {
     return {clause + ", but no input was found that gives such a value", rounding_remedy(one.two)};
   }
 
+  Words operator()(const reason::InnerStepDiffers& one) const {
+    const auto [model, target] = sides_of(one.two);
+    return {format("it scales an operand, where {} and {} can differ by 1; whether that changes "
+                   "the operator's result is not decided",
+                   model, target),
+            rounding_remedy(one.two)};
+  }
+
   Words operator()(const reason::UnknownTie& one) const {
     const Math math;
     const Interval results = one.two.target_results(one.t, math);

@@ -62,7 +62,9 @@ struct CauseOf {
     return {one.two.shortened && one.two.rounds_alike() ? rules::multiplier : rules::rounding,
             "rq.t"};
   }
-  Cause operator()(const reason::UnknownTie&) const { return {rules::rounding, "rq.t"}; }
+  Cause operator()(const OneOf<reason::UnknownTie, reason::InnerStepDiffers> auto&) const {
+    return {rules::rounding, "rq.t"};
+  }
   Cause operator()(const reason::NoMode&) const {
     return {rules::unstated, key_of(TargetMember::modes)};
   }

@@ -97,6 +97,7 @@ struct UnfitOperands { Interval x; Interval y; Limit activation; Limit weight; }
 struct NoEqualPair { Scale own; std::optional<Scale> shortened; std::optional<Limit> multipliers;
                      Range shifts; bool tried_equal_pairs; };
 struct RoundsOtherwise { TwoRoundings two; Number t; bool is_reached; };
+struct InnerStepDiffers { TwoRoundings two; };
 struct UnknownTie { TwoRoundings two; Number t; };
 struct RoundingsNotCompared { TwoRoundings two; bool is_out_of_time; };
 struct NotForProducts { TargetMember member; };
@@ -113,7 +114,8 @@ struct OutOfTime {};
 using Any = std::variant<Reached, Unproved, Constant, StatedParameter, StatedWeights, PastMaximum,
                          UnlistedStride, Clipped, UnfitOperands, NoEqualPair, RoundsOtherwise,
                          UnknownTie, RoundingsNotCompared, NotForProducts, NoMode, Unsupported,
-                         Unlisted, Unstated, NeedsModel, Saturated, OutOfTime, UnlistedTable, UnstatedDivision>;
+                         Unlisted, Unstated, NeedsModel, Saturated, OutOfTime, UnlistedTable, UnstatedDivision,
+                         InnerStepDiffers>;
 }  // namespace reason
 using Reason = reason::Any;
 // clang-format on

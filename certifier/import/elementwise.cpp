@@ -17,9 +17,17 @@ whg1::Requant requant_of(Builder& graph, std::span<const Scale> scales, whg1::Ro
           .shifts = graph.array(shifts, whg1::Width::i8)};
 }
 
-TensorId rescale(Builder& graph, TensorId x, Scale scale, std::int64_t zero_point) {
+TensorId rescale_operand(Builder& graph, TensorId x, Scale scale) {
   return graph.add(whg1::Rescale{requant_of(graph, {&scale, 1}, whg1::Rounding::twice)}, {x},
-                   graph.extent(x), {.duty = Duty::kernel, .zero_point = zero_point});
+                   graph.extent(x), {.duty = Duty::inner_step});
+}
+
+TensorId rescale(Builder& graph, TensorId x, Scale scale, const Output& y) {
+  const TensorId result =
+      graph.add(whg1::Rescale{requant_of(graph, {&scale, 1}, whg1::Rounding::twice)}, {x},
+                graph.extent(x), {.duty = Duty::kernel, .zero_point = y.zero_point});
+  graph.saturate(result, y.limits_less_zero_point());
+  return result;
 }
 
 Value map(Builder& graph, Value x, const Output& y,
@@ -27,7 +35,7 @@ Value map(Builder& graph, Value x, const Output& y,
   if (x.constant) throw Cut{"it reads only constants"};
   for (Value::Part& part : x.parts) {
     part.tensor = compute(part.tensor);
-    graph.saturate(part.tensor, {y.limits.lo - y.zero_point, y.limits.hi - y.zero_point});
+    graph.saturate(part.tensor, y.limits_less_zero_point());
   }
   x.type = y.type;
   x.offset = y.zero_point;

@@ -17,6 +17,7 @@ struct Output {
   std::int64_t zero_point = 0;
   Range limits;  // on the stored integer
 
+  Range limits_less_zero_point() const { return {limits.lo - zero_point, limits.hi - zero_point}; }
   std::int64_t stored(std::int64_t value) const {
     return std::clamp(value + zero_point, limits.lo, limits.hi);
   }
@@ -25,8 +26,9 @@ struct Output {
 // One scale, or one for each channel.
 whg1::Requant requant_of(Builder& graph, std::span<const Scale> scales, whg1::Rounding rounding);
 
-// A node of the kernel's, which rounds twice. `zero_point` is what the kernel adds next.
-TensorId rescale(Builder& graph, TensorId x, Scale scale, std::int64_t zero_point = 0);
+// Both round twice. The second gives the operator's result, less its zero point.
+TensorId rescale_operand(Builder& graph, TensorId x, Scale scale);
+TensorId rescale(Builder& graph, TensorId x, Scale scale, const Output& y);
 
 // The operator's result. `compute` gives each part's last node, which is then held to the limits.
 Value map(Builder& graph, Value x, const Output& y,

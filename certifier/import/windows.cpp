@@ -123,7 +123,7 @@ TensorId add_sum(Builder& graph, TensorId x, whg1::Convolution auto op, Extent e
   const Output& y = result.y;
   origin.zero_point = y.zero_point;
   const TensorId sum = graph.add(op, {x}, extent, std::move(origin));
-  graph.saturate(sum, {y.limits.lo - y.zero_point, y.limits.hi - y.zero_point});
+  graph.saturate(sum, y.limits_less_zero_point());
   return sum;
 }
 

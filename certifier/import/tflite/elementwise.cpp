@@ -36,8 +36,8 @@ void lower_sum_of_two(const Operation& op, std::int64_t second_sign) {
 
   importer::Builder& graph = op.graph;
   const auto aligned = [&](TensorId x, std::size_t position) {
-    return rescale(graph, graph.affine(x, headroom),
-                   scale_of(scale_in(op.input(position)) / common));
+    return rescale_operand(graph, graph.affine(x, headroom),
+                           scale_of(scale_in(op.input(position)) / common));
   };
   const std::pair<Value, Value> operands = operands_of(op);
   const Output y = op.output();
@@ -47,13 +47,13 @@ void lower_sum_of_two(const Operation& op, std::int64_t second_sign) {
     if (second_sign != 1) second = graph.affine(second, second_sign);
     const TensorId sum =
         graph.add(whg1::Add{}, {first, second}, graph.extent(x), {.duty = importer::Duty::kernel});
-    return rescale(graph, sum, last, y.zero_point);
+    return rescale(graph, sum, last, y);
   }));
 }
 
 void lower_rescale(const Operation& op, Scale scale, const Output& y) {
-  op.give(map(op.graph, op.centred(), y,
-              [&](TensorId x) { return rescale(op.graph, x, scale, y.zero_point); }));
+  op.give(
+      map(op.graph, op.centred(), y, [&](TensorId x) { return rescale(op.graph, x, scale, y); }));
 }
 
 void expect_bytes(const Operation& op) {
@@ -116,8 +116,7 @@ void lower_leaky_relu(const Operation& op) {
   importer::Builder& graph = op.graph;
   op.give(map(graph, op.centred(), y, [&](TensorId x) {
     const auto side = [&](Range range, Scale scale) {
-      return rescale(graph, graph.add(whg1::Clamp{range}, {x}, graph.extent(x)), scale,
-                     y.zero_point);
+      return rescale(graph, graph.add(whg1::Clamp{range}, {x}, graph.extent(x)), scale, y);
     };
     return graph.add(whg1::Add{}, {side({0, INT32_MAX}, above), side({INT32_MIN, 0}, below)},
                      graph.extent(x));
