@@ -12,6 +12,7 @@ namespace {
 constexpr std::int64_t bytes_per_node = 2048;
 constexpr std::int64_t bytes_per_channel = 256;
 constexpr std::size_t longest_way_back = 64;
+constexpr std::int64_t most_weights_moving = std::int64_t{1} << 24U;
 
 }  // namespace
 
@@ -126,7 +127,7 @@ whg1::IntArray Builder::array(std::span<const std::int64_t> values, whg1::Width 
 
 TensorId Builder::affine(TensorId x, std::int64_t multiplier,
                          std::span<const std::int64_t> biases) {
-  whg1::Requant requant{.shifts = array(std::array<std::int64_t, 1>{0}, whg1::Width::i8)};
+  whg1::Requant requant = no_scaling();
   if (multiplier != 1) {
     requant.multiplier_spread = whg1::Spread::shared;
     requant.multipliers = array({&multiplier, 1}, whg1::Width::i32);
@@ -160,36 +161,40 @@ void Builder::note_way_back(Value& value,
   value.way_back = ways_back_.size() - 1;
 }
 
-// An input is laid out anew only once.
-bool Builder::lay_out_input(const Value& value, Layout wanted) {
-  if (!value.way_back) return false;
-  const WayBack* way = &ways_back_[*value.way_back];
-  if (choices_.input_layouts.contains(way->input)) return false;
-  for (std::size_t steps = 0; way->previous; way = &ways_back_[*way->previous]) {
-    std::optional<Layout> before = way->step(wanted);
-    if (!before || ++steps > longest_way_back) return false;
-    wanted = std::move(*before);
-  }
-  learnt_.input_layouts.emplace(way->input, std::move(wanted));
-  return true;
-}
-
-Value Builder::arranged(Value value, const Layout& wanted) {
-  if (value.layout() != nullptr && *value.layout() == wanted) return value;
-  const Cut unsuited{"its input's elements would have to move between positions and channels"};
-  if (choices_.is_last_try) throw unsuited;
-  if (!lay_out_input(value, wanted)) {
-    if (!value.rearranged_by) throw unsuited;
-    learnt_.cuts.emplace(*value.rearranged_by,
-                         "it moves elements between positions and channels, or from row to row, "
-                         "on their way to a window, a sum or a broadcast");
-  }
-  // A stand-in lets this try go on, and learn the rest.
+Value Builder::stand_in(const Value& value, const Layout& layout) {
   is_void_ = true;
   return {value.shape,
           value.type,
           value.offset,
-          {{add_input(wanted, value.type, Source::cut), wanted}}};
+          {{add_input(layout, value.type, Source::cut), layout}}};
+}
+
+// An input is laid out anew only once.
+std::optional<Value> Builder::retry_with_input_layout(const Value& value, const Layout& wanted) {
+  if (!value.way_back || choices_.is_last_try) return std::nullopt;
+  const WayBack* way = &ways_back_[*value.way_back];
+  if (choices_.input_layouts.contains(way->input)) return std::nullopt;
+  std::optional<Layout> layout = wanted;
+  for (std::size_t steps = 0; way->previous; way = &ways_back_[*way->previous]) {
+    layout = way->step(*layout);
+    if (!layout || ++steps > longest_way_back) return std::nullopt;
+  }
+  learnt_.input_layouts.emplace(way->input, *layout);
+  return stand_in(value, wanted);
+}
+
+std::optional<Value> Builder::retry_with_cut(const Value& value, const Layout& wanted) {
+  if (!value.rearranged_by || choices_.is_last_try) return std::nullopt;
+  learnt_.cuts.emplace(
+      *value.rearranged_by,
+      "it moves too many elements to other rows, columns or channels for a later operator");
+  return stand_in(value, wanted);
+}
+
+bool Builder::take_weights_to_move(std::int64_t elements) {
+  if (elements * elements > most_weights_moving - weights_moving_) return false;
+  weights_moving_ += elements * elements;
+  return true;
 }
 
 std::optional<Choices> Builder::next_choices() const {

@@ -113,14 +113,21 @@ class Builder {
   // Zeros for the caller to fill, which live as long as the graph.
   std::span<std::uint8_t> allocate(const Shape& factors);
   whg1::IntArray array(std::span<const std::int64_t> values, whg1::Width least);
+  whg1::Requant no_scaling() {
+    return {.shifts = array(std::array<std::int64_t, 1>{0}, whg1::Width::i8)};
+  }
   // multiplier * x + bias, exactly. There is a bias for each channel, or none.
   TensorId affine(TensorId x, std::int64_t multiplier, std::span<const std::int64_t> biases = {});
 
   // The same stored integers, held less this offset.
   Value offset_by(Value value, std::int64_t offset);
-  // The value in that layout. If it has another, an input is laid out anew or the rearrangement
-  // behind it is cut, and the try is void. Throws a Cut if neither is possible.
-  Value arranged(Value value, const Layout& wanted);
+  // Two ways to another layout in the next try: to lay out an input anew, and to cut the
+  // rearrangement behind the value. Each gives nothing if it cannot, and else makes this try void
+  // and gives a stand-in, with which it goes on to learn the rest.
+  std::optional<Value> retry_with_input_layout(const Value& value, const Layout& wanted);
+  std::optional<Value> retry_with_cut(const Value& value, const Layout& wanted);
+  // Moving each element on its own takes their count squared in weights, which are rationed.
+  bool take_weights_to_move(std::int64_t elements);
   // Notes how a layout for the value leads to one for the value that it is made from.
   void note_way_back(Value& value, std::function<std::optional<Layout>(const Layout&)> step);
 
@@ -138,12 +145,13 @@ class Builder {
   };
 
   TensorId add_input(const Layout& layout, Range type, Source source);
-  bool lay_out_input(const Value& value, Layout wanted);
+  Value stand_in(const Value& value, const Layout& layout);
 
   Choices choices_;
   Choices learnt_;
   bool is_void_ = false;
   Budget budget_;
+  std::int64_t weights_moving_ = 0;
   whg1::GraphBuilder graph_;
   whg1::Pieces arrays_;
   std::shared_ptr<const whg1::ForeignOperator> op_;

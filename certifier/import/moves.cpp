@@ -21,7 +21,7 @@ TensorId select(Builder& graph, TensorId x, Op op, Dim dim, whg1::Axis axis, Ext
     weights[static_cast<std::size_t>(i)] = is_one(i / length, i % length) ? 1 : 0;
   op.out_channels = narrow(extent.channels);
   (dim == Dim::rows ? op.rows : op.columns) = axis;
-  op.requant.shifts = graph.array(std::array<std::int64_t, 1>{0}, whg1::Width::i8);
+  op.requant = graph.no_scaling();
   op.weights = {weights, whg1::Width::i8};
   return graph.add(op, {x}, extent);
 }
@@ -72,6 +72,31 @@ TensorId repeat(Builder& graph, TensorId x, Dim dim, std::int64_t times, Range r
   return repeated;
 }
 
+// Element [c][i] becomes channel c * size + i.
+TensorId into_channels(Builder& graph, TensorId x, Dim dim) {
+  const Extent extent = graph.extent(x);
+  const std::int64_t size = extent.of(dim);
+  if (size == 1) return x;
+  return select(graph, x, by_channel(graph, x), dim, {narrow(size)},
+                extent.with(dim, 1).with(Dim::channels, extent.channels * size),
+                [&](std::int64_t c, std::int64_t i) { return c % size == i; });
+}
+
+// From one position, a transposed convolution can put any channel anywhere.
+Value move_each_element(Builder& graph, const Value& x, const Layout& wanted) {
+  const Extent extent = extent_of(wanted);
+  const std::vector<std::size_t> from = x.places();
+  const std::vector<std::size_t> to = places_of(wanted);
+  const std::span<std::uint8_t> weights = graph.allocate({extent.elements(), extent.elements()});
+  for (std::size_t i = 0; i < to.size(); ++i) weights[from[i] * to.size() + to[i]] = 1;
+  const whg1::ConvTranspose op{narrow(extent.channels),
+                               {narrow(extent.rows), narrow(extent.rows)},
+                               {narrow(extent.columns), narrow(extent.columns)},
+                               graph.no_scaling(),
+                               {weights, whg1::Width::i8}};
+  return {x.shape, x.type, x.offset, {{graph.add(op, {flatten(graph, x)}, extent), wanted}}};
+}
+
 Range held_range(const Value& value) {
   return {value.type.lo - value.offset, value.type.hi - value.offset};
 }
@@ -91,7 +116,7 @@ Value resize(Builder& graph, Value x, std::size_t axis, std::int64_t size,
              const std::function<TensorId(TensorId, Dim)>& change) {
   check_computed(x);
   if (x.layout() == nullptr || !dim_of(*x.layout(), x.shape, axis))
-    x = graph.arranged(x, natural_layout(x.shape));
+    x = arranged(graph, x, natural_layout(x.shape));
   const std::optional<Dim> dim = dim_of(*x.layout(), x.shape, axis);
   if (!dim) throw Cut{"its tensor has more axes of several positions than a graph's three"};
   x.parts = {{change(x.tensor(), *dim), resized(*x.layout(), x.shape, axis, size).value()}};
@@ -187,10 +212,10 @@ Shape broadcast_shape(Shape& x, Shape& y) {
 }
 
 Value broadcast_to(Builder& graph, Value x, const Shape& shape, const Layout& layout) {
-  if (x.shape == shape) return graph.arranged(x, layout);
+  if (x.shape == shape) return arranged(graph, x, layout);
   const std::optional<Parted> parts = parted(layout, shape, x.shape);
   if (!parts) throw Cut{"it broadcasts over a batch of several pictures"};
-  TensorId tensor = graph.arranged(x, parts->kept).tensor();
+  TensorId tensor = arranged(graph, x, parts->kept).tensor();
   for (const Dim dim : dims)
     tensor = repeat(graph, tensor, dim, extent_of(parts->dropped).of(dim), held_range(x));
   return {shape, x.type, x.offset, {{tensor, layout}}};
@@ -230,16 +255,21 @@ TensorId concatenate_channels(Builder& graph, std::vector<TensorId> tensors) {
   return tensors.front();
 }
 
-TensorId flatten(Builder& graph, TensorId x) {
-  for (const Dim dim : {Dim::rows, Dim::columns}) {
-    const Extent extent = graph.extent(x);
-    const std::int64_t size = extent.of(dim);
-    if (size == 1) continue;
-    x = select(graph, x, by_channel(graph, x), dim, {narrow(size)},
-               extent.with(dim, 1).with(Dim::channels, extent.channels * size),
-               [&](std::int64_t c, std::int64_t i) { return c % size == i; });
-  }
-  return x;
+TensorId flatten(Builder& graph, const Value& x) {
+  std::vector<TensorId> flat;
+  for (const Value::Part& part : x.parts)
+    flat.push_back(
+        into_channels(graph, into_channels(graph, part.tensor, Dim::rows), Dim::columns));
+  return concatenate_channels(graph, flat);
+}
+
+Value arranged(Builder& graph, Value x, const Layout& wanted) {
+  if (x.layout() != nullptr && *x.layout() == wanted) return x;
+  if (auto stand_in = graph.retry_with_input_layout(x, wanted)) return std::move(*stand_in);
+  if (graph.take_weights_to_move(elements_of(x.shape))) return move_each_element(graph, x, wanted);
+  if (auto stand_in = graph.retry_with_cut(x, wanted)) return std::move(*stand_in);
+  throw Cut{
+      "too many of its input's elements would have to move to other rows, columns or channels"};
 }
 
 Value reshape(const Builder& graph, Value x, const Shape& shape) {
@@ -253,7 +283,7 @@ Value reshape(const Builder& graph, Value x, const Shape& shape) {
 Value transpose(Builder& graph, Value x, const std::vector<std::size_t>& order) {
   check_computed(x);
   if (x.layout() == nullptr || !transposed(*x.layout(), x.shape, order))
-    x = graph.arranged(x, natural_layout(x.shape));
+    x = arranged(graph, x, natural_layout(x.shape));
   x.parts.front().layout = transposed(*x.layout(), x.shape, order).value();
   const Shape old_shape = x.shape;
   std::vector<std::size_t> inverse(order.size());
@@ -308,7 +338,7 @@ Value concatenate(Builder& graph, const std::vector<Value>& values, std::size_t 
     if (one.constant) throw Cut{"a constant operand varies by position"};
     const bool takes_turns_alike = one.layout() != nullptr || one.turns == all.turns;
     append(all.parts,
-           (takes_turns_alike ? one : graph.arranged(one, natural_layout(one.shape))).parts);
+           (takes_turns_alike ? one : arranged(graph, one, natural_layout(one.shape))).parts);
     graph.spend(std::ssize(one.parts) * bytes_per_part);
   }
   if (all.parts.size() == 1) all.turns = 1;

@@ -16,8 +16,10 @@ struct Positions {
 // Those positions of one axis. Any that lie outside it hold 0, and then the step is 1.
 TensorId take(Builder& graph, TensorId x, Dim dim, Positions positions);
 TensorId concatenate_channels(Builder& graph, std::vector<TensorId> tensors);
-// One position, with the elements in their old order.
-TensorId flatten(Builder& graph, TensorId x);
+// One position, whose channels are the elements of the value's parts, end to end.
+TensorId flatten(Builder& graph, const Value& x);
+
+Value arranged(Builder& graph, Value x, const Layout& wanted);
 
 // The shape has as many elements.
 Value reshape(const Builder& graph, Value x, const Shape& shape);

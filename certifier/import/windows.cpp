@@ -46,7 +46,7 @@ Picture picture_of(Builder& graph, const Value& x) {
     const Picture turned{x.tensor(), true, x.rearranged_by};
     if (*x.layout() == turned.layout(x.shape)) return turned;
   }
-  return {graph.arranged(x, natural_layout(x.shape)).tensor(), false, {}};
+  return {arranged(graph, x, natural_layout(x.shape)).tensor(), false, {}};
 }
 
 // WHG1 pads both ends alike, so taps of zero make up for the end that has less.
@@ -241,11 +241,9 @@ Value fully_connect(Builder& graph, Value x, const Weights& weights, const Requa
   std::vector<std::size_t> places;
   if (rows == 1 && x.layout() == nullptr) {
     places = x.places();
-    std::vector<TensorId> flat;
-    for (const Value::Part& part : x.parts) flat.push_back(flatten(graph, part.tensor));
-    x.parts = {{concatenate_channels(graph, flat), natural_layout(matrix)}};
+    x.parts = {{flatten(graph, x), natural_layout(matrix)}};
   }
-  if (!row_in(x)) x = graph.arranged(x, natural_layout(matrix));
+  if (!row_in(x)) x = arranged(graph, x, natural_layout(matrix));
   const Parted parts = row_in(x).value();
   if (places.empty()) places = places_of(parts.dropped);
 
@@ -282,7 +280,7 @@ Value fully_connect(Builder& graph, Value x, const Weights& weights, const Requa
 Value sum_to(Builder& graph, Value x, const Shape& shape, const Requantisation& result) {
   if (x.constant) throw Cut{"it reads only constants"};
   if (x.layout() == nullptr || !parted(*x.layout(), x.shape, shape))
-    x = graph.arranged(x, natural_layout(x.shape));
+    x = arranged(graph, x, natural_layout(x.shape));
   const std::optional<Parted> parts = parted(*x.layout(), x.shape, shape);
   if (!parts) throw Cut{"it reads a batch of several pictures"};
   const TensorId sum = add_conv(

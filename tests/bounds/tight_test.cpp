@@ -106,12 +106,13 @@ std::size_t require_random_decodes_within(const Proof& proof, const GeneratedGra
 }
 
 TEST_CASE("tight: every input of small networks, at several sizes, stays within the linear proof") {
-  const std::uint64_t count = cases(2000);
+  const std::uint64_t count = cases(2700);
   std::uint64_t compared = 0;
   std::uint64_t gained = 0;
   for (std::uint64_t seed = 0; seed < count; ++seed) {
     CAPTURE(seed);
-    const GeneratedGraph made = small_network(seed, 2 + seed % 4);
+    const GeneratedGraph made =
+        (seed % 7 < 2 ? small_network_rounding_twice : small_network)(seed, 2 + seed % 4, {});
     const GraphBounds certified = bound_graph(made.loaded);
     // Some proofs are cut short by their work, and some by the clock.
     Effort effort;

@@ -10,6 +10,7 @@
 #include "tests/support/graphs.hpp"
 #include "tests/support/small_network.hpp"
 #include "whg1/builder.hpp"
+#include "whg1/expand.hpp"
 
 namespace wai::test {
 namespace {
@@ -188,8 +189,11 @@ struct Tally {
 void compare_with_simulation(const GeneratedGraph& made, const audit::Target& target,
                              std::uint64_t seed, Tally& tally) {
   const audit::Settings settings{.seed = seed, .share = 2e-4};
-  const report::Certificate certificate = certify(model_of(made));
-  const report::CertifiedGraph& certified = *certificate.roles.front().graph;
+  report::CertifiedGraph certified = *certify(model_of(made)).roles.front().graph;
+  for (NodeId id; id < made.loaded.graph.nodes.end_id(); ++id.value)
+    certified.sources.insert(certified.sources.end(), expanded_length(made.loaded.graph.nodes[id]),
+                             {id});
+  certified = *unexpanded(std::make_shared<const report::CertifiedGraph>(certified));
   audit::Analysis analysis(made.loaded, certified, settings);
   const audit::Judgements judged = judge_in_rounds(analysis, target, settings.effort);
   const Simulation is_exact = simulate(made.loaded, certified, target);
@@ -238,8 +242,33 @@ TEST_CASE("audit: every outcome on random targets agrees with simulating all inp
     CHECK(tally.refuting_rules.contains(rule));
 }
 
+TEST_CASE("audit: so does every outcome of a network that rounds twice") {
+  Tally tally;
+  const std::uint64_t count = cases(400);
+  for (std::uint64_t seed = 0; seed < count; ++seed) {
+    Random random(seed);
+    const std::string text = fmt::format(
+        R"({{"modes": [{{"activation": "s16", "weight": "s8", "bias": "s32", "accumulator": "{}",
+                       "requant": [{{"multiplier": {}, "shift": {}, "rounding": ["{}"]}}]}}],
+            "tensor": "s40", "operators": {{"supported": ["conv", "conv_transpose", "rescale"]}}}})",
+        random.pick<Text>({"s32", "s32", "s6"}),
+        random.pick<Text>(
+            {R"("s40")", R"("s40")", R"("s31")", R"("s8", "multiplier_rounded": true)"}),
+        random.pick<Text>({"[0, 62]", "[0, 62]", "[33, 36]", "[0, 31]"}),
+        random.pick<Text>({"double", "double", "half_up", "half_away", "nearest", "float32"}));
+    INFO("seed ", seed, ": ", text);
+    audit::Target target = audit::read_target(json::Document(text).root());
+    target.allows_rewrites = !random.one_in(5);
+    compare_with_simulation(small_network_rounding_twice(seed, 1 + seed % 3, {1, 2}), target, seed,
+                            tally);
+  }
+  CHECK(tally.outcomes[Outcome::holds] > count / 3);
+  CHECK(tally.outcomes[Outcome::fails] > count / 4);
+  CHECK(tally.outcomes[Outcome::undetermined] < count / 3);
+}
+
 // One conv, or one mul, of two channels, with the multipliers and biases of a real quantiser.
-GeneratedGraph quantised_layer(Random& random) {
+GeneratedGraph quantised_layer(Random& random, bool rounds_twice) {
   whg1::GraphBuilder builder;
   const std::int64_t lo = random.pick({-20, -20, 0, 0, 120, -30000});
   const TensorId input = builder.input(2, {lo, lo + random.in({8, 30})}, {1, 1});
@@ -247,6 +276,7 @@ GeneratedGraph quantised_layer(Random& random) {
                                              : (random.in({4, 7}) << 28) + random.in({0, 1}),
                             random.between(29, 46),
                             static_cast<whg1::Rounding>(random.pick({0, 1, 1, 1, 2}))};
+  if (rounds_twice) rq.rounding = whg1::Rounding::twice;
   if (random.one_in(4)) {
     const TensorId x = builder.node(whg1::Split{0, 1}, {input}, 1);
     const TensorId y = random.one_in(3) ? x : builder.node(whg1::Split{1, 1}, {input}, 1);
@@ -262,14 +292,12 @@ GeneratedGraph quantised_layer(Random& random) {
   if (!random.one_in(3))
     builder.set_policy(builder.last(), whg1::Policy::saturate,
                        random.pick<Range>({{-128, 127}, {0, 15}, {-32768, 32767}}));
-  GeneratedGraph made{std::move(builder).finish(), {}, {}};
-  made.loaded = load_graph(made.file);
-  return made;
+  return expanded(std::move(builder));
 }
 
 TEST_CASE("audit: so does every outcome of a quantised layer on real arithmetic") {
   Tally tally;
-  const std::uint64_t count = cases(400);
+  const std::uint64_t count = cases(600);
   for (std::uint64_t seed = 0; seed < count; ++seed) {
     Random random(seed);
     const std::string text = fmt::format(
@@ -281,7 +309,7 @@ TEST_CASE("audit: so does every outcome of a quantised layer on real arithmetic"
                            R"("multiplier": "u8", "multiplier_rounded": true)"}),
         random.pick<Text>({"half_up", "half_up", "double", "float32", "float32", "nearest"}));
     INFO("seed ", seed, ": ", text);
-    compare_with_simulation(quantised_layer(random),
+    compare_with_simulation(quantised_layer(random, seed % 3 == 2),
                             audit::read_target(json::Document(text).root()), seed, tally);
   }
   CHECK(tally.outcomes[Outcome::holds] > count / 3);

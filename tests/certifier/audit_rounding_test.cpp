@@ -31,8 +31,12 @@ Found compare_with_loop(const audit::TwoRoundings& two, const Values& values, Di
   const auto found = first_difference(two, {values.first, values.step, values.count}, kind, math);
   for (std::int64_t i = 0; i < values.count; ++i) {
     const std::int64_t t = values.first + i * values.step;
+    const Int128 product = t * two.scale.multiplier.small();
     const Int128 own = result(
-        round_by_name(t * two.scale.multiplier.small(), two.scale.shift, name_of(two.model)));
+        two.model == Rounding::twice
+            ? round_by_name(round_by_name(product, two.scale.shift - two.second_shift, "half_up"),
+                            two.second_shift, "half_away")
+            : round_by_name(product, two.scale.shift, name_of(two.model)));
     const std::vector<Int128> others = quotients_by_name(
         t - two.lowered.small(), used.multiplier.small(), used.shift, name_of(two.target));
     const auto differs = [&](Int128 quotient) { return result(quotient) != own; };
@@ -108,6 +112,37 @@ TEST_CASE("audit: so is the first that a shortened multiplier or a float32 makes
   CHECK(found[Found::cap] <= count / 500);
   CHECK(found[Found::difference] > count / 5);
   CHECK(found[Found::difference] < count * 4 / 5);
+}
+
+TEST_CASE("audit: so is the first from a model that rounds twice, at any equal scale") {
+  std::map<Found, std::uint64_t> found;
+  const std::uint64_t count = cases(3000);
+  for (std::uint64_t seed = 0; seed < count; ++seed) {
+    CAPTURE(seed);
+    Random random(seed);
+    const std::uint32_t second = random.between(1, 7);
+    const std::uint32_t first = random.pick({31U, 31U, 31U, 0U, 1U, 4U, 30U, 33U});
+    const std::int64_t top = std::int64_t{1} << first;
+    const std::int64_t multiplier =
+        random.pick({1, 1, -1}) *
+        (random.one_in(2) ? random.in({top / 2, top}) : top / 8 * random.in({4, 8}));
+    audit::TwoRoundings two{{multiplier, first + second},
+                            Rounding::twice,
+                            static_cast<Rounding>(random.pick({0, 1, 2, 3, 3, 4, 5, 5, 5, 6, 7}))};
+    two.second_shift = second;
+    if (const std::uint32_t dropped = random.between(1, 26); dropped < first && random.one_in(3))
+      two.shortened =
+          audit::Scale{round_by_name(multiplier, dropped, "half_up"), first + second - dropped};
+    if (two.target == Rounding::twice && two.target_scale().shift <= 31)
+      two.target = Rounding::half_up;
+    if (random.one_in(3)) two.saturate = bounds::Interval{-random.in({0, 9}), random.in({0, 9})};
+    const Values values{random.in({-300, 200}), random.pick({1, 1, -1, 2, 7}), random.in({1, 300})};
+    ++found[compare_with_loop(two, values,
+                              random.pick({Difference::possible, Difference::certain}))];
+  }
+  CHECK(found[Found::cap] <= count / 500);
+  CHECK(found[Found::difference] > count / 5);
+  CHECK(found[Found::nothing] > count / 5);
 }
 
 TEST_CASE("audit: a difference among 2^62 values is found without visiting them") {

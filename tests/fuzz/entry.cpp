@@ -27,6 +27,7 @@ constexpr auto targets = std::to_array<Target>({
     {"wmb1", fuzz_wmb1, Numbers::binary},
     {"world", fuzz_world, Numbers::binary},
     {"jpegai", fuzz_jpegai, Numbers::decimal},
+    {"tflite", fuzz_tflite, Numbers::binary},
     {"set", fuzz_set, Numbers::decimal},
     {"json", fuzz_json, Numbers::decimal},
     {"certificate", fuzz_certificate, Numbers::decimal},

@@ -1,6 +1,7 @@
 // The targets whose input is a model: a graph, the members of each lowering, or a whole set.
 #include "certifier/lower/lower.hpp"
 #include "certifier/model/manifest.hpp"
+#include "certifier/run/run.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 namespace wai::fuzz {
@@ -64,6 +65,29 @@ void fuzz_world(std::string_view input) {
 void fuzz_jpegai(std::string_view input) {
   certify_and_test(
       set_of("jpegai-int/1", {"norm.json", "weights/hs_uv.json", "weights/hs_y.json"}, input));
+}
+
+void fuzz_tflite(std::string_view input) {
+  if (member_of(input).kind() != certifier::FileKind::tflite) return;
+  const Set set = certifier::set_of_lone_file(member_of(input));
+  certify_and_test(set);
+
+  // `run` also places the model's own tensors, and computes its tail.
+  const certifier::Model model(set);
+  certifier::RunInput given{"input", certifier::Shapes::any, {{}}};
+  for (const certifier::ForeignInput& one : model.roles.front().imported->inputs) {
+    const std::int64_t count = whg1::elements_of(one.shape);
+    if (count > small_run.output_elements) return;
+    std::vector<std::int64_t> data(static_cast<std::size_t>(count), one.range.hi);
+    for (std::size_t i = 0; i < data.size(); i += 3) data[i] = one.range.lo;
+    given.decodes.front().inputs.push_back({one.shape, std::move(data)});
+  }
+  const certifier::Decoded decoded =
+      certifier::Runner(model.roles.front(), small_run).decode(given, 0, nullptr);
+  require(!decoded.refusal, "a model takes inputs of its own shapes and types");
+  for (const certifier::Array& output : decoded.outputs)
+    require(std::ssize(output.data) == whg1::elements_of(output.shape),
+            "an output fills its shape");
 }
 
 // A set.json or an index, and then the members in the order of their names.

@@ -77,11 +77,12 @@ void test_runs(const whg1::LoadedGraph& loaded, std::uint64_t seed) {
 }
 
 void test_graph(const certifier::Role& role) {
-  const whg1::LoadedGraph loaded = role.load();
+  const whg1::LoadedGraph loaded = role.load_bytes();
   const std::vector<std::uint8_t> bytes = role.bytes.joined();
   require(whg1::write_graph(loaded.graph).equals(bytes),
           "an accepted graph writes back to the same bytes");
   test_runs(loaded, std::hash<std::string_view>()(text_of(bytes)));
+  if (role.imported) test_runs(role.load(), 1);
 }
 
 void test_certificate(const report::Certificate& certificate) {

@@ -82,8 +82,8 @@ def seeds_of_lines(file: Path) -> Iterator[Seed]:
 
 def seeds_of(file: Path) -> Iterator[Seed]:
     try:
-        if file.suffix == ".whg1":
-            yield "whg1", file.read_bytes()
+        if file.suffix in (".whg1", ".tflite"):
+            yield file.suffix[1:], file.read_bytes()
         elif file.suffix == ".json":
             yield from seeds_of_json(file)
         elif file.suffix == ".jsonl":

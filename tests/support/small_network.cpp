@@ -5,6 +5,7 @@
 
 #include "bounds/profile.hpp"
 #include "whg1/builder.hpp"
+#include "whg1/expand.hpp"
 #include "whg1/refusal.hpp"
 
 namespace wai::test {
@@ -14,7 +15,8 @@ using namespace whg1;
 
 class NetworkMaker {
  public:
-  NetworkMaker(Random& random, Size max_size) : random_(random), flat_(random.between(0, 2)) {
+  NetworkMaker(Random& random, Size max_size, bool rounds_twice)
+      : random_(random), rounds_twice_(rounds_twice), flat_(random.between(0, 2)) {
     const std::int64_t lo = random.pick({-2, -1, -1, 0, 0, 1, 5, -9});
     builder_.input(random.one_in(3) ? 2 : 1, {lo, lo + random.pick({1, 1, 1, 2, 3})}, max_size);
   }
@@ -31,8 +33,7 @@ class NetworkMaker {
                             range());
     }
     convolve();
-    GeneratedGraph made{std::move(builder_).finish(), {}, {}};
-    made.loaded = load_graph(made.file);
+    GeneratedGraph made = expanded(std::move(builder_));
     if (!meets(made.loaded.graph, bounds::bound_graph(made.loaded), bounds::Profile::acc64))
       throw Refusal("too wide");
     return made;
@@ -57,6 +58,18 @@ class NetworkMaker {
       rq.multipliers =
           array(rq.multiplier_spread == Spread::shared ? 1 : channels, {-4, 6}, Width::i32);
     if (rq.bias_kind != BiasKind::none) rq.biases = array(channels, {-9, 9}, Width::i32);
+    if (!rounds_twice_ || random_.one_in(5)) return rq;
+    rq.rounding = Rounding::twice;
+    rq.shift_spread = rq.multiplier_spread = random_.pick({Spread::shared, Spread::per_channel});
+    std::vector<std::int64_t> shifts;
+    std::vector<std::int64_t> multipliers;
+    while (shifts.size() < (rq.shift_spread == Spread::shared ? 1 : channels)) {
+      shifts.push_back(random_.in({30, 34}));
+      multipliers.push_back(random_.in({-12, 20}) * (std::int64_t{1} << 28) +
+                            random_.pick({0, 0, 0, 1, 77777777}));
+    }
+    rq.shifts = builder_.array(shifts, Width::i8);
+    rq.multipliers = builder_.array(multipliers, Width::i64);
     return rq;
   }
 
@@ -140,20 +153,41 @@ class NetworkMaker {
   }
 
   Random& random_;
+  bool rounds_twice_;
   std::uint32_t flat_;  // the axis with no kernel, or 2 for neither
   GraphBuilder builder_;
 };
 
-}  // namespace
-
-GeneratedGraph small_network(std::uint64_t seed, std::size_t nodes, Size max_size) {
+GeneratedGraph first_valid(std::uint64_t seed, std::size_t nodes, Size max_size,
+                           bool rounds_twice) {
   for (Random random(seed);;) {
     try {
-      return NetworkMaker(random, max_size).make(nodes);
+      return NetworkMaker(random, max_size, rounds_twice).make(nodes);
     } catch (const Refusal&) {
       continue;
     }
   }
+}
+
+}  // namespace
+
+GeneratedGraph expanded(GraphBuilder builder) {
+  const auto owner = std::make_shared<GraphBuilder>(std::move(builder));
+  Graph& graph = owner->graph();
+  graph.outputs = {owner->last()};
+  GeneratedGraph made{expand(graph), {}, {}};
+  made.file.keep_alive(owner);
+  load_graph(made.file);
+  made.loaded = {graph, plan_at_load(graph)};
+  return made;
+}
+
+GeneratedGraph small_network(std::uint64_t seed, std::size_t nodes, Size max_size) {
+  return first_valid(seed, nodes, max_size, false);
+}
+
+GeneratedGraph small_network_rounding_twice(std::uint64_t seed, std::size_t nodes, Size max_size) {
+  return first_valid(seed, nodes, max_size, true);
 }
 
 void for_each_input(const Graph& graph, Size size, std::size_t most,
