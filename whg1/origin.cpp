@@ -11,6 +11,12 @@ std::int64_t elements_of(const Shape& shape) {
   return static_cast<std::int64_t>(count);
 }
 
+Shape index_at(std::int64_t position, Shape shape) {
+  for (auto size = shape.rbegin(); size != shape.rend(); ++size)
+    position /= std::exchange(*size, position % *size);
+  return shape;
+}
+
 std::string shape_text(const Shape& shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }
 
 std::string ForeignOperator::words() const {

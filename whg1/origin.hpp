@@ -14,6 +14,8 @@ using Shape = std::vector<std::int64_t>;
 
 // The product of sizes that are not negative, held at 2^62.
 std::int64_t elements_of(const Shape& shape);
+// Of the element at this row-major position.
+Shape index_at(std::int64_t position, Shape shape);
 // "[1, 49, 10, 1]"
 std::string shape_text(const Shape& shape);
 
@@ -38,17 +40,18 @@ struct SumShape {
   std::int64_t terms = 1;
 };
 
-// A convolution or a fully connected operator, as its file has it. Its node may have further
-// weights of zero, or a kernel that stands for flattening.
+// A convolution or a fully connected operator, as its file has it.
 struct ForeignSum {
   enum class Kind : std::uint8_t { convolution, depthwise, matrix };
 
   Kind kind;
-  SumShape shape;
   Range type;  // of the stored integers that it reads and writes
   bool has_32_bit_bias = false;
   bool is_wide = false;  // the format's own kernel sums in 64 bits
 };
+
+// A channel, a row and a column.
+using GraphIndex = std::array<std::int64_t, 3>;
 
 struct Origin {
   enum class Duty : std::uint8_t {
@@ -62,7 +65,14 @@ struct Origin {
   std::shared_ptr<const ForeignOperator> op{};
   Duty duty = Duty::lowering;
   std::int64_t zero_point = 0;  // which the kernel adds to the node's result
+  std::uint32_t zero_bits = 0;  // at the low end of each rq.t of an inner step
+  // Of a sum that the kernel forms. Its node may have further weights of zero, a kernel that stands
+  // for flattening, or its rows and columns exchanged.
+  std::optional<SumShape> shape{};
   std::optional<ForeignSum> sum{};
+  // The model's own index of an element that a sum reads, and writes. Either may be empty.
+  std::function<Shape(GraphIndex)> input_index{};
+  std::function<Shape(GraphIndex)> output_index{};
 };
 
 using SharedOrigin = std::shared_ptr<const Origin>;

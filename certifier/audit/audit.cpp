@@ -8,6 +8,7 @@
 #include "certifier/bytes/limits.hpp"
 #include "certifier/certificate/certificate.hpp"
 #include "certifier/conditions/conditions.hpp"
+#include "certifier/lower/lower.hpp"
 #include "certifier/target/built_in.hpp"
 #include "report/printable.hpp"
 
@@ -21,6 +22,16 @@ bool has_claimed_node(const report::CertifiedGraph& graph, const Target& target)
     if (is_inside_claim(target, graph, id)) return true;
   }
   return false;
+}
+
+// Of the imported operators that have nodes, but none that a target judges.
+std::set<std::string> types_that_only_move(const report::CertifiedGraph& graph) {
+  std::set<std::string> types;
+  for (const report::NodeSource& source : graph.sources) types.insert(source.origin->op->type);
+  for (NodeId id; id < graph.sources.end_id(); ++id.value) {
+    if (!serves_lowering(graph, id)) types.erase(graph.sources[id].origin->op->type);
+  }
+  return types;
 }
 
 // A copy of the built-in file counts too, unless it was changed.
@@ -87,6 +98,8 @@ class Auditor {
       summary_.modes.push_back(fmt::format("Graph {}: {}", graph, sentence));
     for (Finding& rewrite : rewrites_used(judgements, facts.certified))
       summary_.rewrites.push_back(for_graph(graph, std::move(rewrite)));
+    if (!target_.profile && !target_.is_own_interpreter)
+      summary_.unjudged_types = types_that_only_move(facts.certified);
     report_.charts.push_back(std::move(chart));
   }
 
@@ -211,12 +224,16 @@ report::Report audit_certificate(const certifier::File& file, Basis basis, const
   if (report::any_fails(lone.findings)) return std::move(auditor).finish(nullptr);
 
   auditor.begin(lone.stated.value());
+  // Which nodes a runtime computes, and which only serve the lowering, only the model says.
+  const bool lacks_origins =
+      !target.profile && certifier::lowering_of(lone.stated->lowering, "").is_foreign();
   for (const auto& [role, graph] : lone.stated->roles) {
     const StatedFacts stated(*graph);
     const GraphFacts facts = stated.facts();
     Judgements judgements;
     for (NodeId id; id < graph->nodes.end_id(); ++id.value)
-      judgements.add(judge_node(NodeCase(facts, target, id, {})));
+      judgements.add(lacks_origins ? needs_model(Missing::origins)
+                                   : judge_node(NodeCase(facts, target, id, {})));
     auditor.add_graph(role, facts, judgements);
   }
   if (basis != Basis::trusted_certificate) {

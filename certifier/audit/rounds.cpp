@@ -21,6 +21,13 @@ bool contradict(const Judgement& old, const Judgement& now) {
   return old.fails() && now.holds();
 }
 
+template <class Reason>
+bool has_reason(const Judgement& judgement) {
+  return std::ranges::any_of(judgement.objections, [](const Objection& one) {
+    return std::holds_alternative<Reason>(one.reasons.front());
+  });
+}
+
 class Rounds {
  public:
   Rounds(Analysis& analysis, const Target& target, const bounds::Effort& effort)
@@ -67,6 +74,21 @@ class Rounds {
     judge();
   }
 
+  // A witness has the rq.t that the model's inner steps give. Where the target's may give another,
+  // the two differences may cancel.
+  Judgement judge_in_its_operator(const NodeCase& node) {
+    Judgement judgement = judge_node(node);
+    if (node.origin == nullptr) return judgement;
+    if (has_reason<reason::InnerStepDiffers>(judgement))
+      differ_inside_.insert(node.origin->op->position);
+    if (differ_inside_.contains(node.origin->op->position) &&
+        has_reason<reason::RoundsOtherwise>(judgement)) {
+      judgement.make_undetermined(Doubt::inner_step_may_cancel);
+      judgement.tasks.clear();
+    }
+    return judgement;
+  }
+
   // What is settled stands, since a later proof that the clock cut short may be looser. The last
   // judging only brings the figures of settled nodes up to date.
   void judge(bool settled_too = false) {
@@ -78,7 +100,7 @@ class Rounds {
           old.outcome == Outcome::undetermined || by_constants_alone_.erase(id) != 0;
       const bool may_get_cause = has_tasks_.erase(id) != 0;
       if (!is_open && (!(settled_too || may_get_cause) || effort_.expired())) continue;
-      Judgement now = judge_node(NodeCase(facts, target_, id, effort_));
+      Judgement now = judge_in_its_operator(NodeCase(facts, target_, id, effort_));
       if (!is_open && contradict(old, now))
         throw Bug(fmt::format("node {} was both proved and refuted", id.value));
       if (is_open && now.fails() && !facts.can_run(id)) by_constants_alone_.insert(id);
@@ -147,6 +169,7 @@ class Rounds {
   // Refuted with no run. A tighter proof may yet find that the channel at fault is constant.
   std::set<NodeId> by_constants_alone_;
   std::set<NodeId> has_tasks_;
+  std::set<std::uint32_t> differ_inside_;  // operators
   std::vector<bounds::SearchTask> tasks_;
 };
 

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "certifier/include/wai/certify.hpp"
+#include "certifier/lower/lower.hpp"
 #include "certifier/model/omissions.hpp"
 #include "report/printable.hpp"
 #include "report/verdict.hpp"
@@ -101,6 +102,11 @@ std::string verdict_on_nodes(const Summary& summary, const Target& judged,
   const std::string left_out = summary.cut_types.empty() || summary.has_open_cut
                                    ? ""
                                    : fmt::format("With {} left out, ", summary.cut_types);
+  if (!summary.worst_node && !is_of_model && summary.certificate_fault &&
+      summary.certificate_fault->rule == certifier::not_imported_rule)
+    return fmt::format(
+        "The certificate {} is partial, so it cannot say whether its model runs exactly on {}",
+        file, target);
   if (!summary.worst_node && summary.has_open_cut) {
     return fmt::format(
         "It is not known whether {} runs exactly on {}: {} cannot be imported. What is imported "
@@ -169,6 +175,12 @@ void summarise(const Summary& summary, const Target& target, const report::Certi
   }
   report.assumptions = target.assumptions;
   report.sections.push_back(not_checked_section(target));
+  if (!summary.unjudged_types.empty()) {
+    report.sections.back().lines.push_back(
+        fmt::format("{}: such an operator only moves or picks elements, and is taken to be exact. "
+                    "Whether the target has it, at that size and type, was not checked.",
+                    fmt::join(summary.unjudged_types, ", ")));
+  }
   append(report.sections.back().lines, summary.caveats);
 
   report.facts = {{is_of_model ? "model" : "certificate", summary.file}};

@@ -27,6 +27,7 @@ struct Summary {
   std::string cut_types{};
   bool has_open_cut = false;  // that is not left out
   std::vector<std::string> omissions{};
+  std::set<std::string> unjudged_types{};
 };
 
 // Adds the headline, the sections and the facts. `certificate` is null if it could not be read.

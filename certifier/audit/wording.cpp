@@ -11,8 +11,6 @@ namespace {
 using fmt::format;
 
 constexpr std::size_t most_clauses = 3;
-constexpr const char* wider_activations =
-    "wider activations, or a saturate policy on the node's input";
 
 // An unsigned range has no sign bit, and neither has a window.
 std::string with_bits(const Interval& x, const Limit& limit) {
@@ -31,8 +29,10 @@ std::string text_of(const whg1::Size& stride) {
   return format("[{}, {}]", stride.height, stride.width);
 }
 
-std::string text_of(const bounds::Element& element) {
-  return format("[{}, {}, {}]", element.channel, element.y, element.x);
+std::string text_of(const bounds::Element& element,
+                    const std::function<whg1::Shape(whg1::GraphIndex)>& own_index) {
+  const whg1::GraphIndex index{element.channel, element.y, element.x};
+  return whg1::shape_text(own_index ? own_index(index) : whg1::Shape(index.begin(), index.end()));
 }
 
 struct Named {
@@ -43,7 +43,13 @@ struct Named {
 // `needed` is the width that the quantity is proved to fit.
 struct NameOf {
   std::uint32_t needed;
+  const whg1::Origin* origin;
 
+  std::string wider_activations() const {
+    return origin != nullptr
+               ? "a kernel for wider activations, or a model quantised with narrower ones"
+               : "wider activations, or a saturate policy on the node's input";
+  }
   static std::string with_offset(const Number& offset, const std::string& name) {
     return offset == 0 ? name
                        : format("with the activations offset by {}, {}", offset.decimal(), name);
@@ -67,9 +73,12 @@ struct NameOf {
             format("a first sum of {} bits, or smaller weights", needed)};
   }
   Named operator()(const OneOf<quantity::Activation, quantity::OffsetActivations> auto&) const {
-    return {"an activation", wider_activations};
+    return {origin != nullptr && origin->duty == whg1::Origin::Duty::kernel
+                ? "an activation, less its zero point,"
+                : "an activation",
+            wider_activations()};
   }
-  Named operator()(const quantity::Padding&) const { return {"the padding", wider_activations}; }
+  Named operator()(const quantity::Padding&) const { return {"the padding", wider_activations()}; }
   Named operator()(const quantity::Weights&) const {
     return {"the range of the weights", format("weights of {} bits", needed)};
   }
@@ -82,12 +91,12 @@ struct NameOf {
                    one.tensor.value, name_of(one.policy))};
   }
   Named operator()(const quantity::Written& one) const {
-    return {
-        one.clamp ? format("the output, after node {} has clamped it,", one.clamp->value)
-        : one.zero_point != 0
-            ? format("the output, before its zero point {} is added,", one.zero_point)
-            : "the output",
-        format("a kernel that writes {} bits, or a saturate policy on the node's output", needed)};
+    return {one.clamp ? format("the output, after node {} has clamped it,", one.clamp->value)
+            : one.zero_point != 0
+                ? format("the output, before its zero point {} is added,", one.zero_point)
+                : "the output",
+            format("a kernel that writes {} bits{}", needed,
+                   origin != nullptr ? "" : ", or a saturate policy on the node's output")};
   }
   Named operator()(const quantity::Scalar& one) const {
     return {format("scalar {}", one.id.value)};
@@ -122,10 +131,6 @@ struct NameOf {
   }
 };
 
-Named named(const Quantity& what, const Limit& limit, const Interval& proved) {
-  return std::visit(NameOf{limit.bits_for(proved).value}, what);
-}
-
 struct Words {
   std::string clause;
   std::string remedy{};
@@ -135,6 +140,15 @@ struct Words {
 
 struct WordsFor {
   bool is_of_certificate;
+  const whg1::Origin* origin;
+
+  Named named(const Quantity& what, const Limit& limit, const Interval& proved) const {
+    return std::visit(NameOf{limit.bits_for(proved).value, origin}, what);
+  }
+  // A foreign model stores a result with its zero point.
+  std::string stored(const Number& result) const {
+    return Math().add(result, origin != nullptr ? origin->zero_point : 0).decimal();
+  }
 
   Words operator()(const reason::Reached& one) const {
     const auto& [name, remedy] = named(one.what, one.limit, one.proved);
@@ -221,7 +235,7 @@ struct WordsFor {
     words.clause +=
         format("; clipped there{}, it gives {} where the model gives {}",
                one.rest == 0 ? "" : format(" before the other {} is added", one.rest.decimal()),
-               one.other.decimal(), one.own.decimal());
+               stored(one.other), stored(one.own));
     return words;
   }
 
@@ -276,10 +290,10 @@ struct WordsFor {
 
   Words operator()(const reason::RoundsOtherwise& one) const {
     const Math math;
-    const std::string own = one.two.model_result(one.t, math).decimal();
+    const std::string own = stored(one.two.model_result(one.t, math));
     const Interval results = one.two.target_results(one.t, math);
     const std::string other =
-        results.lo.decimal() + (results.lo == results.hi ? "" : " or " + results.hi.decimal());
+        stored(results.lo) + (results.lo == results.hi ? "" : " or " + stored(results.hi));
     const auto [model, target] = sides_of(one.two);
     const std::string clause =
         format("rq.t = {} gives {} by {} and {} by {}", one.t.decimal(), own, model, other, target);
@@ -300,8 +314,8 @@ struct WordsFor {
     const Interval results = one.two.target_results(one.t, math);
     return {format("rq.t = {} gives {} by the model's {}, and is a tie between {} and {} for the "
                    "target, which does not say which way a tie goes",
-                   one.t.decimal(), one.two.model_result(one.t, math).decimal(),
-                   name_of(one.two.model), results.lo.decimal(), results.hi.decimal()),
+                   one.t.decimal(), stored(one.two.model_result(one.t, math)),
+                   name_of(one.two.model), stored(results.lo), stored(results.hi)),
             "ask the vendor, and write that rounding in place of \"nearest\" in the target file"};
   }
 
@@ -338,7 +352,8 @@ struct WordsFor {
 
   Words operator()(const reason::UnlistedTable&) const {
     return {"it is a table of 256 results, and the target does not say that it can look one up",
-            "ask the vendor, and if it can, list lut16 as supported in the target file"};
+            "if the hardware can, print the target with `wai-certify targets NAME`, list the step "
+            "lut16 as supported, and audit against that file"};
   }
 
   Words operator()(const reason::UnstatedDivision&) const {
@@ -354,13 +369,14 @@ struct WordsFor {
   }
 
   Words operator()(const reason::NeedsModel& one) const {
-    constexpr std::array<std::string_view, 6> missing{
+    constexpr std::array<std::string_view, 7> missing{
         "the multipliers, shifts, biases and rounding",
         "the post biases, which might not fit the target's \"tensor\"",
         "the least and the greatest weight",
         "the sum of a channel's weights",
         "the kernel's size, stride and channels",
-        "the kind of this sum and what it reads, which choose its mode"};
+        "the kind of this sum and what it reads, which choose its mode",
+        "which operator of the foreign file this node is part of"};
     return {
         format("a certificate does not hold {}", missing.at(static_cast<std::size_t>(one.missing))),
         "ask the vendor for the model, and audit that"};
@@ -387,28 +403,30 @@ std::string clauses_of(const Objection& objection, const WordsFor& words_for) {
   if (said.size() > most_clauses)
     clauses.push_back(format("and {} more of this kind", said.size() - most_clauses));
 
-  constexpr std::array<std::string_view, 6> doubts{
+  constexpr std::array<std::string_view, 7> doubts{
       "but software that requantises may add it too",
       "but no input was found that needs so large an offset",
       "but no two inputs were found that give different results, and a constant needs no "
       "requantisation",
       "but a compiler might move operands that do not fit",
       "but the accumulator saturates, and no input was found whose result that changes",
-      "but a saturating accumulator may clip that value first"};
+      "but a saturating accumulator may clip that value first",
+      "but the target may scale the operands otherwise too, and the differences may cancel"};
   for (const Doubt doubt : objection.doubts)
     clauses.emplace_back(doubts.at(static_cast<std::size_t>(doubt)));
   return fmt::to_string(fmt::join(clauses, "; "));
 }
 
-std::string terms_of(const bounds::SumSite& site) {
+std::string terms_of(const bounds::SumSite& site, const whg1::Origin& origin) {
   std::vector<std::string> terms;
   for (const bounds::SumSite::Term& term : site.listed) {
-    terms.push_back(format("{} × {} {}", term.weight, term.activation,
-                           term.input ? "at " + text_of(*term.input) : "in the padding"));
+    terms.push_back(
+        format("{} × {} {}", term.weight, term.activation,
+               term.input ? "at " + text_of(*term.input, origin.input_index) : "in the padding"));
   }
-  const std::string element =
-      format(". Only the target forms this sum, in output element {} (channel, row, column)",
-             text_of(site.output));
+  const std::string element = format(". Only the target forms this sum, in output element {}{}",
+                                     text_of(site.output, origin.output_index),
+                                     origin.output_index ? "" : " (channel, row, column)");
   if (terms.empty()) return element + ", and it has no term but the bias";
   return format(
       "{}. It adds that element's {}, each a weight × an activation: {}{}", element,
@@ -454,11 +472,12 @@ std::string mode_text(const Target& target, std::size_t mode) {
 }
 
 report::Finding Wording::finding_of(const Objection& objection) const {
-  const Words first = std::visit(WordsFor{is_of_certificate}, objection.reasons.at(0));
+  const WordsFor words_for{is_of_certificate, node.origin.get()};
+  const Words first = std::visit(words_for, objection.reasons.at(0));
   report::Finding finding{.rule = objection.cause.rule,
                           .outcome = outcome,
                           .message = format("{}{}: {}", node.words(), place_of(objection, target),
-                                            clauses_of(objection, {is_of_certificate})),
+                                            clauses_of(objection, words_for)),
                           .node = node.id,
                           .expected = first.expected,
                           .actual = first.actual,
@@ -477,7 +496,8 @@ report::Finding Wording::finding_of(const Objection& objection) const {
   if (node.origin && !is_run && outcome == report::Outcome::undetermined && !is_question(objection))
     finding.message += ". No input of the model reaches this node here, so none could show it";
   if (!objection.shown.empty() && objection.shown.front().observation.site)
-    finding.message += terms_of(*objection.shown.front().observation.site);
+    finding.message += terms_of(*objection.shown.front().observation.site,
+                                node.origin ? *node.origin : whg1::Origin());
   for (const auto& [mode, rule] : objection.modes_that_fail_sooner)
     finding.message += format(". In {}, {}", mode_text(target, mode), rule.description);
   return finding;

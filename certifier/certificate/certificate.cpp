@@ -110,9 +110,10 @@ std::vector<Finding> differences_from(const report::Certificate& recomputed, con
   if (findings.empty()) throw Bug("two certificates differ, and no difference was found");
   for (Finding& finding : findings) {
     finding.file = file.name;
-    if (const report::CertifiedGraph& first = *recomputed.roles.front().graph;
-        finding.node && *finding.node < first.sources.end_id())
-      finding.origin = first.sources[*finding.node].origin->op;
+    const report::CertifiedGraph& first = *recomputed.roles.front().graph;
+    if (!finding.node || *finding.node >= first.sources.end_id()) continue;
+    finding.origin = first.sources[*finding.node].origin->op;
+    finding.message.insert(0, finding.origin->words() + ", ");
   }
   return findings;
 } catch (const Refusal& refusal) {

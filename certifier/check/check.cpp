@@ -23,7 +23,12 @@ std::vector<Finding> findings_of_search(const Inventory& inventory) {
          .outcome = Outcome::error,
          .file = argument_name(path),
          .message = "it holds no model and no certificate, so nothing was verified",
-         .remedy = "name the folder that holds them; dot folders and --exclude are left out"});
+         .remedy = inventory.possible_partners.empty()
+                       ? "name the folder that holds them; dot folders and --exclude are left out"
+                       : "a .tflite file counts only once it has a certificate; to write one: "
+                         "wai-certify check " +
+                             report::shell_word(inventory.possible_partners.front().path.string()) +
+                             " --update"});
   }
   for (const FoundFile& stray : inventory.strays) {
     findings.push_back(

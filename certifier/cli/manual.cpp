@@ -10,7 +10,8 @@ namespace {
 
 constexpr std::string_view description = R"(.SH DESCRIPTION
 .B wai\-certify
-bounds every intermediate value of an integer neural network in the wai\-ops/1 operator set, and
+bounds every intermediate value of an integer neural network, which is a quantised .tflite file or a
+model of the wai\-ops/1 operator set, and
 writes the bounds as a canonical certificate. It checks such certificates, runs graphs exactly, and
 audits a claim that a model fits a piece of hardware.
 Files are recognised by their content, not by their names.

@@ -31,6 +31,8 @@ Judgement judge_profile(const NodeCase& node) {
   if (node.target.profile == bounds::Profile::acc32) {
     all.require(node.no_check_can_refuse());
     for (const auto& [key, value, allowed] : node.certified.broken_parameters) {
+      // The multiplier of an average is the lowering's.
+      if (node.origin != nullptr && node.origin->duty == whg1::Origin::Duty::average) continue;
       all.require(
           value ? constant_within(quantity::Parameter{key}, Limit(Interval::of(allowed)), *value)
                 : Judgement::refuted(reason::StatedParameter{key}));

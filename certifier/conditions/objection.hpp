@@ -78,10 +78,14 @@ using Any = std::variant<Intermediate, Sum, FewProducts, Activation, OffsetActiv
 using Quantity = quantity::Any;
 
 // What a certificate does not hold.
-enum class Missing : std::uint8_t { requantisation, post_bias, weights, weight_sums, kernel, mode };
+enum class Missing : std::uint8_t { requantisation, post_bias, weights, weight_sums, kernel,
+mode,
+origins
+};
 // What a refutation rests on, and no decode has shown.
 enum class Doubt : std::uint8_t { software_may_add_bias, offset_may_be_less, may_be_constant,
-                                  operands_may_move, clipping_may_not_show, may_be_clipped_first
+                                  operands_may_move, clipping_may_not_show, may_be_clipped_first,
+inner_step_may_cancel
 };
 
 namespace reason {

@@ -26,7 +26,7 @@ Int128 size_of(const whg1::SumShape& shape, TargetMember member) {
 
 // An unsized graph's plan has only zeros.
 whg1::SumShape shape_of(const NodeCase& node, const bounds::Kernel& kernel) {
-  if (node.origin != nullptr && node.origin->sum) return node.origin->sum->shape;
+  if (node.origin != nullptr) return node.origin->shape.value();
   const whg1::Plan& plan = node.facts.model->plan;
   return {kernel.rows,
           kernel.columns,

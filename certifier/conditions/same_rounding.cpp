@@ -55,8 +55,12 @@ std::optional<std::vector<Number>> factors_of(const Number& t, const Interval& x
 std::optional<Candidate> first_candidate(const NodeCase& node, const RequantChannel& channel,
                                          const TwoRoundings& two, Difference kind,
                                          const Math& math) {
+  const std::uint32_t zero_bits = node.origin != nullptr ? node.origin->zero_bits : 0;
   const auto first_from = [&](const Number& start) {
-    return first_difference(two, {start, 1, count_of({start, channel.t.hi}, math)}, kind, math);
+    const Interval steps = shifted_down({start, channel.t.hi}, zero_bits);
+    const Number step = Number::power_of_two(zero_bits);
+    return first_difference(two, {math.multiply(steps.lo, step), step, count_of(steps, math)}, kind,
+                            math);
   };
   std::optional<Number> t = first_from(channel.t.lo);
   if (!t) return std::nullopt;

@@ -80,13 +80,16 @@ report::Section rule_section(const whg1::LoadedGraph& loaded, const bounds::Grap
   const whg1::Node& node = graph.nodes[id];
   const auto tensors = tensor_intervals(graph, certified);
   report::Section section{fmt::format("Why {} has this width", words_for(graph, id))};
+  // A foreign file numbers its tensors otherwise.
+  const std::string_view tensor_word = node.origin ? "the graph's tensor" : "tensor";
   std::vector<Interval> inputs;
   for (const TensorId input : node.inputs) {
     const std::string name =
         inputs.size() < 2 ? std::string(1, "xy"[inputs.size()]) : std::to_string(inputs.size());
     inputs.push_back(tensors[input]);
-    section.lines.push_back(fmt::format("Input {} is tensor {}, from {}: {}.", name, input.value,
-                                        origin_of(graph, makers, input), with_bits(inputs.back())));
+    section.lines.push_back(fmt::format("Input {} is {} {}, from {}: {}.", name, tensor_word,
+                                        input.value, origin_of(graph, makers, input),
+                                        with_bits(inputs.back())));
   }
   const std::optional<Key> key = leading_key(node, certified[id]);
   const bounds::ChannelRun all{0, graph.channels_out(node)};
@@ -108,9 +111,9 @@ report::Section rule_section(const whg1::LoadedGraph& loaded, const bounds::Grap
   std::ranges::move(arithmetic_of(worked), std::back_inserter(section.lines));
 
   for (const bounds::OutputBounds& output : certified[id].outputs) {
-    section.lines.push_back(fmt::format(
-        "Over all channels the result is {}; tensor {} ({}) holds {}.", with_bits(output.result),
-        output.tensor.value, name_of(output.policy), with_bits(output.interval)));
+    section.lines.push_back(fmt::format("Over all channels the result is {}; {} {} ({}) holds {}.",
+                                        with_bits(output.result), tensor_word, output.tensor.value,
+                                        name_of(output.policy), with_bits(output.interval)));
   }
   if (node.origin) section.lines.push_back(in_own_terms(node, certified[id].outputs.front()));
   if (certified[id].saturated)

@@ -82,7 +82,7 @@ Value Builder::input(ForeignTensorId id, const Shape& shape, Range type, Source 
   const bool is_chosen = chosen != choices_.input_layouts.end() &&
                          extent_of(chosen->second).elements() == elements_of(shape);
   const Layout layout = is_chosen ? chosen->second : natural_layout(shape);
-  ways_back_.push_back({id});
+  ways_back_.push_back({id, layout});
   return {.shape = shape,
           .type = type,
           .parts = {{add_input(layout, type, source), layout}},
@@ -157,7 +157,8 @@ Value Builder::offset_by(Value value, std::int64_t offset) {
 void Builder::note_way_back(Value& value,
                             std::function<std::optional<Layout>(const Layout&)> step) {
   if (!value.way_back) return;
-  ways_back_.push_back({ways_back_[*value.way_back].input, value.way_back, std::move(step)});
+  const WayBack& last = ways_back_[*value.way_back];
+  ways_back_.push_back({last.input, last.layout, value.way_back, std::move(step)});
   value.way_back = ways_back_.size() - 1;
 }
 
@@ -181,6 +182,14 @@ std::optional<Value> Builder::retry_with_input_layout(const Value& value, const 
   }
   learnt_.input_layouts.emplace(way->input, *layout);
   return stand_in(value, wanted);
+}
+
+void Builder::keep_input_layout(const Value& value) {
+  if (!value.way_back || value.layout() == nullptr ||
+      *value.layout() != natural_layout(value.shape))
+    return;
+  const WayBack& way = ways_back_[*value.way_back];
+  learnt_.input_layouts.insert_or_assign(way.input, way.layout);
 }
 
 std::optional<Value> Builder::retry_with_cut(const Value& value, const Layout& wanted) {

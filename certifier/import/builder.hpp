@@ -126,6 +126,8 @@ class Builder {
   // and gives a stand-in, with which it goes on to learn the rest.
   std::optional<Value> retry_with_input_layout(const Value& value, const Layout& wanted);
   std::optional<Value> retry_with_cut(const Value& value, const Layout& wanted);
+  // Where a window reads an input as it stands, a rearrangement of that input has to give way.
+  void keep_input_layout(const Value& value);
   // Moving each element on its own takes their count squared in weights, which are rationed.
   bool take_weights_to_move(std::int64_t elements);
   // Notes how a layout for the value leads to one for the value that it is made from.
@@ -140,6 +142,7 @@ class Builder {
  private:
   struct WayBack {
     ForeignTensorId input;
+    Layout layout;  // of that input
     std::optional<std::size_t> previous{};
     std::function<std::optional<Layout>(const Layout&)> step{};
   };

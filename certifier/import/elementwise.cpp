@@ -17,9 +17,10 @@ whg1::Requant requant_of(Builder& graph, std::span<const Scale> scales, whg1::Ro
           .shifts = graph.array(shifts, whg1::Width::i8)};
 }
 
-TensorId rescale_operand(Builder& graph, TensorId x, Scale scale) {
+TensorId rescale_operand(Builder& graph, TensorId x, std::uint32_t left_shift, Scale scale) {
+  x = graph.affine(x, std::int64_t{1} << left_shift);
   return graph.add(whg1::Rescale{requant_of(graph, {&scale, 1}, whg1::Rounding::twice)}, {x},
-                   graph.extent(x), {.duty = Duty::inner_step});
+                   graph.extent(x), {.duty = Duty::inner_step, .zero_bits = left_shift});
 }
 
 TensorId rescale(Builder& graph, TensorId x, Scale scale, const Output& y) {
@@ -44,6 +45,15 @@ Value map(Builder& graph, Value x, const Output& y,
 
 Value look_up(Builder& graph, const Value& x, const Output& y,
               const std::function<std::int64_t(std::int64_t)>& result) {
+  if (x.constant) {
+    std::vector<std::int64_t> values;
+    for (std::size_t i = 0; i < x.constant->array.size(); ++i)
+      values.push_back(y.stored(result((*x.constant)[i])));
+    return {.shape = x.shape,
+            .type = y.type,
+            .offset = y.zero_point,
+            .constant = Integers{graph.array(values, whg1::Width::i8)}};
+  }
   using whg1::Lut16;
   const std::span<std::uint8_t> table = graph.allocate({Lut16::entries, sizeof(std::int16_t)});
   for (std::int64_t q = x.type.lo; q <= x.type.hi; ++q) {

@@ -26,8 +26,9 @@ struct Output {
 // One scale, or one for each channel.
 whg1::Requant requant_of(Builder& graph, std::span<const Scale> scales, whg1::Rounding rounding);
 
-// Both round twice. The second gives the operator's result, less its zero point.
-TensorId rescale_operand(Builder& graph, TensorId x, Scale scale);
+// Both round twice. The first shifts x to the left before that, and the second gives the
+// operator's result, less its zero point.
+TensorId rescale_operand(Builder& graph, TensorId x, std::uint32_t left_shift, Scale scale);
 TensorId rescale(Builder& graph, TensorId x, Scale scale, const Output& y);
 
 // The operator's result. `compute` gives each part's last node, which is then held to the limits.

@@ -53,6 +53,16 @@ std::vector<std::size_t> places_of(const Layout& layout) {
   return places;
 }
 
+std::function<Shape(whg1::GraphIndex)> index_in(const Layout& layout, const Shape& shape) {
+  return [layout, shape](whg1::GraphIndex index) {
+    std::int64_t position = 0;
+    for (const Digit& digit : layout)
+      position = position * digit.size +
+                 index.at(static_cast<std::size_t>(digit.dim)) / digit.step % digit.size;
+    return whg1::index_at(position, shape);
+  };
+}
+
 std::optional<std::vector<Layout>> by_axis(const Layout& layout, const Shape& shape) {
   std::vector<Layout> axes;
   Layout left(layout.rbegin(), layout.rend());

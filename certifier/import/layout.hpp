@@ -54,6 +54,9 @@ Extent extent_of(const Layout& layout);
 // Each element's index in the graph's tensor.
 std::vector<std::size_t> places_of(const Layout& layout);
 
+// The other way, for one element.
+std::function<Shape(whg1::GraphIndex)> index_in(const Layout& layout, const Shape& shape);
+
 // Each of the following gives nothing where the layout does not allow it.
 
 // The digits of each axis.

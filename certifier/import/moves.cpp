@@ -8,6 +8,8 @@ namespace wai::importer {
 namespace {
 
 constexpr std::size_t most_concatenated = 255;
+// So many values of 16 bits and a sign have a sum of 32 bits.
+constexpr std::int64_t most_summed = 1 << 15;
 constexpr std::int64_t bytes_per_part = 128;
 
 // A convolution along one axis. Weight i of output channel c is 1 where `is_one` says so.
@@ -64,6 +66,11 @@ TensorId repeat(Builder& graph, TensorId x, Dim dim, std::int64_t times, Range r
   if (extent.of(dim) > 1) {
     return select(graph, x, whg1::ConvTranspose{}, dim, {narrow(times), narrow(times)}, larger,
                   [&](std::int64_t c, std::int64_t i) { return i / times == c; });
+  }
+  if (times > most_summed) {
+    const TensorId some = repeat(graph, x, dim, most_summed, range);
+    return take(graph, repeat(graph, some, dim, (times - 1) / most_summed + 1, range), dim,
+                {0, times});
   }
   // This takes fewer weights. Each output has one tap inside, which its bounds do not know.
   const TensorId repeated =
@@ -159,22 +166,26 @@ Value lay_out_constant(Builder& graph, Value value, const Shape& shape, const La
 }
 
 // Nothing unless all lie alike, with that axis on one of the graph's.
-std::optional<Value> concatenate_in_graph(Builder& graph, const std::vector<Value>& values,
+std::optional<Value> concatenate_in_graph(Builder& graph, std::vector<Value> values,
                                           std::size_t axis, const Shape& shape) {
-  // The longest shows best where the axis lies.
-  Value all = std::ranges::max(
-      values, {}, [&](const Value& one) { return one.constant ? 0 : one.shape[axis]; });
+  // An axis of several positions shows where it lies, and a computed tensor cannot lie otherwise.
+  Value all = std::ranges::max(values, {}, [&](const Value& one) {
+    return std::tuple(!one.constant, one.shape[axis] > 1, !one.way_back);
+  });
   check_computed(all);
   const auto dim = all.layout() != nullptr ? dim_of(*all.layout(), all.shape, axis) : std::nullopt;
   if (!dim) return std::nullopt;
   const auto layout_for = [&](const Shape& own) {
     return resized(*all.layout(), all.shape, axis, own[axis]).value();
   };
-  const auto lies_alike = [&](const Value& one) {
-    return one.constant ? *dim == Dim::channels
-                        : one.layout() != nullptr && *one.layout() == layout_for(one.shape);
-  };
-  if (!std::ranges::all_of(values, lies_alike)) return std::nullopt;
+  for (Value& one : values) {
+    if (one.constant ? *dim == Dim::channels
+                     : one.layout() != nullptr && *one.layout() == layout_for(one.shape))
+      continue;
+    std::optional<Value> stand_in = graph.retry_with_input_layout(one, layout_for(one.shape));
+    if (!stand_in) return std::nullopt;
+    one = std::move(*stand_in);
+  }
 
   std::vector<TensorId> tensors;
   for (const Value& one : values) {
@@ -209,6 +220,50 @@ Shape broadcast_shape(Shape& x, Shape& y) {
   }
   check_size(shape);
   return shape;
+}
+
+// With the size 1 on each axis along which it does not vary.
+Value without_repeats(Builder& graph, Value constant) {
+  const auto count = static_cast<std::size_t>(elements_of(constant.shape));
+  graph.spend(static_cast<std::int64_t>(count * sizeof(std::int64_t)));
+  std::vector<std::int64_t> values;
+  for (std::size_t i = 0; i < count; ++i) values.push_back((*constant.constant)[i]);
+  std::size_t inner = 1;
+  for (auto size = constant.shape.rbegin(); size != constant.shape.rend(); ++size) {
+    const std::size_t block = inner * static_cast<std::size_t>(*size);
+    std::vector<std::int64_t> firsts;
+    bool varies = false;
+    for (std::size_t i = 0; i < values.size() && !varies; ++i) {
+      if (i % block < inner) firsts.push_back(values[i]);
+      varies = values[i] != values[i - i % block + i % inner];
+    }
+    if (varies) {
+      inner = block;
+    } else {
+      values = std::move(firsts);
+      *size = 1;
+    }
+  }
+  constant.constant = {graph.array(values, whg1::Width::i8)};
+  return constant;
+}
+
+// A constant that varies along one axis needs that axis in the channels.
+Layout layout_for_constant(const Shape& constant, const Shape& shape, const Layout& layout) {
+  const auto longest = std::ranges::max_element(constant);
+  if (longest == constant.end() || *longest == 1 || *longest != elements_of(constant))
+    return layout;
+  const auto axis = static_cast<std::size_t>(longest - constant.begin());
+  const auto axes = by_axis(layout, shape);
+  if (axes && std::ranges::all_of((*axes)[axis],
+                                  [](const Digit& digit) { return digit.dim == Dim::channels; }))
+    return layout;
+  Shape moved = shape;
+  std::rotate(moved.begin() + (longest - constant.begin()),
+              moved.begin() + (longest - constant.begin()) + 1, moved.end());
+  std::vector<Layout> wanted = by_axis(natural_layout(moved), moved).value();
+  std::rotate(wanted.begin() + (longest - constant.begin()), wanted.end() - 1, wanted.end());
+  return joined(wanted);
 }
 
 Value broadcast_to(Builder& graph, Value x, const Shape& shape, const Layout& layout) {
@@ -356,9 +411,14 @@ std::pair<Value, Value> broadcast(Builder& graph, Value x, Value y) {
   Value& lead = y_leads ? y : x;
   Value& other = y_leads ? x : y;
   check_computed(lead);
-  const bool keeps_layout = lead.shape == shape && lead.layout() != nullptr &&
-                            (other.shape == shape || parted(*lead.layout(), shape, other.shape));
-  const Layout layout = keeps_layout ? *lead.layout() : natural_layout(shape);
+  const bool keeps_layout =
+      lead.shape == shape && lead.layout() != nullptr &&
+      (other.constant || other.shape == shape || parted(*lead.layout(), shape, other.shape));
+  Layout layout = keeps_layout ? *lead.layout() : natural_layout(shape);
+  if (other.constant) {
+    other = without_repeats(graph, other);
+    layout = layout_for_constant(other.shape, shape, layout);
+  }
   lead = broadcast_to(graph, lead, shape, layout);
   other = other.constant ? lay_out_constant(graph, other, shape, layout, lead.tensor())
                          : broadcast_to(graph, other, shape, layout);

@@ -46,6 +46,7 @@ Picture picture_of(Builder& graph, const Value& x) {
     const Picture turned{x.tensor(), true, x.rearranged_by};
     if (*x.layout() == turned.layout(x.shape)) return turned;
   }
+  if (!x.rearranged_by) graph.keep_input_layout(x);
   return {arranged(graph, x, natural_layout(x.shape)).tensor(), false, {}};
 }
 
@@ -136,18 +137,43 @@ TensorId add_conv(Builder& graph, TensorId x, const Weights& weights, const Wind
 }
 
 // `shape` is that of the picture that it reads.
-whg1::Origin origin_of_sum(whg1::ForeignSum::Kind kind, const Shape& shape, const Weights& weights,
-                           const Windows& windows, const Requantisation& result) {
+whg1::SumShape shape_of_sum(const Shape& shape, const Weights& weights, const Windows& windows) {
   const auto& [rows, columns] = windows;
-  const whg1::SumShape limited{{narrow(rows.reach()), narrow(rows.stride)},
-                               {narrow(columns.reach()), narrow(columns.stride)},
-                               {narrow(shape[1]), narrow(shape[2])},
-                               {narrow(rows.outputs), narrow(columns.outputs)},
-                               std::max(shape[3], weights.outputs),
-                               elements_of({weights.depth, rows.taps, columns.taps})};
+  return {{narrow(rows.reach()), narrow(rows.stride)},
+          {narrow(columns.reach()), narrow(columns.stride)},
+          {narrow(shape[1]), narrow(shape[2])},
+          {narrow(rows.outputs), narrow(columns.outputs)},
+          std::max(shape[3], weights.outputs),
+          elements_of({weights.depth, rows.taps, columns.taps})};
+}
+
+whg1::ForeignSum form_of(whg1::ForeignSum::Kind kind, const Requantisation& result) {
   const bool has_32_bit_bias = result.bias && result.bias->width() == whg1::Width::i32;
-  return {.duty = Duty::kernel,
-          .sum = whg1::ForeignSum{kind, limited, result.y.type, has_32_bit_bias, result.is_wide}};
+  return {kind, result.y.type, has_32_bit_bias, result.is_wide};
+}
+
+whg1::Origin origin_in(const Picture& picture, const Shape& x, const Weights& weights,
+                       const Windows& windows, std::optional<whg1::ForeignSum> form) {
+  const Shape y{1, windows.rows.outputs, windows.columns.outputs, weights.outputs};
+  return {.duty = form ? Duty::kernel : Duty::average,
+          .shape = shape_of_sum(x, weights, windows),
+          .sum = form,
+          .input_index = index_in(picture.layout(x), x),
+          .output_index = index_in(picture.layout(y), y)};
+}
+
+// Without the taps that lie outside the picture in every window.
+Windows trimmed(Windows windows, const Shape& picture) {
+  for (const auto& [window, size] :
+       {std::pair(&windows.rows, picture[1]), {&windows.columns, picture[2]}}) {
+    const std::int64_t first =
+        std::max<std::int64_t>(window->before - (window->outputs - 1) * window->stride, 0);
+    const std::int64_t last = std::max<std::int64_t>(window->taps - window->before - size, 0);
+    window->taps -= first + last;
+    window->before -= first;
+    window->after -= last;
+  }
+  return windows;
 }
 
 // One window over all of the dropped axes.
@@ -178,7 +204,7 @@ Scale reciprocal_of(std::int64_t count, std::int64_t magnitude) {
   for (std::int64_t shift = 1;; ++shift) {
     const Int128 power = Int128{1} << shift;
     const Int128 multiplier = power / count + 1;
-    if (2 * Int128{magnitude} * (multiplier * count - power) < power)
+    if (2 * Int128{magnitude} * (multiplier * count - power) <= power)
       return {static_cast<std::int64_t>(multiplier), shift};
   }
 }
@@ -207,7 +233,7 @@ Value convolve(Builder& graph, const Value& x, const Weights& weights, Windows w
   const Picture picture = picture_of(graph, x);
   const TensorId sum =
       add_conv(graph, picture.tensor, picture.in_graph(weights), picture.in_graph(windows), result,
-               origin_of_sum(kind, x.shape, weights, windows, result));
+               origin_in(picture, x.shape, weights, windows, form_of(kind, result)));
   return picture.result(sum, windows, weights.outputs, result.y);
 }
 
@@ -222,13 +248,15 @@ Value convolve_transposed(Builder& graph, const Value& x, const Weights& weights
   };
   op.rows.output_pad = beyond_last_tap(rows, graph.extent(picture.tensor).rows);
   op.columns.output_pad = beyond_last_tap(columns, graph.extent(picture.tensor).columns);
-  const TensorId sum = add_sum(
-      graph, picture.tensor, op, {weights.outputs, rows.outputs, columns.outputs}, result,
-      origin_of_sum(whg1::ForeignSum::Kind::convolution, x.shape, weights, windows, result));
+  const TensorId sum =
+      add_sum(graph, picture.tensor, op, {weights.outputs, rows.outputs, columns.outputs}, result,
+              origin_in(picture, x.shape, weights, windows,
+                        form_of(whg1::ForeignSum::Kind::convolution, result)));
   return picture.result(sum, windows, weights.outputs, result.y);
 }
 
-Value fully_connect(Builder& graph, Value x, const Weights& weights, const Requantisation& result) {
+Value fully_connect(Builder& graph, Value x, const Weights& weights, const Shape& shape,
+                    const Requantisation& result) {
   if (x.constant) throw Cut{"it reads only constants"};
   const std::int64_t rows = elements_of(x.shape) / weights.depth;
   const Shape matrix{rows, weights.depth};
@@ -239,7 +267,8 @@ Value fully_connect(Builder& graph, Value x, const Weights& weights, const Requa
     return parts && extent_of(parts->kept).channels == 1 ? parts : std::nullopt;
   };
   std::vector<std::size_t> places;
-  if (rows == 1 && x.layout() == nullptr) {
+  const bool is_in_parts = rows == 1 && x.layout() == nullptr;
+  if (is_in_parts) {
     places = x.places();
     x.parts = {{flatten(graph, x), natural_layout(matrix)}};
   }
@@ -263,12 +292,16 @@ Value fully_connect(Builder& graph, Value x, const Weights& weights, const Requa
                          }
                        }
                      });
-  const TensorId sum = add_sum(
-      graph, x.tensor(), op, {weights.outputs, windows.rows.outputs, windows.columns.outputs},
-      result,
-      origin_of_sum(whg1::ForeignSum::Kind::matrix, {1, 1, 1, weights.depth}, weights, {}, result));
   const Layout layout = joined(std::array{parts.kept, Layout{{Dim::channels, weights.outputs}}});
-  return {{rows, weights.outputs},
+  const TensorId sum =
+      add_sum(graph, x.tensor(), op,
+              {weights.outputs, windows.rows.outputs, windows.columns.outputs}, result,
+              {.duty = Duty::kernel,
+               .shape = shape_of_sum({1, 1, 1, weights.depth}, weights, {}),
+               .sum = form_of(whg1::ForeignSum::Kind::matrix, result),
+               .input_index = is_in_parts ? nullptr : index_in(*x.layout(), x.shape),
+               .output_index = index_in(layout, shape)});
+  return {shape,
           result.y.type,
           result.y.zero_point,
           {{sum, layout}},
@@ -283,9 +316,16 @@ Value sum_to(Builder& graph, Value x, const Shape& shape, const Requantisation& 
     x = arranged(graph, x, natural_layout(x.shape));
   const std::optional<Parted> parts = parted(*x.layout(), x.shape, shape);
   if (!parts) throw Cut{"it reads a batch of several pictures"};
+  // It has no kernel of its own, so only its terms and its channels can pass a limit.
+  const whg1::SumShape limited{.channels = x.shape.empty() ? 1 : x.shape.back(),
+                               .terms = extent_of(parts->dropped).elements()};
   const TensorId sum = add_conv(
       graph, x.tensor(), ones(extent_of(parts->kept).channels, extent_of(parts->dropped).channels),
-      windows_over(*parts), result, {.duty = Duty::kernel});
+      windows_over(*parts), result,
+      {.duty = Duty::kernel,
+       .shape = limited,
+       .input_index = index_in(*x.layout(), x.shape),
+       .output_index = index_in(parts->kept, shape)});
   return {shape, result.y.type, result.y.zero_point, {{sum, parts->kept}}, 1, {}, x.rearranged_by};
 }
 
@@ -296,15 +336,17 @@ Value average_pool(Builder& graph, const Value& x, Windows windows, Range limits
   const Requantisation result{{reciprocal_of(count, count * std::max(-x.type.lo, x.type.hi))},
                               whg1::Rounding::half_up,
                               {x.type, 0, limits}};
-  const TensorId average = add_conv(graph, picture.tensor, ones(x.shape.at(3), 1),
-                                    picture.in_graph(windows), result, {.duty = Duty::average});
+  const Weights weights = ones(x.shape.at(3), 1);
+  const TensorId average =
+      add_conv(graph, picture.tensor, weights, picture.in_graph(trimmed(windows, x.shape)), result,
+               origin_in(picture, x.shape, weights, windows, {}));
   return picture.result(average, windows, x.shape[3], result.y);
 }
 
 Value max_pool(Builder& graph, const Value& x, Windows windows, Range limits) {
   const std::int64_t least = x.type.lo;
   const Picture picture = picture_of(graph, graph.offset_by(x, least));
-  const auto [rows, columns] = picture.in_graph(windows);
+  const auto [rows, columns] = picture.in_graph(trimmed(windows, x.shape));
   TensorId greatest = greatest_along(graph, picture.tensor, Dim::rows, rows, x.type.hi - least);
   greatest = greatest_along(graph, greatest, Dim::columns, columns, x.type.hi - least);
   if (limits != x.type)

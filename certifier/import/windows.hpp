@@ -53,8 +53,9 @@ Value convolve(Builder& graph, const Value& x, const Weights& weights, Windows w
                whg1::ForeignSum::Kind kind, const Requantisation& result);
 Value convolve_transposed(Builder& graph, const Value& x, const Weights& weights, Windows windows,
                           const Requantisation& result);
-// x is taken as rows of `weights.depth` elements, and the result is [rows, outputs].
-Value fully_connect(Builder& graph, Value x, const Weights& weights, const Requantisation& result);
+// x is taken as rows of `weights.depth` elements, and `shape` is the result's.
+Value fully_connect(Builder& graph, Value x, const Weights& weights, const Shape& shape,
+                    const Requantisation& result);
 // Over the axes on which `shape` has the size 1.
 Value sum_to(Builder& graph, Value x, const Shape& shape, const Requantisation& result);
 

@@ -11,10 +11,12 @@
 namespace wai::certifier {
 namespace {
 
-std::set<std::string> types_of(const Omissions& omissions, Omitted::Kind kind) {
-  std::set<std::string> types;
+// In the order in which they first run.
+std::vector<std::string> types_of(const Omissions& omissions, Omitted::Kind kind) {
+  std::set<std::string_view> seen;
+  std::vector<std::string> types;
   for (const Omitted& one : omissions.operators) {
-    if (one.kind == kind) types.insert(one.op->type);
+    if (one.kind == kind && seen.insert(one.op->type).second) types.push_back(one.op->type);
   }
   return types;
 }
@@ -73,8 +75,8 @@ std::vector<std::string> omission_notes(const Omissions& omissions) {
   std::vector<std::string> notes;
   if (const auto ends = types_of(omissions, Omitted::Kind::end); !ends.empty()) {
     notes.push_back(
-        fmt::format("The model's float ends ({}) are not judged; the integer tensors next to them "
-                    "take their place.",
+        fmt::format("Converting from or to float at the model's ends ({}) is not judged; the "
+                    "integer tensor takes the float one's place.",
                     fmt::join(ends, ", ")));
   }
   if (const auto tails = types_of(omissions, Omitted::Kind::tail); !tails.empty()) {
@@ -87,10 +89,10 @@ std::vector<std::string> omission_notes(const Omissions& omissions) {
 }
 
 std::vector<std::string> idle_type_notes(const Omissions& omissions, const LeftOutTypes& left_out) {
-  const std::set<std::string> cut = types_of(omissions, Omitted::Kind::cut);
+  const std::vector<std::string> cut = types_of(omissions, Omitted::Kind::cut);
   std::vector<std::string> notes;
   for (const std::string& type : left_out) {
-    if (!cut.contains(type))
+    if (std::ranges::count(cut, type) == 0)
       notes.push_back(
           fmt::format("--leave-out {} changes nothing, because no operator of that type is cut.",
                       report::shortened(type)));

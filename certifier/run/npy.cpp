@@ -147,15 +147,8 @@ whg1::Shape graph_shape(whg1::Shape shape) {
   return {shape.end() - 3, shape.end()};
 }
 
-// Of the element at this row-major index.
-whg1::Shape coordinates_of(std::int64_t index, whg1::Shape shape) {
-  for (auto size = shape.rbegin(); size != shape.rend(); ++size)
-    index /= std::exchange(*size, index % *size);
-  return shape;
-}
-
 std::size_t column_major_index(std::int64_t index, const whg1::Shape& shape) {
-  const whg1::Shape coordinates = coordinates_of(index, shape);
+  const whg1::Shape coordinates = whg1::index_at(index, shape);
   index = 0;
   for (std::size_t axis = shape.size(); axis-- > 0;)
     index = index * shape[axis] + coordinates[axis];
@@ -183,7 +176,7 @@ Array read_npy(Bytes file, Shapes shapes) {
     const Int128 value = integer_in(file.subspan(stored * type.bytes), type);
     if (value > std::numeric_limits<std::int64_t>::max()) {
       throw Refusal(fmt::format("element [{}] is {}, which is past 64 signed bits",
-                                fmt::join(coordinates_of(i, array.shape), "]["), value));
+                                fmt::join(whg1::index_at(i, array.shape), "]["), value));
     }
     array.data.push_back(static_cast<std::int64_t>(value));
   }

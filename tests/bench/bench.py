@@ -158,6 +158,26 @@ class Bench:
             )
 
 
+def tflite_models(program: Path, rounds: int) -> None:
+    """Each model's audit holds, once its cuts are left out."""
+    models = sorted((REFERENCE / "tflite").glob("models/*.tflite"), key=lambda m: m.stat().st_size)
+    cuts = ["--leave-out", "UNIDIRECTIONAL_SEQUENCE_LSTM", "--leave-out", "RESIZE_BILINEAR"]
+    if models:
+        print("\n| TFLite model | File | Certify | Time / hashing (range) | Audit |\n|---|---|---|---|---|")
+    for model in models:
+        commands: list[Command] = [
+            [program, model, "-q", *cuts],
+            ["openssl", "dgst", "-sha256", model],
+            [program, "audit", model, "--target", "tflite-reference", *cuts],
+        ]
+        ours, theirs, audits = map(list, zip(*([run(c) for c in commands] for _ in range(rounds))))
+        print(
+            f"| `{model.stem}` | {model.stat().st_size / 1e3:.0f} kB | {median(ours).seconds * 1e3:.0f} ms "
+            f"| {ratios(ours, theirs)} | {median(audits).seconds * 1e3:.0f} ms |",
+            flush=True,
+        )
+
+
 def hardware() -> str:
     about = Path("/proc/cpuinfo").read_text()
     name = re.search(r"^model name\s*: (.*)", about, re.M)
@@ -203,6 +223,7 @@ def main() -> None:
         costs = bench.table(1)
         bench.many_sets()
         bench.reference_models()
+        tflite_models(bench.program, bench.rounds)
         if arguments.growth:
             print()
             print_growth(costs, replace(bench, rounds=min(bench.rounds, 3)).table(10))

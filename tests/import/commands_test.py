@@ -42,7 +42,7 @@ class Commands(TfliteCase):
         self.write("n.tflite", EXAMPLE.read_bytes())
         self.expect(0, "wai-certify check m.tflite n.tflite --update")
         for format in ["text", "json", "markdown", "html", "github", "sarif", "junit"]:
-            for model, words in [("m.tflite", ["DEQUANTIZE, QUANTIZE"]), ("n.tflite", ["SOFTMAX"])]:
+            for model, words in [("m.tflite", ["QUANTIZE, DEQUANTIZE"]), ("n.tflite", ["SOFTMAX"])]:
                 self.expect(0, f"wai-certify audit {model} --target acc32 --format {format}", *words)
                 self.expect(0, f"wai-certify check {model} --format {format}", *words)
         self.expect(0, "wai-certify explain n.tflite", "SOFTMAX", "DEPTHWISE_CONV_2D", "[1, 4, 4, 4]")
@@ -65,6 +65,8 @@ class Commands(TfliteCase):
         for command in ["check {} --no-model", "audit {} --no-model --target acc32"]:
             self.expect(3, "wai-certify " + command.format("partial.cert.json"), "its graph is partial")
             self.expect(0, "wai-certify " + command.format("whole.cert.json"))
+        self.expect(3, "wai-certify audit partial.cert.json --no-model --target acc32", "is partial, so it cannot say")
+        self.expect(3, f"wai-certify {case('logistic-int8')} -q | wai-certify audit - --no-model --target ethos-u55", "which operator")
         for old, new in [('"name":"main"', '"name":"other"'), ('"capability":""', '"capability":"x"')]:
             self.write("forged.cert.json", self.read("whole.cert.json").decode().replace(old, new))
             self.expect(1, "wai-certify check forged.cert.json --no-model")
@@ -183,6 +185,7 @@ class Commands(TfliteCase):
         self.assertIn("average", self.audit(case("average-pool-int8"), 3, floors)["message"])
         self.assertIn("256 results", self.report("audit", case("logistic-int8"), "--target", "ethos-u55", status=3)["findings"][0]["message"])
         self.audit(case("max-pool-int8"), 0, mode(weight="s1"), operators={"unsupported": ["add", "conv"]})
+        self.expect(0, f"wai-certify audit {case('max-pool-int8')} --target cmsis-nn", "MAX_POOL_2D: such an operator only moves or picks")
         self.expect(3, f"wai-certify audit {case('max-pool-same-int8')} --target x86-avx2", "no node of the model is inside")
         self.assertIn("it scales an operand", self.report("audit", case("add-int8"), "--target", "tosa-int8", status=3)["findings"][0]["message"])
 
@@ -218,6 +221,95 @@ class Commands(TfliteCase):
             else:
                 (line,) = self.run_model(self.save(model), [[{"shape": [1, 4, 18, 64], "data": values}]])
                 self.assertEqual(numbers(line["outputs"][0])["data"], model.run([values])[0])
+
+    def test_a_rearrangement_of_an_input_gives_way_to_a_window(self):
+        for direct_first in [False, True]:
+            model = Model()
+            x = model.input([1, 8, 16, 64])
+            readers = [lambda: self.conv(model, x), lambda: self.conv(model, model.reshape(x, [1, 16, 16, 32]))]
+            model.outputs = [read() for read in (readers if direct_first else readers[::-1])]
+            self.expect(0, f"wai-certify {self.save(model)} --leave-out RESHAPE", "(RESHAPE, ")
+
+    def test_an_input_is_laid_out_for_a_constant_and_for_a_concatenation(self):
+        model = Model()
+        means = model.tensor([3, 1, 1], data=[5, -7, 9])
+        x = model.transpose(model.binary("SUB", model.input([1, 3, 48, 48]), means, 1.0, 0), [0, 2, 3, 1])
+        self.conv(model, model.concatenate([model.reshape(model.input([1, 48 * 48 * 2]), [1, 48, 48, 2]), x], 3))
+        self.assert_computes(model)
+
+    def assert_computes(self, model):
+        generator = random.Random(2)
+        inputs = [generator.choices(range(0, 128), k=math.prod(x.shape)) for x in model.inputs]
+        (line,) = self.run_model(self.save(model), [[{"shape": x.shape, "data": data} for x, data in zip(model.inputs, inputs)]])
+        self.assertEqual([numbers(one)["data"] for one in line["outputs"]], model.run(inputs))
+
+    def test_branches_are_flattened_for_one_dense_layer(self):
+        model = Model()
+        branches = [model.reshape(self.conv(model, model.input(shape), scale=128.0), [1, shape[1] * shape[2]]) for shape in ([1, 3, 2, 1], [1, 2, 4, 1])]
+        model.dense(model.concatenate(branches, 1), model.tensor([2, 14], scale=0.01, data=list(range(-14, 14))), [0, 0], 128.0, 0)
+        self.assert_computes(model)
+
+    def test_constants_are_concatenated_and_given_as_outputs(self):
+        model = Model()
+        x = model.input([1, 1], "uint8", 2.0, 10)
+        joined = model.concatenate([x, model.tensor([1, 2], "uint8", 1.0, 0, [8, 200])], 1)
+        sizes = model.operator("SHAPE", [x], model.tensor([2], "int32", None))
+        packed = model.operator("PACK", [sizes, model.integers([5, 6])], model.tensor([2, 2], "int32", None), "Pack", axis=1)
+        model.outputs = [packed, joined]
+        (line,) = self.run_model(self.save(model), [[{"shape": [1, 1], "data": [77]}]])
+        self.assertEqual([numbers(one)["data"] for one in line["outputs"]], [[1, 5, 1, 6], [77, 14, 110]])
+
+    def test_the_lowering_meets_acc32_where_the_kernels_values_fit(self):
+        model = Model()
+        model.operator("MUL", [model.input([1, 70000, 1], "int16"), model.input([1, 1, 1], "int16")], model.tensor([1, 70000, 1], "int16", 16.0))
+        self.expect(0, f"wai-certify {self.save(model)} --require acc32")
+        (line,) = self.run_model(self.save(model), [[{"shape": [1, 70000, 1], "data": [16] * 70000}, {"shape": [1, 1, 1], "data": [-9]}]])
+        self.assertEqual(line["outputs"][0]["data"], ["-9"] * 70000)
+        for side, status in [(128, 0), (255, 0), (257, 1)]:
+            model = Model()
+            model.pool("AVERAGE_POOL_2D", model.input([1, side, side, 1], "int16"), [side, side], [1, 1], 1)
+            self.expect(status, f"wai-certify audit {self.save(model)} --target acc32")
+
+    def test_a_size_that_a_cut_decides_is_no_fault_and_proves_no_mean(self):
+        for reader in [lambda m, x: m.operator("FULLY_CONNECTED", [x, m.tensor([1, 4], data=[1] * 4)], m.like(x)),
+                       lambda m, x: m.mean(x, [1], True, 1.0, 0)]:
+            model = Model()
+            x = self.conv(model, model.input([1, 1, 1, 1], signature=[-1, 1, 1, 1]))
+            sizes = model.operator("SHAPE", [x], model.tensor([4], "int32", None))
+            reader(model, model.operator("TILE", [x, sizes], model.tensor([1, 1], signature=[-1, -1])))
+            self.expect(3, f"wai-certify {self.save(model)} --leave-out TILE", "only when the model runs", "fixed batch size")
+
+    def test_an_open_picture_size_is_named(self):
+        model = Model()
+        self.conv(model, model.input([1, 1, 1, 2], signature=[1, -1, -1, 2]))
+        self.expect(0, f"wai-certify audit {self.save(model)} --target acc32", "Only the shape [1, 1, 1, 2]")
+
+    def test_findings_give_stored_integers_and_the_models_own_indices(self):
+        model = Model()
+        self.conv(model, model.input([1, 1, 1, 1]), scale=500.0, zero=-100)
+        floors = mode(requant=[{"multiplier": "u31", "shift": [0, 62], "rounding": ["floor"]}])
+        self.write("target.json", {"modes": [floors], "operators": "software"})
+        finding = self.report("audit", self.save(model), "--target", "target.json", "--witness-dir", "w", status=1)["findings"][0]
+        self.assertEqual(model.run([numbers(self.load(finding["witness"])["inputs"][0])["data"]]), [[int(finding["expected"])]])
+
+        model = Model()
+        self.conv(model, model.input([1, 2, 1, 1], zero=-128), taps=(2, 1), padding=1)
+        self.expect(1, f"wai-certify audit {self.save(model)} --target x86-avx2", "output element [0, 0, 0, 0]", "255 at [0, 1, 0, 0]")
+
+    def test_a_pools_limits_read_the_files_own_filter(self):
+        for shape, taps, padding, status in [([1, 100, 1, 2], [65, 1], 1, 1), ([1, 1, 100, 2], [1, 65], 1, 0), ([1, 32, 1, 2], [64, 1], 0, 0)]:
+            model = Model()
+            x = model.pool("MAX_POOL_2D", model.input([1, shape[2], shape[1], 2]), [1, 1], [1, 1], 1)
+            model.pool("AVERAGE_POOL_2D", model.reshape(x, shape), taps, [1, 1], padding)
+            self.expect(status, f"wai-certify audit {self.save(model)} --target ethos-u55")
+
+    def test_an_inner_step_may_cancel_what_the_last_rounds_otherwise(self):
+        model = Model()
+        model.binary("ADD", model.input([1, 4], scale=0.3), model.input([1, 4], scale=0.7), 1.0, 0)
+        floors = mode(requant=[{"multiplier": "u31", "shift": [0, 62], "rounding": ["floor"]}])
+        self.assertEqual(self.audit(self.save(model), 3, floors)["rule"], "rounding")
+        model.tensors[0].scale = model.tensors[1].scale
+        self.assertEqual(self.audit(self.save(model), 1, floors)["rule"], "rounding")
 
     def test_further_subgraphs_are_named(self):
         model = Model()

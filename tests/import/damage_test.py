@@ -49,11 +49,19 @@ class Damage(TfliteCase):
         window = {"padding": 0, "stride_h": 1, "stride_w": 1}
         self.refuses_model(lambda m, x: m.operator("CONV_2D", [x, m.tensor([1, 3, 3, 1], data=[1] * 9)], m.like(x), "Conv", **window, dilation_h=most, dilation_w=most),
                            "operator 0", "this program's limit")
-        self.refuses_model(lambda m, x: m.operator("AVERAGE_POOL_2D", [x], m.like(x), "Pool", **window, filter_h=most, filter_w=most), "operator 0", "this program's limit")
-        self.refuses_model(lambda m, x: m.operator("MAX_POOL_2D", [x], m.like(x), "Pool", **window, filter_h=most, filter_w=most), "operator 0", "too_large")
         self.refuses_model(lambda m, x: m.operator("PAD", [x, m.integers([0] * 6 + [most] * 2, [4, 2])], m.like(x)), "operator 0", "too_large")
         self.refuses_model(lambda m, x: m.operator("RELU", [m.input([1, most, most, most])], m.like(x)), "tensor 1", "too_large")
         self.refuses_model(lambda m, x: m.operator("RELU", [m.input([1] * 17)], m.like(x)), "tensor 1", "17 axes")
+
+    def test_a_pool_costs_only_the_taps_that_it_uses(self):
+        for type, result in [("AVERAGE_POOL_2D", "-2"), ("MAX_POOL_2D", "3")]:
+            model = Model()
+            x = model.input([1, 2, 2, 1])
+            model.operator(type, [x], model.like(x), "Pool", stride_h=1, stride_w=1, filter_h=2**31 - 1, filter_w=2**31 - 1)
+            file = model.save(self.folder / "m.tflite")
+            self.expect(0, f"{LIMITED}wai-certify {file} --require acc32")
+            (line,) = self.run_model(file, [[{"shape": x.shape, "data": [3, -4, 1, -6]}]])
+            self.assertEqual(line["outputs"][0]["data"], [result] * 4)
 
     def test_operators_that_make_no_sense(self):
         for build, words in [

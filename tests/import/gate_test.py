@@ -15,7 +15,7 @@ class Gate(TfliteCase):
         self.write("m/net.tflite", EXAMPLE.read_bytes())
 
     def test_a_search_passes_over_it(self):
-        self.refuses("wai-certify check m", "no model and no certificate")
+        self.refuses("wai-certify check m", "no model and no certificate", "wai-certify check m/net.tflite --update")
         self.write("m/net.whg1", relu_chain())
         for state in ["missing", "right", "stale"]:
             if state != "missing":
@@ -53,6 +53,7 @@ class Gate(TfliteCase):
         self.write("m/unrelated.tflite", OTHER)
         self.expect(0, "mkdir c && wai-certify m/net.tflite -o c/any.cert.json && mv m/net.tflite m/net.bin")
         self.expect(0, "wai-certify check .", "m/net.bin", "1 set and 1 graph")
+        self.expect(0, "cp m/net.bin m/copy.tflite && wai-certify check m/net.bin . && rm m/copy.tflite", "1 set and 1 graph")
         self.expect(3, "wai-certify check c", "no model was found")
         self.expect(0, "wai-certify check c/any.cert.json --set m/net.bin")
         self.expect(1, "wai-certify check c/any.cert.json --set m/unrelated.tflite")

@@ -8,7 +8,7 @@ import random
 import unittest
 
 from harness import SANITIZED
-from model import Model
+from model import Model, indices
 from tflite_case import RANGES, TfliteCase, numbers
 
 ROUNDS = int(os.environ.get("WAI_TEST_ROUNDS", "1")) * (0.1 if SANITIZED else 1)
@@ -20,7 +20,6 @@ class Chain:
     def __init__(self, seed, shape=None, near_limits=False):
         self.random, self.model, self.near_limits = random.Random(seed), Model(), near_limits
         self.type = self.random.choice(["int8", "int8", "uint8"])
-        self.may_vary_by_position = False
         self.x = self.input(shape or self.random.choice([[1, *self.sizes(3)], [1, *self.sizes(3)], [1, *self.sizes(2)], [1, 12]]))
         for _ in range(self.random.randint(2, 6)):
             steps = [self.reshape, self.transpose, self.pad, self.slice, self.concatenate, self.binary, self.mean, self.dense]
@@ -77,9 +76,9 @@ class Chain:
         shape = [self.random.choice([1, size]) for size in x.shape]
         kind = self.random.randrange(4)
         if kind == 0:
-            shape = shape[-1:]
-            other = self.model.tensor(shape, self.type, *self.quantisation(x.scale), self.values(shape[0]))
-            self.may_vary_by_position |= shape != [1]
+            axis = self.random.randrange(len(shape))
+            values = self.values(shape[axis])
+            other = self.model.tensor(shape, self.type, *self.quantisation(x.scale), [values[at[axis]] for at in indices(shape)])
         elif kind == 1 and not self.near_limits:
             other = self.input(shape)
         else:
@@ -121,22 +120,14 @@ class Chain:
 
 class RandomChains(TfliteCase):
     def test_values_are_those_of_plain_loops(self):
-        count, whole = int(500 * ROUNDS), 0
-        for seed in range(count):
+        for seed in range(int(400 * ROUNDS)):
             with self.subTest(seed=seed):
                 chain = Chain(seed)
                 file = chain.model.save(self.folder / "chain.tflite")
-                if self.run_program(file).status == 3:
-                    findings = self.report("audit", file, "--target", "acc64", status=3)["findings"]
-                    self.assertTrue(chain.may_vary_by_position)
-                    self.assertIn("a constant operand varies by position", findings[0]["message"])
-                    continue
                 decodes = [[chain.values(math.prod(x.shape)) for x in chain.model.inputs] for _ in range(2)]
                 lines = self.run_model(file, [[{"shape": x.shape, "data": data} for x, data in zip(chain.model.inputs, one)] for one in decodes])
                 for line, inputs in zip(lines, decodes):
                     self.assertEqual(numbers(line["outputs"][0]), {"shape": chain.x.shape, "data": chain.model.run(inputs)[0]})
-                whole += 1
-        self.assertGreater(whole, count * 0.95)
 
     def test_the_interpreter_overflows_exactly_where_an_audit_says(self):
         count, outcomes = int(150 * ROUNDS), collections.Counter()

@@ -92,6 +92,13 @@ class Schemas(unittest.TestCase):
             ("/verdict/acc32", "true"), ("/verdict/acc32_first_failure", {}),
         ])
 
+    def test_foreign_models(self) -> None:
+        model = FIXTURES / "tflite/ops/cut-custom-int8.tflite"
+        self.accepts("certificate", [output_of(model)], 1)
+        self.rejects("report", output_of("audit", model, "--target", "acc32", "--format", "json"), [
+            ("/findings/0/origin/operator", "1"), ("/graphs/0/nodes/0/origin/type", DROPPED),
+        ])
+
     def test_targets(self) -> None:
         files = sorted((ROOT / "certifier/target/targets").iterdir())
         self.accepts("target", [output_of("targets", file.stem) for file in files], 15)

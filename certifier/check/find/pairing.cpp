@@ -92,14 +92,20 @@ void add_partners(Inventory& inventory, Examiner& examiner) {
            digests.erase(model.where.folder + '/' + model.certificate_name().value_or("")) != 0;
   };
   std::multiset<std::string> wanted;
-  for (const FoundModel& named : inventory.models) takes_by_name(named);
+  std::multiset<std::string> of_named;
+  for (const FoundModel& named : inventory.models) {
+    if (!takes_by_name(named) && named.kind == FileKind::tflite && named.file.blob)
+      of_named.insert(named.file.blob->sha256());
+  }
   std::vector<FoundModel> others;
   for (const FoundFile& where : inventory.possible_partners) {
     const FoundModel model{
         .where = where, .kind = FileKind::tflite, .subject = argument_name(where.path)};
     (takes_by_name(model) ? inventory.models : others).push_back(model);
   }
-  for (const auto& [name, digest] : digests) wanted.insert(digest);
+  for (const auto& [name, digest] : digests) {
+    if (!of_named.extract(digest)) wanted.insert(digest);
+  }
   for (const FoundModel& model : others) {
     const auto found = wanted.empty() ? wanted.end() : wanted.find(examiner.digest_of(model.where));
     if (found == wanted.end()) continue;

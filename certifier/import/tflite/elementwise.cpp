@@ -30,14 +30,13 @@ void lower_sum_of_two(const Operation& op, std::int64_t second_sign) {
   if (is_int16 && op.options.pot_scale_int16 && is_about_a_power_of_two(op.input(0)) &&
       is_about_a_power_of_two(op.input(1)) && is_about_a_power_of_two(op.y()))
     throw Cut{"its int16 scales are powers of two, for which the runtime has another kernel"};
-  const std::int64_t headroom = std::int64_t{1} << (is_int16 ? 15 : 20);
+  const std::uint32_t headroom = is_int16 ? 15 : 20;
   const double common = 2.0 * std::max(scale_in(op.input(0)), scale_in(op.input(1)));
-  const Scale last = scale_of(common / (static_cast<double>(headroom) * scale_in(op.y())));
+  const Scale last = scale_of(common / (static_cast<double>(1U << headroom) * scale_in(op.y())));
 
   importer::Builder& graph = op.graph;
   const auto aligned = [&](TensorId x, std::size_t position) {
-    return rescale_operand(graph, graph.affine(x, headroom),
-                           scale_of(scale_in(op.input(position)) / common));
+    return rescale_operand(graph, x, headroom, scale_of(scale_in(op.input(position)) / common));
   };
   const std::pair<Value, Value> operands = operands_of(op);
   const Output y = op.output();

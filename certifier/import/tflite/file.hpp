@@ -31,6 +31,18 @@ struct Tensor {
   whg1::IntArray zero_points{};
   bool is_special = false;  // variable, sparse, stored elsewhere, or quantised in another way
 
+  // It follows from a size that the file leaves open and a cut decides, for which its shape holds a
+  // mere 1.
+  bool has_guessed_shape = false;
+
+  // Whether the file leaves the size of this axis to the runtime.
+  bool is_open(std::size_t axis) const { return axis < signature.size() && signature[axis] == -1; }
+  bool has_open_axis(std::size_t first = 0) const {
+    for (std::size_t axis = first; axis < shape.size(); ++axis) {
+      if (is_open(axis)) return true;
+    }
+    return false;
+  }
   bool is_constant() const { return !data.empty(); }
   std::size_t scale_count() const { return scales.size() / sizeof(float); }
   float scale(std::size_t index) const { return whg1::load_element<float>(scales.data(), index); }

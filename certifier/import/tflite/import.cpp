@@ -126,6 +126,31 @@ std::map<std::uint32_t, Omitted::Kind> ends_and_tails(const File& file) {
       advice));
 }
 
+std::vector<std::string> notes_on(const File& file, bool has_cut) {
+  std::vector<std::string> notes;
+  if (file.subgraphs > 1)
+    notes.push_back(
+        fmt::format("The file has {} subgraphs, and only the first is read.", file.subgraphs));
+  const auto first_open_from = [&](std::size_t axis) {
+    return std::ranges::find_if(
+        file.inputs, [&](ForeignTensorId id) { return file.tensors[id].has_open_axis(axis); });
+  };
+  if (const auto open = first_open_from(1); open != file.inputs.end()) {
+    const Tensor& input = file.tensors[*open];
+    notes.push_back(
+        fmt::format("The size of the input, {}, is left open. Only the shape {} that the file "
+                    "declares is judged; convert the model with the size that you use.",
+                    input.words(), whg1::shape_text(input.shape)));
+  }
+  const auto reads_shape = [](const Operator& op) { return op.type() == "SHAPE"; };
+  if (has_cut && first_open_from(0) != file.inputs.end() &&
+      std::ranges::any_of(file.operators, reads_shape))
+    notes.emplace_back(
+        "The model works out its shapes as it runs. Converted with a fixed batch size of 1, it may "
+        "have fewer cuts.");
+  return notes;
+}
+
 // One try at lowering the whole model.
 class Try {
  public:
@@ -157,10 +182,7 @@ class Try {
     foreign.inputs = std::move(inputs_);
     foreign.outputs = std::move(outputs_);
     foreign.omissions.operators = std::move(omitted_);
-    if (file_.subgraphs > 1) {
-      foreign.omissions.notes.push_back(
-          fmt::format("The file has {} subgraphs, and only the first is read.", file_.subgraphs));
-    }
+    foreign.omissions.notes = notes_on(file_, foreign.omissions.has_cut());
     return foreign;
   }
 
@@ -214,13 +236,32 @@ class Try {
         throw Cut{known->second};
       const auto lowering = lowerings.find(op.type());
       if (lowering == lowerings.end()) throw Cut{why_unknown(op)};
-      lowering->second(own);
+      lower_unless_guessed(own, lowering->second);
       if (first_imported_ == nullptr && tensors_.values.contains(own.y().id)) first_imported_ = &op;
     } catch (const Cut& cut) {
       graph_.abandon(cut, tensors_before);
       kinds_.emplace(op.origin->position, Omitted::Kind::cut);
       omitted_.push_back({Omitted::Kind::cut, op.origin, cut.reason});
     }
+    const bool guesses = reads_guessed_shape(op) || kind_of(op);
+    for (const ForeignTensorId output : op.outputs) {
+      Tensor& y = tensors_.all[output];
+      y.has_guessed_shape = guesses && (y.has_open_axis() || y.is_constant());
+    }
+  }
+
+  bool reads_guessed_shape(const Operator& op) const {
+    return std::ranges::any_of(op.inputs, [&](const auto& input) {
+      return input && tensors_.all[*input].has_guessed_shape;
+    });
+  }
+
+  // Shapes that do not suit each other are no fault of a file that leaves them open.
+  void lower_unless_guessed(const Operation& own, void (*lowering)(const Operation&)) const try {
+    lowering(own);
+  } catch (const Refusal&) {
+    if (!reads_guessed_shape(own.op)) throw;
+    throw Cut{"the shape of its input is known only when the model runs"};
   }
 
   static std::string why_unknown(const Operator& op) {
@@ -235,6 +276,8 @@ class Try {
     tail_steps_.emplace(&own.op, tail_step(own));
   } catch (const Cut&) {
     return;  // `run` stops there
+  } catch (const Refusal&) {
+    if (tensors_.values.contains(own.input().id) && !own.input().has_guessed_shape) throw;
   }
 
   // The stored integers as an output of the graph, unless only a cut or a tail gives them.
@@ -253,6 +296,21 @@ class Try {
     return &known->second;
   }
 
+  void add_constant_output(const Tensor& tensor) {
+    if (tensor.is_special || tensor.type == Type::float32 || tensor.type == Type::float16 ||
+        info_of(tensor.type).size == 0)
+      return;
+    graph_.spend(std::ssize(tensor.name));
+    outputs_.push_back(
+        {std::string(tensor.name),
+         {},
+         [shape = tensor.shape, stored = tensor.integers()](const auto& /*results*/) {
+           certifier::Array array{shape};
+           for (std::size_t i = 0; i < stored.array.size(); ++i) array.data.push_back(stored[i]);
+           return array;
+         }});
+  }
+
   // Goes back through a tail or an end to what the graph gives, and then on as far as `run` can.
   void add_output(ForeignTensorId id) {
     std::vector<TailStep> steps;
@@ -269,6 +327,9 @@ class Try {
         reached = id;
       }
     }
+    if (const Tensor& given = tensors_.all[id];
+        given.is_constant() && steps.empty() && !given.has_guessed_shape)
+      return add_constant_output(given);
     const Value* value = output_for(id);
     if (value == nullptr) return;
     graph_.spend(std::ssize(file_.tensors[reached].name) +

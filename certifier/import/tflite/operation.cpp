@@ -114,9 +114,8 @@ importer::Output Operation::output(float least, float most) const {
 void Operation::settle_shape(const Shape& shape) const {
   Tensor& tensor = tensors_.all[y().id];
   Shape allowed = tensor.shape;
-  for (std::size_t axis = 0;
-       axis < std::min({shape.size(), allowed.size(), tensor.signature.size()}); ++axis) {
-    if (tensor.signature[axis] == -1) allowed[axis] = shape[axis];
+  for (std::size_t axis = 0; axis < std::min(shape.size(), allowed.size()); ++axis) {
+    if (tensor.is_open(axis)) allowed[axis] = shape[axis];
   }
   require(shape == allowed, "it gives the shape {}, but {} is declared as {}",
           whg1::shape_text(shape), tensor.words(), whg1::shape_text(tensor.shape));
@@ -124,6 +123,7 @@ void Operation::settle_shape(const Shape& shape) const {
 }
 
 void Operation::give(Value result) const {
+  if (result.constant) throw Cut{"it reads only constants"};
   settle_shape(result.shape);
   tensors_.values.emplace(y().id, std::move(result));
 }

@@ -195,12 +195,9 @@ void lower_fully_connected(const Operation& op) {
                    shape, w);
   const importer::Requantisation result = sum.result(w[0]);
   const importer::Weights weights = sum.weights(w[0], w[1], {w[1], 1});
-  Value rows = fully_connect(op.graph, op.centred(), weights, result);
-  if (op.options.keeps_dims) {
-    shape.back() = w[0];
-    rows.shape = shape;
-  }
-  op.give(std::move(rows));
+  if (!op.options.keeps_dims) shape = {elements_of(shape) / w[1], 0};
+  shape.back() = w[0];
+  op.give(fully_connect(op.graph, op.centred(), weights, shape, result));
 }
 
 void lower_average_pool(const Operation& op) {
@@ -218,6 +215,11 @@ void lower_mean(const Operation& op) {
   const Shape& x = op.input().shape;
   std::set<std::size_t> axes;
   for (const std::int64_t axis : op.indices(1)) axes.insert(axis_in(axis, x.size()));
+  const auto is_guessed = [&](std::size_t axis) {
+    return op.input().has_guessed_shape && op.input().is_open(axis);
+  };
+  if (std::ranges::any_of(axes, is_guessed))
+    throw Cut{"the count of its terms is known only when the model runs"};
   Shape with_ones;
   Shape without;
   for (std::size_t axis = 0; axis < x.size(); ++axis) {
