@@ -57,7 +57,7 @@ std::optional<Candidate> first_candidate(const NodeCase& node, const RequantChan
                                          const Math& math) {
   const std::uint32_t zero_bits = node.origin != nullptr ? node.origin->zero_bits : 0;
   const auto first_from = [&](const Number& start) {
-    const Interval steps = shifted_down({start, channel.t.hi}, zero_bits);
+    const Interval steps = bounds::shifted_down({start, channel.t.hi}, zero_bits);
     const Number step = Number::power_of_two(zero_bits);
     return first_difference(two, {math.multiply(steps.lo, step), step, count_of(steps, math)}, kind,
                             math);

@@ -8,9 +8,6 @@
 namespace wai::importer {
 namespace {
 
-// About what a node, and a channel of a sum, take by the time that they are judged.
-constexpr std::int64_t bytes_per_node = 2048;
-constexpr std::int64_t bytes_per_channel = 256;
 constexpr std::size_t longest_way_back = 64;
 constexpr std::int64_t most_weights_moving = std::int64_t{1} << 24U;
 
@@ -61,7 +58,7 @@ void check_size(const Shape& shape) {
 }
 
 void Builder::abandon(const Cut& cut, std::size_t tensors_before) {
-  learnt_.cuts.emplace(position(), cut.reason);
+  learnt_.cuts.emplace(op_->position, cut.reason);
   is_void_ = is_void_ || tensors() != tensors_before;
 }
 
@@ -195,7 +192,7 @@ void Builder::keep_input_layout(const Value& value) {
 std::optional<Value> Builder::retry_with_cut(const Value& value, const Layout& wanted) {
   if (!value.rearranged_by || choices_.is_last_try) return std::nullopt;
   learnt_.cuts.emplace(
-      *value.rearranged_by,
+      value.rearranged_by->position,
       "it moves too many elements to other rows, columns or channels for a later operator");
   return stand_in(value, wanted);
 }

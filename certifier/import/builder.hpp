@@ -1,7 +1,8 @@
 // import/ turns a model of another format into a graph. Each format has a folder, which reads the
 // file and says what its operators compute; start at tflite/import.cpp. The files here are what all
 // formats share. The Builder below makes nodes and knows their origins, layout.hpp says where a
-// foreign tensor lies in the graph, and moves.hpp, elementwise.hpp and windows.hpp lower operators.
+// foreign tensor lies in the graph, and moves.hpp, constants.hpp, elementwise.hpp and windows.hpp
+// lower operators.
 #pragma once
 
 #include <functional>
@@ -13,6 +14,7 @@
 
 namespace wai::importer {
 
+using SharedOperator = std::shared_ptr<const whg1::ForeignOperator>;
 using Duty = whg1::Origin::Duty;
 // A tensor's position in the foreign file.
 using ForeignTensorId = Index<struct ForeignTensorTag>;
@@ -48,8 +50,8 @@ struct Value {
   std::int64_t turns = 1;
   std::optional<Integers> constant{};  // in place of parts
 
-  std::optional<std::uint32_t> rearranged_by{};  // the operator that last changed its layout
-  std::optional<std::size_t> way_back{};         // to an input whose layout decides its own
+  SharedOperator rearranged_by{};         // the operator that last changed its layout
+  std::optional<std::size_t> way_back{};  // to an input whose layout decides its own
 
   // Null unless it is one tensor.
   const Layout* layout() const { return parts.size() == 1 ? &parts.front().layout : nullptr; }
@@ -66,6 +68,11 @@ struct Choices {
   std::map<std::uint32_t, std::string> cuts;  // by operator, with the reason
   bool is_last_try = false;
 };
+
+// About what a node, and a channel with parameters of its own, take by the time that they are
+// judged.
+constexpr std::int64_t bytes_per_node = 2048;
+constexpr std::int64_t bytes_per_channel = 256;
 
 // Keeps a small file from asking for much memory.
 class Budget {
@@ -90,8 +97,8 @@ class Builder {
       : choices_(choices), learnt_(std::move(choices)), budget_(budget) {}
 
   // The origin of the nodes that follow.
-  void begin(std::shared_ptr<const whg1::ForeignOperator> op) { op_ = std::move(op); }
-  std::uint32_t position() const { return op_->position; }
+  void begin(SharedOperator op) { op_ = std::move(op); }
+  const SharedOperator& op() const { return op_; }
   // Makes a cut of the operator. The try is void if it had added anything.
   void abandon(const Cut& cut, std::size_t tensors_before);
   std::size_t tensors() const { return extents_.size(); }
@@ -157,7 +164,7 @@ class Builder {
   std::int64_t weights_moving_ = 0;
   whg1::GraphBuilder graph_;
   whg1::Pieces arrays_;
-  std::shared_ptr<const whg1::ForeignOperator> op_;
+  SharedOperator op_;
   Table<TensorId, Extent> extents_;
   std::vector<bool> is_behind_cut_;
   std::vector<WayBack> ways_back_;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "certifier/import/constants.hpp"
 #include "whg1/refusal.hpp"
 
 namespace wai::importer {
@@ -79,6 +80,16 @@ TensorId repeat(Builder& graph, TensorId x, Dim dim, std::int64_t times, Range r
   return repeated;
 }
 
+// Nodes that carry out a rearrangement have its origin, and not that of the operator which needs
+// them.
+TensorId as_rearrangement(Builder& graph, const Value& x, const std::function<TensorId()>& add) {
+  const SharedOperator reader = graph.op();
+  if (x.rearranged_by) graph.begin(x.rearranged_by);
+  const TensorId last = add();
+  graph.begin(reader);
+  return last;
+}
+
 // Element [c][i] becomes channel c * size + i.
 TensorId into_channels(Builder& graph, TensorId x, Dim dim) {
   const Extent extent = graph.extent(x);
@@ -101,7 +112,9 @@ Value move_each_element(Builder& graph, const Value& x, const Layout& wanted) {
                                {narrow(extent.columns), narrow(extent.columns)},
                                graph.no_scaling(),
                                {weights, whg1::Width::i8}};
-  return {x.shape, x.type, x.offset, {{graph.add(op, {flatten(graph, x)}, extent), wanted}}};
+  const TensorId moved =
+      as_rearrangement(graph, x, [&] { return graph.add(op, {flatten(graph, x)}, extent); });
+  return {x.shape, x.type, x.offset, {{moved, wanted}}};
 }
 
 Range held_range(const Value& value) {
@@ -115,7 +128,7 @@ void check_computed(const Value& value) {
 void note_rearranged(const Builder& graph, Value& value) {
   const bool is_natural =
       value.layout() != nullptr && *value.layout() == natural_layout(value.shape);
-  value.rearranged_by = is_natural ? std::nullopt : std::optional(graph.position());
+  value.rearranged_by = is_natural ? nullptr : graph.op();
 }
 
 // Changes the size of one axis by `change`, which gives the new tensor.
@@ -132,37 +145,6 @@ Value resize(Builder& graph, Value x, std::size_t axis, std::int64_t size,
     return resized(layout, shape, axis, old_size);
   });
   return x;
-}
-
-// A constant, broadcast to this shape and layout. `like` has its rows and columns.
-Value lay_out_constant(Builder& graph, Value value, const Shape& shape, const Layout& layout,
-                       TensorId like) {
-  const Extent extent = extent_of(layout);
-  const auto element = [&](std::int64_t index) {
-    return (*value.constant)[static_cast<std::size_t>(index)] - value.offset;
-  };
-  if (elements_of(value.shape) == 1)
-    return {shape,
-            value.type,
-            value.offset,
-            {{graph.add(whg1::Fill{element(0)}, {like}, extent), layout}}};
-  const Cut varies{"a constant operand varies by position"};
-  const auto axes = by_axis(layout, shape);
-  if (!axes) throw varies;
-  graph.spend(extent.channels * bytes_per_part);
-  std::vector<std::int64_t> biases;
-  for (std::int64_t channel = 0; channel < extent.channels; ++channel) {
-    std::int64_t index = 0;
-    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-      for (const Digit& digit : value.shape[axis] == 1 ? Layout() : (*axes)[axis]) {
-        if (digit.dim != Dim::channels) throw varies;
-        index = index * digit.size + channel / digit.step % digit.size;
-      }
-    }
-    biases.push_back(element(index));
-  }
-  const TensorId zeros = graph.add(whg1::Fill{}, {like}, extent);
-  return {shape, value.type, value.offset, {{graph.affine(zeros, 1, biases), layout}}};
 }
 
 // Nothing unless all lie alike, with that axis on one of the graph's.
@@ -189,10 +171,11 @@ std::optional<Value> concatenate_in_graph(Builder& graph, std::vector<Value> val
 
   std::vector<TensorId> tensors;
   for (const Value& one : values) {
-    tensors.push_back(
-        (one.constant ? lay_out_constant(graph, one, one.shape, layout_for(one.shape), all.tensor())
-                      : one)
-            .tensor());
+    tensors.push_back((one.constant
+                           ? lay_out_constant(graph, without_repeats(graph, one), one.shape,
+                                              layout_for(one.shape), all.tensor())
+                           : one)
+                          .tensor());
   }
   TensorId tensor = tensors.front();
   if (*dim == Dim::channels) tensor = concatenate_channels(graph, tensors);
@@ -220,50 +203,6 @@ Shape broadcast_shape(Shape& x, Shape& y) {
   }
   check_size(shape);
   return shape;
-}
-
-// With the size 1 on each axis along which it does not vary.
-Value without_repeats(Builder& graph, Value constant) {
-  const auto count = static_cast<std::size_t>(elements_of(constant.shape));
-  graph.spend(static_cast<std::int64_t>(count * sizeof(std::int64_t)));
-  std::vector<std::int64_t> values;
-  for (std::size_t i = 0; i < count; ++i) values.push_back((*constant.constant)[i]);
-  std::size_t inner = 1;
-  for (auto size = constant.shape.rbegin(); size != constant.shape.rend(); ++size) {
-    const std::size_t block = inner * static_cast<std::size_t>(*size);
-    std::vector<std::int64_t> firsts;
-    bool varies = false;
-    for (std::size_t i = 0; i < values.size() && !varies; ++i) {
-      if (i % block < inner) firsts.push_back(values[i]);
-      varies = values[i] != values[i - i % block + i % inner];
-    }
-    if (varies) {
-      inner = block;
-    } else {
-      values = std::move(firsts);
-      *size = 1;
-    }
-  }
-  constant.constant = {graph.array(values, whg1::Width::i8)};
-  return constant;
-}
-
-// A constant that varies along one axis needs that axis in the channels.
-Layout layout_for_constant(const Shape& constant, const Shape& shape, const Layout& layout) {
-  const auto longest = std::ranges::max_element(constant);
-  if (longest == constant.end() || *longest == 1 || *longest != elements_of(constant))
-    return layout;
-  const auto axis = static_cast<std::size_t>(longest - constant.begin());
-  const auto axes = by_axis(layout, shape);
-  if (axes && std::ranges::all_of((*axes)[axis],
-                                  [](const Digit& digit) { return digit.dim == Dim::channels; }))
-    return layout;
-  Shape moved = shape;
-  std::rotate(moved.begin() + (longest - constant.begin()),
-              moved.begin() + (longest - constant.begin()) + 1, moved.end());
-  std::vector<Layout> wanted = by_axis(natural_layout(moved), moved).value();
-  std::rotate(wanted.begin() + (longest - constant.begin()), wanted.end() - 1, wanted.end());
-  return joined(wanted);
 }
 
 Value broadcast_to(Builder& graph, Value x, const Shape& shape, const Layout& layout) {
@@ -311,11 +250,13 @@ TensorId concatenate_channels(Builder& graph, std::vector<TensorId> tensors) {
 }
 
 TensorId flatten(Builder& graph, const Value& x) {
-  std::vector<TensorId> flat;
-  for (const Value::Part& part : x.parts)
-    flat.push_back(
-        into_channels(graph, into_channels(graph, part.tensor, Dim::rows), Dim::columns));
-  return concatenate_channels(graph, flat);
+  return as_rearrangement(graph, x, [&] {
+    std::vector<TensorId> flat;
+    for (const Value::Part& part : x.parts)
+      flat.push_back(
+          into_channels(graph, into_channels(graph, part.tensor, Dim::rows), Dim::columns));
+    return concatenate_channels(graph, flat);
+  });
 }
 
 Value arranged(Builder& graph, Value x, const Layout& wanted) {
@@ -388,7 +329,7 @@ Value concatenate(Builder& graph, const std::vector<Value>& values, std::size_t 
       .type = values.front().type,
       .offset = values.front().offset,
       .turns = elements_of({shape.begin(), shape.begin() + static_cast<std::ptrdiff_t>(axis)}),
-      .rearranged_by = graph.position()};
+      .rearranged_by = graph.op()};
   for (const Value& one : values) {
     if (one.constant) throw Cut{"a constant operand varies by position"};
     const bool takes_turns_alike = one.layout() != nullptr || one.turns == all.turns;
@@ -405,7 +346,7 @@ std::pair<Value, Value> broadcast(Builder& graph, Value x, Value y) {
   // The layout is that of the operand which could least have had another.
   const auto freedom = [&](const Value& one) {
     return std::tuple(one.constant.has_value(), one.shape != shape, one.way_back.has_value(),
-                      one.rearranged_by.has_value());
+                      one.rearranged_by != nullptr);
   };
   const bool y_leads = freedom(y) < freedom(x);
   Value& lead = y_leads ? y : x;

@@ -15,7 +15,7 @@ Weights ones(std::int64_t outputs, std::int64_t depth) {
 struct Picture {
   TensorId tensor;
   bool is_turned;
-  std::optional<std::uint32_t> rearranged_by;
+  SharedOperator rearranged_by;
 
   Layout layout(const Shape& shape) const {
     Layout own = natural_layout(shape);
@@ -307,7 +307,7 @@ Value fully_connect(Builder& graph, Value x, const Weights& weights, const Shape
           {{sum, layout}},
           1,
           {},
-          rows == 1 ? std::nullopt : x.rearranged_by};
+          rows == 1 ? nullptr : x.rearranged_by};
 }
 
 Value sum_to(Builder& graph, Value x, const Shape& shape, const Requantisation& result) {
