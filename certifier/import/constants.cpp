@@ -55,16 +55,16 @@ Value lay_out_constant(Builder& graph, Value value, const Shape& shape, const La
             value.type,
             value.offset,
             {{graph.add(whg1::Fill{element(0)}, {like}, extent), layout}}};
-  const Cut varies{"a constant operand varies by position"};
+  const char* const varies = "a constant operand varies by position";
   const auto axes = by_axis(layout, shape);
-  if (!axes) throw varies;
+  if (!axes) throw Cut{varies};
   graph.spend(extent.channels * bytes_per_channel);
   std::vector<std::int64_t> biases;
   for (std::int64_t channel = 0; channel < extent.channels; ++channel) {
     std::int64_t index = 0;
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
       for (const Digit& digit : value.shape[axis] == 1 ? Layout() : (*axes)[axis]) {
-        if (digit.dim != Dim::channels) throw varies;
+        if (digit.dim != Dim::channels) throw Cut{varies};
         index = index * digit.size + channel / digit.step % digit.size;
       }
     }

@@ -17,6 +17,7 @@ struct Target {
   std::string_view name;
   void (*run)(std::string_view);
   Numbers numbers;
+  std::size_t longest_reason = 600;
 };
 
 constexpr auto targets = std::to_array<Target>({
@@ -27,7 +28,7 @@ constexpr auto targets = std::to_array<Target>({
     {"wmb1", fuzz_wmb1, Numbers::binary},
     {"world", fuzz_world, Numbers::binary},
     {"jpegai", fuzz_jpegai, Numbers::decimal},
-    {"tflite", fuzz_tflite, Numbers::binary},
+    {"tflite", fuzz_tflite, Numbers::binary, 3000},  // may list every type of operator
     {"set", fuzz_set, Numbers::decimal},
     {"json", fuzz_json, Numbers::decimal},
     {"certificate", fuzz_certificate, Numbers::decimal},
@@ -108,12 +109,12 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  constexpr std::size_t longest_reason = 600;
+  const wai::fuzz::Target& target = wai::fuzz::chosen_target();
   try {
-    wai::fuzz::chosen_target().run(wai::text_of({data, size}));
+    target.run(wai::text_of({data, size}));
   } catch (const wai::Refusal& refusal) {
     wai::fuzz::require(!refusal.reason.empty(), "a refusal gives a reason");
-    wai::fuzz::require(refusal.reason.size() < longest_reason, "a refusal quotes little");
+    wai::fuzz::require(refusal.reason.size() < target.longest_reason, "a refusal quotes little");
   }
   return 0;
 }

@@ -49,7 +49,7 @@ void test_audits(const certifier::Model& model, const report::Certificate& certi
               std::max(on_trust, outcome) != Outcome::fails,
           "a model and its certificate do not get opposite outcomes");
 
-  test_report(explain::explain_model(model, "", explain::NodeChoice{}, std::nullopt));
+  test_report(explain::explain_model(model, "", {}, explain::NodeChoice{}, std::nullopt));
 }
 
 }  // namespace

@@ -82,6 +82,7 @@ class Damage(TfliteCase):
         self.refuses_model(lambda m, x: m.outputs.append(m.like(x)), "tensor 1", "no operator writes it")
         self.refuses_model(lambda m, x: m.inputs.append(x), "listed twice")
         self.refuses_model(lambda m, x: m.operator("SOFTMAX", [x], m.like(x)), "no operator can be imported", "SOFTMAX")
+        self.refuses_model(lambda m, x: m.operator("RELU", [x], m.tensor(x.shape, "uint8")), "no operator can be imported", "differ in type")
 
     def test_a_float_model_is_told_how_to_quantise(self):
         self.refuses(f"wai-certify audit {OWN}/example_float.tflite --target acc32", "float model", "CONV_2D",

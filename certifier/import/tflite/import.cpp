@@ -97,9 +97,12 @@ std::map<std::uint32_t, Omitted::Kind> ends_and_tails(const File& file) {
   return kinds;
 }
 
-[[noreturn]] void refuse_for_nothing_imported(const File& file) {
+[[noreturn]] void refuse_for_nothing_imported(const File& file, std::span<const Omitted> omitted) {
   std::set<std::string> types;
-  std::string advice = "The manual lists the operators and the forms that can be";
+  const auto cut = std::ranges::find(omitted, Omitted::Kind::cut, &Omitted::kind);
+  std::string advice = cut == omitted.end() ? "A model's ends and its tail are never imported"
+                                            : fmt::format("The first cut is {}, because {}",
+                                                          cut->op->words(), cut->reason);
   for (const Operator& op : file.operators) {
     types.insert(op.custom_name.empty()
                      ? op.type()
@@ -168,7 +171,7 @@ class Try {
   std::optional<importer::Choices> next_choices() const { return graph_.next_choices(); }
 
   certifier::Foreign finish() && {
-    if (first_imported_ == nullptr) refuse_for_nothing_imported(file_);
+    if (first_imported_ == nullptr) refuse_for_nothing_imported(file_, omitted_);
     for (const ForeignTensorId output : file_.outputs) add_output(output);
     for (const Operator& op : file_.operators) {
       for (const auto& input : op.inputs) {
