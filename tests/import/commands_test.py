@@ -180,6 +180,30 @@ class Commands(TfliteCase):
         self.audit(self.save(model), 0, mode(stored="s8"))
         self.assertEqual(self.audit(self.save(model), 1, mode(stored=[-128, 126]))["rule"], "stored")
 
+    def test_a_multiplier_that_rounds_up_to_2_to_the_31_is_halved(self):
+        model = Model()
+        x = model.input([1, 1, 3, 1], scale=1 + 2**-20)
+        model.conv(x, model.tensor([1] * 4, scale=1 - 2**-20, data=[1]), [0], 1.0, 0)
+        self.audit(self.save(model), 0, mode())
+        (line,) = self.run_model(self.save(model), [[{"shape": x.shape, "data": [-128, 1, 127]}]])
+        self.assertEqual(numbers(line["outputs"][0])["data"], [-128, 1, 127])
+
+    def test_an_accumulator_with_a_zero_point_holds_any_range_that_is_narrow_enough(self):
+        model = Model()
+        self.conv(model, model.input([1, 1, 1, 1], zero=-128))  # its sum is from 0 to 32,385
+        self.audit(self.save(model), 0, mode(accumulator="z15"))
+        self.audit(self.save(model), 1, mode(accumulator="s15"))
+        self.audit(self.save(model), 1, mode(accumulator="z14"))
+
+    def test_a_concatenation_can_be_transposed(self):
+        model = Model()
+        x = model.input([1, 2, 3, 1])
+        y = self.conv(model, x)
+        model.transpose(model.concatenate([y, model.reshape(model.transpose(y, [0, 2, 1, 3]), y.shape)], 1), [0, 2, 1, 3])
+        data = [-128, -70, -3, 20, 90, 127]
+        (line,) = self.run_model(self.save(model), [[{"shape": x.shape, "data": data}]])
+        self.assertEqual([numbers(line["outputs"][0])["data"]], model.run([data]))
+
     def test_our_own_way_to_lower_refutes_nothing(self):
         floors = mode(requant=[{"multiplier": "u31", "shift": [0, 62], "rounding": ["floor"]}])
         self.assertIn("average", self.audit(case("average-pool-int8"), 3, floors)["message"])

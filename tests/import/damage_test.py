@@ -76,6 +76,7 @@ class Damage(TfliteCase):
             (lambda m, x: m.operator("RELU", [x], m.tensor(x.shape, scale=2.0**-31)), "2^30"),
             (lambda m, x: m.operator("HARD_SWISH", [x], m.tensor(x.shape, scale=2.0**-8)), "128 times"),
             (lambda m, x: m.operator("MAX_POOL_2D", [x], m.like(x)), "at least 1"),
+            (lambda m, x: m.conv(x, m.tensor([1] * 4, scale=-1.0, data=[1]), [0], 1.0, 0), "not negative"),
         ]:
             self.refuses_model(build, "operator 0", words)
         self.refuses_model(lambda m, x: None, "no output")
