@@ -77,7 +77,7 @@ void fuzz_tflite(std::string_view input) {
   certifier::RunInput given{"input", certifier::Shapes::any, {{}}};
   for (const certifier::ForeignInput& one : model.roles.front().imported->inputs) {
     const std::int64_t count = whg1::elements_of(one.shape);
-    if (count > small_run.output_elements) return;
+    if (static_cast<UInt128>(count) > small_run.output_elements) return;
     std::vector<std::int64_t> data(static_cast<std::size_t>(count), one.range.hi);
     for (std::size_t i = 0; i < data.size(); i += 3) data[i] = one.range.lo;
     given.decodes.front().inputs.push_back({one.shape, std::move(data)});
