@@ -44,6 +44,16 @@ class Damage(TfliteCase):
         build(model, model.input([1, 2, 2, 1]))
         self.refuses(f"{LIMITED}wai-certify {model.save(self.folder / 'm.tflite')}", *words)
 
+    def test_a_file_without_its_list_of_operator_codes(self):
+        class Damaged(Model):
+            def as_json(self):
+                return {key: value for key, value in super().as_json().items() if key != "codes"}
+
+        model = Damaged()
+        x = model.input([1])
+        model.operator("RELU", [x], model.like(x))
+        self.refuses(f"wai-certify {model.save(self.folder / 'm.tflite')}", "operator 0", "0 operator codes")
+
     def test_a_small_file_cannot_ask_for_much(self):
         most = 2**31 - 1
         window = {"padding": 0, "stride_h": 1, "stride_w": 1}

@@ -202,8 +202,9 @@ class Reader {
   }
 
   void add_operator(const schema::Operator& from) {
-    const schema::OperatorCode& code = *model_.codes()->Get(
-        position_in(from.code_index(), length_of(model_.codes()), "operator code"));
+    const std::uint32_t position =
+        position_in(from.code_index(), length_of(model_.codes()), "operator code");
+    const schema::OperatorCode& code = *model_.codes()->Get(position);
     const OperatorType type{std::max<std::int32_t>(code.old_code(), code.code())};
     const std::string_view type_name = schema::EnumNameOperatorType(type);
     Operator op{std::make_shared<whg1::ForeignOperator>(),
