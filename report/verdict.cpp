@@ -46,7 +46,7 @@ std::optional<std::string> describe_widest_accumulator(const Certificate& certif
       const std::optional<whg1::SumKeys> keys = graph->nodes[id].sum_keys();
       const Bits bits = keys ? graph->nodes[id].intermediates.at(keys->acc).bits() : Bits{};
       const whg1::SharedOrigin origin = graph->source_of(id).origin;
-      if (bits <= widest || (origin && origin->duty == whg1::Origin::Duty::lowering)) continue;
+      if (bits <= widest || has_duty(origin.get(), whg1::Origin::Duty::lowering)) continue;
       widest = bits;
       words = fmt::format(
           "{} bits ({} of {})", bits.value, name_of(keys->acc),

@@ -77,6 +77,11 @@ struct Origin {
 
 using SharedOrigin = std::shared_ptr<const Origin>;
 
+// False for a node that is not imported.
+inline bool has_duty(const Origin* origin, Origin::Duty duty) {
+  return origin != nullptr && origin->duty == duty;
+}
+
 inline std::shared_ptr<const ForeignOperator> operator_of(const SharedOrigin& origin) {
   return origin ? origin->op : nullptr;
 }

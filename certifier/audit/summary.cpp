@@ -29,8 +29,7 @@ report::Section headroom_section(const report::Chart& chart) {
                           .charted = true};
   std::vector<whg1::SharedOrigin> origins;
   for (const report::NodeFigures& node : chart.nodes) {
-    if (node.origin && node.origin->duty == whg1::Origin::Duty::lowering &&
-        node.outcome == Outcome::holds)
+    if (has_duty(node.origin.get(), whg1::Origin::Duty::lowering) && node.outcome == Outcome::holds)
       continue;
     origins.push_back(node.origin);
     const report::Figure& lead = node.lead();

@@ -32,7 +32,7 @@ Judgement judge_profile(const NodeCase& node) {
     all.require(node.no_check_can_refuse());
     for (const auto& [key, value, allowed] : node.certified.broken_parameters) {
       // The multiplier of an average is the lowering's.
-      if (node.origin != nullptr && node.origin->duty == whg1::Origin::Duty::average) continue;
+      if (has_duty(node.origin, whg1::Origin::Duty::average)) continue;
       all.require(
           value ? constant_within(quantity::Parameter{key}, Limit(Interval::of(allowed)), *value)
                 : Judgement::refuted(reason::StatedParameter{key}));
@@ -132,13 +132,13 @@ Judgement judge_operator(const Target& target, const whg1::Operator& op) {
 }  // namespace
 
 void add_sum_needs(const NodeCase& node, const Limit& limit, std::span<Objection> objections) {
-  for (Objection& objection : objections) {
-    const whg1::SumKeys keys = node.certified.sum_keys().value();
-    Interval terms;
-    for (const bounds::ChannelProof& run : node.proof.runs)
-      terms = hull(terms, run.sum ? run.sum->partial : node.proved(run, keys.acc));
-    objection.sum_needs = {limit, node.proved(keys.acc), terms, node.proved(keys.term)};
-  }
+  if (objections.empty()) return;
+  const whg1::SumKeys keys = node.certified.sum_keys().value();
+  Interval terms;
+  for (const bounds::ChannelProof& run : node.proof.runs)
+    terms = hull(terms, run.sum ? run.sum->partial : node.proved(run, keys.acc));
+  const SumNeeds needs{limit, node.proved(keys.acc), terms, node.proved(keys.term)};
+  for (Objection& objection : objections) objection.sum_needs = needs;
 }
 
 Judgement judge_node(const NodeCase& node) {

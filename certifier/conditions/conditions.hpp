@@ -15,8 +15,7 @@ namespace wai::audit {
 Judgement judge_node(const NodeCase& node);
 
 inline bool serves_lowering(const report::CertifiedGraph& graph, NodeId id) {
-  const whg1::SharedOrigin origin = graph.source_of(id).origin;
-  return origin && origin->duty == whg1::Origin::Duty::lowering;
+  return has_duty(graph.source_of(id).origin.get(), whg1::Origin::Duty::lowering);
 }
 
 // Whether the target says anything about such a node.

@@ -152,8 +152,7 @@ Judgement RequantJudge::judge(const RequantPlace& place,
     if (!judgement.fails()) {
       Judgement scaling = doubted_after(before, judge_scaling(channel, two, before.reach));
       // Our way to divide can show that the target has one, but not that it has none.
-      const bool averages =
-          node_.origin != nullptr && node_.origin->duty == whg1::Origin::Duty::average;
+      const bool averages = has_duty(node_.origin, whg1::Origin::Duty::average);
       judgement.require(averages && !scaling.holds() ? Judgement::open(reason::UnstatedDivision())
                                                      : std::move(scaling));
     }

@@ -128,7 +128,7 @@ Judgement judge_rounding(const NodeCase& node, const RequantChannel& channel,
   if (math.saturated() || (found && !differ_at(two, found->t, Difference::possible, math)))
     return not_compared();
   if (!found) return Judgement::met();
-  if (node.origin != nullptr && node.origin->duty == whg1::Origin::Duty::inner_step)
+  if (has_duty(node.origin, whg1::Origin::Duty::inner_step))
     return Judgement::open(reason::InnerStepDiffers{two});
   if (!refutes(two, channel.t, found->t)) {
     const reason::UnknownTie tie{two, found->t};

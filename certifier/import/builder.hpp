@@ -53,6 +53,9 @@ struct Value {
   SharedOperator rearranged_by{};         // the operator that last changed its layout
   std::optional<std::size_t> way_back{};  // to an input whose layout decides its own
 
+  void expect_computed() const {
+    if (constant) throw Cut{"it reads only constants"};
+  }
   // Null unless it is one tensor.
   const Layout* layout() const { return parts.size() == 1 ? &parts.front().layout : nullptr; }
   TensorId tensor() const { return parts.at(0).tensor; }

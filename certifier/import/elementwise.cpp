@@ -33,7 +33,7 @@ TensorId rescale(Builder& graph, TensorId x, Scale scale, const Output& y) {
 
 Value map(Builder& graph, Value x, const Output& y,
           const std::function<TensorId(TensorId)>& compute) {
-  if (x.constant) throw Cut{"it reads only constants"};
+  x.expect_computed();
   for (Value::Part& part : x.parts) {
     part.tensor = compute(part.tensor);
     graph.saturate(part.tensor, y.limits_less_zero_point());

@@ -121,10 +121,6 @@ Range held_range(const Value& value) {
   return {value.type.lo - value.offset, value.type.hi - value.offset};
 }
 
-void check_computed(const Value& value) {
-  if (value.constant) throw Cut{"it reads only constants"};
-}
-
 void note_rearranged(const Builder& graph, Value& value) {
   const bool is_natural =
       value.layout() != nullptr && *value.layout() == natural_layout(value.shape);
@@ -134,7 +130,7 @@ void note_rearranged(const Builder& graph, Value& value) {
 // Changes the size of one axis by `change`, which gives the new tensor.
 Value resize(Builder& graph, Value x, std::size_t axis, std::int64_t size,
              const std::function<TensorId(TensorId, Dim)>& change) {
-  check_computed(x);
+  x.expect_computed();
   if (x.layout() == nullptr || !dim_of(*x.layout(), x.shape, axis))
     x = arranged(graph, x, natural_layout(x.shape));
   const std::optional<Dim> dim = dim_of(*x.layout(), x.shape, axis);
@@ -154,7 +150,7 @@ std::optional<Value> concatenate_in_graph(Builder& graph, std::vector<Value> val
   Value all = std::ranges::max(values, {}, [&](const Value& one) {
     return std::tuple(!one.constant, one.shape[axis] > 1, !one.way_back);
   });
-  check_computed(all);
+  all.expect_computed();
   const auto dim = all.layout() != nullptr ? dim_of(*all.layout(), all.shape, axis) : std::nullopt;
   if (!dim) return std::nullopt;
   const auto layout_for = [&](const Shape& own) {
@@ -269,7 +265,7 @@ Value arranged(Builder& graph, Value x, const Layout& wanted) {
 }
 
 Value reshape(const Builder& graph, Value x, const Shape& shape) {
-  check_computed(x);
+  x.expect_computed();
 
   x.shape = shape;
   note_rearranged(graph, x);
@@ -277,7 +273,7 @@ Value reshape(const Builder& graph, Value x, const Shape& shape) {
 }
 
 Value transpose(Builder& graph, Value x, const std::vector<std::size_t>& order) {
-  check_computed(x);
+  x.expect_computed();
   if (x.layout() == nullptr || !transposed(*x.layout(), x.shape, order))
     x = arranged(graph, x, natural_layout(x.shape));
   x.parts.front().layout = transposed(*x.layout(), x.shape, order).value();
@@ -295,14 +291,14 @@ Value transpose(Builder& graph, Value x, const std::vector<std::size_t>& order) 
 }
 
 Value take(Builder& graph, Value x, std::size_t axis, Positions positions) {
-  check_computed(x);
+  x.expect_computed();
   if (positions.start == 0 && positions.count == x.shape.at(axis)) return x;
   return resize(graph, x, axis, positions.count,
                 [&](TensorId tensor, Dim dim) { return take(graph, tensor, dim, positions); });
 }
 
 Value repeat(Builder& graph, Value x, std::size_t axis, std::int64_t times) {
-  check_computed(x);
+  x.expect_computed();
   if (times == 1) return x;
   return resize(graph, x, axis, x.shape.at(axis) * times, [&](TensorId tensor, Dim dim) {
     return repeat(graph, tensor, dim, times, held_range(x));
@@ -351,7 +347,7 @@ std::pair<Value, Value> broadcast(Builder& graph, Value x, Value y) {
   const bool y_leads = freedom(y) < freedom(x);
   Value& lead = y_leads ? y : x;
   Value& other = y_leads ? x : y;
-  check_computed(lead);
+  lead.expect_computed();
   const bool keeps_layout =
       lead.shape == shape && lead.layout() != nullptr &&
       (other.constant || other.shape == shape || parted(*lead.layout(), shape, other.shape));

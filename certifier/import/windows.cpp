@@ -40,7 +40,7 @@ struct Picture {
 };
 
 Picture picture_of(Builder& graph, const Value& x) {
-  if (x.constant) throw Cut{"it reads only constants"};
+  x.expect_computed();
   if (x.shape.at(0) > 1) throw Cut{"it reads a batch of several pictures"};
   if (x.layout() != nullptr && *x.layout() != natural_layout(x.shape)) {
     const Picture turned{x.tensor(), true, x.rearranged_by};
@@ -257,7 +257,7 @@ Value convolve_transposed(Builder& graph, const Value& x, const Weights& weights
 
 Value fully_connect(Builder& graph, Value x, const Weights& weights, const Shape& shape,
                     const Requantisation& result) {
-  if (x.constant) throw Cut{"it reads only constants"};
+  x.expect_computed();
   const std::int64_t rows = elements_of(x.shape) / weights.depth;
   const Shape matrix{rows, weights.depth};
   // A row must be all of the channels, and may be all of the graph's rows or columns too.
@@ -311,7 +311,7 @@ Value fully_connect(Builder& graph, Value x, const Weights& weights, const Shape
 }
 
 Value sum_to(Builder& graph, Value x, const Shape& shape, const Requantisation& result) {
-  if (x.constant) throw Cut{"it reads only constants"};
+  x.expect_computed();
   if (x.layout() == nullptr || !parted(*x.layout(), x.shape, shape))
     x = arranged(graph, x, natural_layout(x.shape));
   const std::optional<Parted> parts = parted(*x.layout(), x.shape, shape);

@@ -44,8 +44,7 @@ std::vector<report::Finding> judge_cuts(const Omissions& omissions, const LeftOu
          .file = file,
          .message = fmt::format(
              "{} is {}{}, because {}. Nothing is known of its own arithmetic; the operators after "
-             "it are "
-             "judged for anything that it may give",
+             "it are judged for anything that it may give",
              op->words(), is_left_out ? "left out" : "not imported",
              group.size() == 1 ? ""
                                : fmt::format(", like {} of its type",

@@ -17,7 +17,7 @@ std::vector<report::Finding> judge_cuts(const Omissions& omissions, const LeftOu
 // "--leave-out A --leave-out B" for the cuts that are not left out yet; empty if there is none.
 std::string flags_to_leave_out(const Omissions& omissions, const LeftOutTypes& left_out);
 
-// "A and B", the types of the cuts.
+// "A, B", the types of the cuts.
 std::string cut_types(const Omissions& omissions);
 
 // The ends, the tails and the rest of the file.

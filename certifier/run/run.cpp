@@ -126,11 +126,12 @@ Decoded Runner::decode(const RunInput& input, std::size_t index, Trace* trace) t
   std::vector<whg1::Tensor> tensors =
       trace != nullptr ? decoder_.decode(request, *trace) : decoder_.decode(request);
   Decoded decoded;
-  ForeignOutput::Results results;
-  for (std::size_t k = 0; k < tensors.size(); ++k) {
-    if (foreign_ == nullptr) decoded.outputs.push_back(array_of(std::move(tensors[k])));
-    results.emplace(graph_.outputs[k], &tensors[k]);
+  if (foreign_ == nullptr) {
+    for (whg1::Tensor& tensor : tensors) decoded.outputs.push_back(array_of(std::move(tensor)));
+    return decoded;
   }
+  ForeignOutput::Results results;
+  for (std::size_t k = 0; k < tensors.size(); ++k) results.emplace(graph_.outputs[k], &tensors[k]);
   for (const ForeignOutput* output : foreign_outputs_)
     decoded.outputs.emplace_back(output->read(results)).name = output->name;
   return decoded;

@@ -77,8 +77,7 @@ struct KindRow {
 
 constexpr std::string_view convert =
     "this program reads only integer models: a quantised .tflite file, a WHG1 graph, or a "
-    "parameter "
-    "set with a set.json. Quantise the model and convert it to one of those first";
+    "parameter set with a set.json. Quantise the model and convert it to one of those first";
 constexpr std::string_view pull = "run `git lfs pull`, or check out with LFS in CI";
 constexpr std::string_view fetch = "a download probably failed, so fetch the raw file again";
 

@@ -21,18 +21,23 @@ std::int64_t nearest_integer(double value) {
   return std::isnan(value) ? 0 : std::llround(std::clamp(value, -0x1p31, 0x1p31));
 }
 
-Scale scale_of(double factor) {
+Scale nearest_scale(double factor) {
   int exponent = 0;
   std::int64_t multiplier = nearest_integer(std::frexp(factor, &exponent) * 0x1p31);
   if (multiplier == std::int64_t{1} << 31U) {
     multiplier /= 2;
     ++exponent;
   }
-  if (!std::isfinite(factor) || exponent > 30) {
+  return {multiplier, 31 - exponent};
+}
+
+Scale scale_of(double factor) {
+  const Scale scale = nearest_scale(factor);
+  if (!std::isfinite(factor) || scale.shift < 1) {
     throw Refusal(fmt::format(
         "its scales give the factor {}, and no kernel can multiply by 2^30 or more", factor));
   }
-  return factor == 0 || exponent < -31 ? Scale{0, 31} : Scale{multiplier, 31 - exponent};
+  return factor == 0 || scale.shift > 62 ? Scale{0, 31} : scale;
 }
 
 std::int64_t short_multiplier(const Scale& scale) {

@@ -275,8 +275,7 @@ File read_file(Bytes bytes, importer::Budget& budget) {
   if (!schema::VerifyModelBuffer(verifier)) {
     throw Refusal({}, fmt::format("byte {} or before", bytes.size()),
                   "the file is a damaged or cut off TFLite model, for its FlatBuffer does not "
-                  "verify; fetch or "
-                  "write it again");
+                  "verify; fetch or write it again");
   }
   const schema::Model& model = *schema::GetModel(bytes.data());
   if (model.version() != 3)

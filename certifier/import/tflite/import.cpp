@@ -17,7 +17,12 @@ using Source = importer::Builder::Source;
 // Real models take three at most.
 constexpr std::size_t most_tries = 8;
 
-const std::map<std::string_view, void (*)(const Operation&)> lowerings{
+struct OperatorRow {
+  std::string_view type;
+  void (*lower)(const Operation&);
+};
+
+constexpr auto lowerings = std::to_array<OperatorRow>({
     {"ADD", lower_add},
     {"AVERAGE_POOL_2D", lower_average_pool},
     {"CONCATENATION", lower_concatenation},
@@ -48,7 +53,7 @@ const std::map<std::string_view, void (*)(const Operation&)> lowerings{
     {"TANH", lower_tanh},
     {"TRANSPOSE", lower_transpose},
     {"TRANSPOSE_CONV", lower_transpose_conv},
-};
+});
 
 bool is_one_of(const Operator& op, std::initializer_list<std::string_view> types) {
   return std::ranges::count(types, op.type()) != 0;
@@ -116,8 +121,7 @@ std::map<std::uint32_t, Omitted::Kind> ends_and_tails(const File& file) {
     advice =
         "This is a float model, and it needs full-integer quantisation. Convert it again with "
         "converter.optimizations = [tf.lite.Optimize.DEFAULT], converter.representative_dataset "
-        "set to a "
-        "generator of real inputs, and converter.target_spec.supported_ops = "
+        "set to a generator of real inputs, and converter.target_spec.supported_ops = "
         "[tf.lite.OpsSet.TFLITE_BUILTINS_INT8]";
   }
   if (types.contains("CUSTOM `ethos-u`"))
@@ -237,9 +241,9 @@ class Try {
       const auto& cuts = graph_.choices().cuts;
       if (const auto known = cuts.find(op.origin->position); known != cuts.end())
         throw Cut{known->second};
-      const auto lowering = lowerings.find(op.type());
+      const auto* const lowering = std::ranges::find(lowerings, op.type(), &OperatorRow::type);
       if (lowering == lowerings.end()) throw Cut{why_unknown(op)};
-      lower_unless_guessed(own, lowering->second);
+      lower_unless_guessed(own, lowering->lower);
       if (first_imported_ == nullptr && tensors_.values.contains(own.y().id)) first_imported_ = &op;
     } catch (const Cut& cut) {
       graph_.abandon(cut, tensors_before);

@@ -123,7 +123,7 @@ void Operation::settle_shape(const Shape& shape) const {
 }
 
 void Operation::give(Value result) const {
-  if (result.constant) throw Cut{"it reads only constants"};
+  result.expect_computed();
   settle_shape(result.shape);
   tensors_.values.emplace(y().id, std::move(result));
 }

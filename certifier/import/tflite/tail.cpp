@@ -1,7 +1,6 @@
 // A model's final softmax and what follows it. Only `run` computes them, and no verdict rests on
 // them.
 #include <bit>
-#include <cmath>
 
 #include "certifier/import/tflite/operators.hpp"
 
@@ -37,13 +36,8 @@ std::int64_t exponential(std::int64_t a) {
 
 // `steepness` is beta times the input's scale.
 void soften(std::span<std::int64_t> row, double steepness, Range type) {
-  int exponent = 0;
-  std::int64_t multiplier =
-      nearest_integer(std::frexp(std::min(steepness * 0x1p26, 0x1p31 - 1), &exponent) * 0x1p31);
-  if (multiplier > INT32_MAX) {
-    multiplier /= 2;
-    ++exponent;
-  }
+  const auto [multiplier, shift] = nearest_scale(std::min(steepness * 0x1p26, 0x1p31 - 1));
+  const std::int64_t exponent = 31 - shift;
   const std::int64_t greatest = std::ranges::max(row);
   std::int64_t total = 0;
   for (std::int64_t& q : row) {
