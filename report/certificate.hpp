@@ -83,6 +83,12 @@ struct Verdict {
   const std::optional<Failure>& unmet(bounds::Profile profile) const {
     return profile == bounds::Profile::acc32 && !acc32 ? after_policy : first_failure(profile);
   }
+  // The strictest profile that can be relied on.
+  std::optional<bounds::Profile> best() const {
+    const auto* met =
+        std::ranges::find_if(bounds::profiles, [&](auto profile) { return !unmet(profile); });
+    return met == bounds::profiles.end() ? std::nullopt : std::optional(*met);
+  }
 };
 
 Verdict verdict_of(const Certificate& certificate);

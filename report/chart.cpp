@@ -12,6 +12,7 @@ namespace {
 
 void write_figure(JsonWriter& json, const Figure& figure) {
   json.key(figure.name()).begin_object();
+  if (figure.before) json.key("before").interval(*figure.before);
   if (figure.certified) json.key("certified").interval(*figure.certified);
   if (figure.proved) json.key("proved").interval(*figure.proved);
   if (figure.attained) json.key("attained").interval(*figure.attained);

@@ -22,6 +22,7 @@ struct Figure {
   std::optional<bounds::Interval> certified{};
   std::optional<bounds::Interval> proved{};
   std::optional<bounds::Interval> attained{};
+  std::optional<bounds::Interval> before{};  // as an earlier model was certified
   std::optional<Bits> limit{};
   bool fits = true;          // the tightest bound lies within the limit
   bool is_unsigned = false;  // the limit is, so that a width needs no sign bit

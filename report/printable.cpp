@@ -1,5 +1,6 @@
 #include "report/printable.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/locale/utf.hpp>
 #include <fmt/format.h>
 
@@ -7,6 +8,8 @@ namespace wai::report {
 namespace {
 
 namespace utf = boost::locale::utf;
+
+constexpr std::string_view bare_role = "graph";
 
 struct Character {
   utf::code_point code;
@@ -65,6 +68,18 @@ std::string shortened(std::string_view text, std::size_t most) {
   if (text.size() <= most) return std::string(text);
   while (most > 0 && utf::utf_traits<char>::is_trail(text[most])) --most;
   return std::string(text.substr(0, most)) + "…";
+}
+
+std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
+  return boost::algorithm::replace_all_copy(std::string(text), from, to);
+}
+
+std::string graph_words(std::string_view role) {
+  return role == bare_role ? "the graph" : fmt::format("graph {}", role);
+}
+
+std::string in_graph(std::string_view role, std::string_view place) {
+  return role == bare_role ? std::string(place) : fmt::format("graph {}, {}", role, place);
 }
 
 std::string counted(std::size_t count, std::string_view noun) {

@@ -20,6 +20,13 @@ std::size_t find_invalid_utf8(std::string_view text);
 // At most `most` bytes of the text, cut between characters, with "…" where more followed.
 std::string shortened(std::string_view text, std::size_t most = 40);
 
+std::string replaced(std::string_view text, std::string_view from, std::string_view to);
+
+// "graph synth". A bare graph's role is called "graph", so that one is "the graph".
+std::string graph_words(std::string_view role);
+// "graph synth, node 2", or only the place in a bare graph.
+std::string in_graph(std::string_view role, std::string_view place);
+
 // "1 node", "2 nodes".
 std::string counted(std::size_t count, std::string_view noun);
 

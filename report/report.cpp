@@ -20,6 +20,12 @@ bool any_fails(std::span<const Finding> findings) {
                              [](const auto& one) { return one.outcome >= Outcome::fails; });
 }
 
+void Report::add_notes(std::string_view title, std::vector<std::string> lines) {
+  if (!lines.empty())
+    sections.push_back(
+        {.title = std::string(title), .lines = std::move(lines), .is_in_every_format = true});
+}
+
 Outcome Report::outcome() const {
   if (findings.empty()) return judges ? Outcome::error : Outcome::holds;
   return std::ranges::max_element(findings, {}, &Finding::outcome)->outcome;

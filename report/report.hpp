@@ -40,10 +40,15 @@ struct Finding {
   std::optional<std::string> expected{};
   std::optional<std::string> actual{};
   std::optional<std::string> witness{};
+  std::optional<std::string> target{};
   std::vector<NodeId> nodes{};                            // where it is about several
   std::shared_ptr<const whg1::ForeignOperator> origin{};  // in a foreign model
   // It holds, but the outcome rests on it, so even a format that leaves out passes shows it.
   bool is_condition = false;
+  // It holds, and a table of the report says as much, so only JSON lists it.
+  bool is_detail = false;
+
+  std::string_view subject_name() const { return subject.empty() ? file : subject; }
 };
 
 // An error, at the refusal's place.
@@ -74,6 +79,15 @@ struct Section {
   bool charted = false;
   // Even the formats for CI services, which leave out other sections, print its lines.
   bool is_in_every_format = false;
+  // It comes before the findings.
+  bool leads = false;
+};
+
+// How two models' outputs compare on some inputs.
+struct Samples {
+  std::uint64_t values = 0;
+  std::uint64_t differing = 0;
+  std::uint64_t largest = 0;  // difference
 };
 
 struct Report {
@@ -84,11 +98,14 @@ struct Report {
   std::vector<Section> sections{};
   std::vector<Chart> charts{};
   std::optional<std::vector<std::string>> assumptions{};  // of an audit's target
+  std::optional<Samples> samples{};
   // False for a report that only informs, and so has no findings and always holds.
   bool judges = true;
 
   // The worst outcome of any finding. With no finding nothing was verified, which is an error.
   Outcome outcome() const;
+  // Adds a section that every format prints, unless there is no line.
+  void add_notes(std::string_view title, std::vector<std::string> lines);
 };
 
 }  // namespace wai::report

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "report/printable.hpp"
 #include "whg1/refusal.hpp"
 
 namespace wai::report {
@@ -33,9 +34,10 @@ std::string describe(const bounds::Misfit& misfit) {
 std::string describe(const Failure& failure) {
   if (const whg1::SharedOrigin& origin = failure.source.origin)
     return fmt::format("{}: {}", origin->op->words(), describe(failure.misfit));
-  return fmt::format("graph {}, {} {}{}: {}", failure.graph, name_of(failure.where), failure.index,
-                     failure.op.empty() ? "" : fmt::format(" ({})", failure.op),
-                     describe(failure.misfit));
+  return in_graph(failure.graph,
+                  fmt::format("{} {}{}: {}", name_of(failure.where), failure.index,
+                              failure.op.empty() ? "" : fmt::format(" ({})", failure.op),
+                              describe(failure.misfit)));
 }
 
 std::optional<std::string> describe_widest_accumulator(const Certificate& certificate) {
@@ -50,7 +52,7 @@ std::optional<std::string> describe_widest_accumulator(const Certificate& certif
       widest = bits;
       words = fmt::format(
           "{} bits ({} of {})", bits.value, name_of(keys->acc),
-          origin ? origin->op->words() : fmt::format("graph {}, node {}", name, id.value));
+          origin ? origin->op->words() : in_graph(name, fmt::format("node {}", id.value)));
     }
   }
   return words;
@@ -68,10 +70,11 @@ Finding judge_profile(const Verdict& verdict, bounds::Profile required) {
             .key = failure->misfit.key,
             .origin = operator_of(failure->source.origin)};
   }
-  const Profile strictest = verdict.unmet(Profile::acc32) ? Profile::acc64 : Profile::acc32;
+  const auto& past_32_bits = verdict.unmet(Profile::acc32);
   return {.rule = profile_rule,
           .outcome = Outcome::holds,
-          .message = fmt::format("{} is met", name_of(strictest))};
+          .message = past_32_bits ? "acc64 is met; acc32 is not met at " + describe(*past_32_bits)
+                                  : "acc32 is met"};
 }
 
 }  // namespace wai::report

@@ -64,7 +64,8 @@ GraphFacts Analysis::facts() const {
 }
 
 void Analysis::tighten(const std::set<NodeId>& nodes, double share) {
-  const std::set<NodeId> convolutions = bounds::convolutions_behind(loaded_.graph, nodes);
+  tightened_.insert(nodes.begin(), nodes.end());
+  const std::set<NodeId> convolutions = bounds::convolutions_behind(loaded_.graph, tightened_);
   if (convolutions.empty() || settings_.effort.expired()) return;
   bounds::Proof longer =
       bounds::prove(loaded_, certified_.nodes,

@@ -5,6 +5,7 @@
 
 #include "bounds/search/search.hpp"
 #include "certifier/analysis/facts.hpp"
+#include "certifier/analysis/input_range.hpp"
 
 namespace wai::audit {
 
@@ -13,6 +14,9 @@ struct Settings {
   bounds::Effort effort{};
   // Scales the counted work of proofs and searches.
   double share = 1;
+  InputRanges input_ranges{};
+  // False to stop once the outcome is known, with whatever figures there are by then.
+  bool wants_figures = true;
 };
 
 // For one of a set's graphs. Two graphs get twice the work of one, and more get no more.
@@ -33,10 +37,11 @@ class Analysis {
            const Settings& settings);
 
   GraphFacts facts() const;
+  bool wants_figures() const { return settings_.wants_figures; }
 
   // `share` is of the work that the settings allow to that stage.
 
-  // Linear bounds for these nodes and for all that feeds them.
+  // Linear bounds for these nodes, for those of earlier calls, and for all that feeds them.
   void tighten(const std::set<NodeId>& nodes, double share);
   void try_patterns(std::span<const bounds::SearchTask> tasks, std::size_t count, double share = 1);
   void run_tasks(std::span<const bounds::SearchTask> tasks, std::size_t breadth, double share);
@@ -55,6 +60,7 @@ class Analysis {
   const report::CertifiedGraph& certified_;
   Wiring wiring_;
   bounds::Proof proof_;
+  std::set<NodeId> tightened_;
   std::optional<whg1::Graph> before_cuts_;  // of a graph that has a cut
   std::optional<bounds::Search> search_;    // only for a graph that may be run
   bounds::Evidence no_evidence_;

@@ -9,6 +9,7 @@
 #include "certifier/certificate/certificate.hpp"
 #include "certifier/conditions/conditions.hpp"
 #include "certifier/lower/lower.hpp"
+#include "certifier/set/ignored.hpp"
 #include "certifier/target/built_in.hpp"
 #include "report/printable.hpp"
 
@@ -45,8 +46,11 @@ Target as_judging(const certifier::Model& model, Target target) {
 
 class Auditor {
  public:
-  Auditor(const std::string& file, Basis basis, const Target& target, Witnesses witnesses)
-      : target_(target), witnesses_(std::move(witnesses)), summary_{file, basis} {}
+  Auditor(Summary summary, const Target& target, Witnesses witnesses)
+      : target_(target),
+        narrowed_(target.narrowed()),
+        witnesses_(std::move(witnesses)),
+        summary_(std::move(summary)) {}
 
   // On a certificate or a claim. One that does not hold takes over the headline.
   void add_beside_model(std::vector<Finding> findings, std::optional<Finding> Summary::*worst) {
@@ -60,6 +64,7 @@ class Auditor {
 
   // Before the first graph.
   void begin(const report::Certificate& certificate) {
+    has_several_graphs_ = certificate.roles.size() > 1;
     is_claimed_ = std::ranges::any_of(certificate.roles, [&](const report::CertifiedRole& role) {
       return has_claimed_node(*role.graph, target_);
     });
@@ -83,7 +88,14 @@ class Auditor {
     summary_.siblings = siblings.sentences(summary_.cut_types.empty() ? "It" : "What is imported");
   }
 
-  void add_graph(const std::string& graph, const GraphFacts& facts, const Judgements& judgements) {
+  // `judge` is called for the target and, if headroom is asked for, for the narrowed one.
+  void add_graph(const std::string& graph, const std::function<Judgements(const Target&)>& judge,
+                 const std::function<GraphFacts()>& facts_of) {
+    const Judgements judgements = judge(target_);
+    const bool tests_headroom =
+        target_.headroom.value != 0 && std::ranges::none_of(judgements, &Judgement::fails);
+    const Judgements narrower = tests_headroom ? judge(narrowed_) : Judgements();
+    const GraphFacts facts = facts_of();
     report::Chart chart{graph, target_.name};
     for (NodeId id; id < judgements.end_id(); ++id.value) {
       report::NodeFigures& node = chart.nodes.emplace_back(certified_figures(id, facts.certified));
@@ -91,16 +103,22 @@ class Auditor {
       set_limits(node, target_, judgements[id].sums);
       node.outcome = judgements[id].outcome;
       add_node(graph, node, judgements[id], facts.can_run(id));
+      if (tests_headroom && narrower[id].outcome > judgements[id].outcome)
+        add_lack_of_headroom(graph, node, narrower[id], facts.can_run(id));
     }
     if (std::ranges::all_of(judgements, &Judgement::holds))
       report_.findings.push_back(for_graph(graph, nothing_objects(facts)));
     for (const std::string& sentence : modes_used(judgements, facts.certified, target_))
-      summary_.modes.push_back(fmt::format("Graph {}: {}", graph, sentence));
+      summary_.modes.push_back(about(graph, sentence));
     for (Finding& rewrite : rewrites_used(judgements, facts.certified))
       summary_.rewrites.push_back(for_graph(graph, std::move(rewrite)));
     if (!target_.profile && !target_.is_own_interpreter)
       summary_.unjudged_types = types_that_only_move(facts.certified);
     report_.charts.push_back(std::move(chart));
+  }
+
+  std::string about(const std::string& graph, const std::string& text) const {
+    return has_several_graphs_ ? fmt::format("graph {}: {}", graph, text) : text;
   }
 
   void add_caveat(std::string sentence) { summary_.caveats.push_back(std::move(sentence)); }
@@ -109,12 +127,13 @@ class Auditor {
   report::Report finish(const report::Certificate* certificate) && {
     std::ranges::stable_sort(report_.findings, std::greater<>(), &Finding::outcome);
     summarise(summary_, target_, certificate, report_);
+    for (Finding& finding : report_.findings) finding.target = target_.name;
     return std::move(report_);
   }
 
  private:
   Finding for_graph(const std::string& graph, Finding finding) const {
-    finding.subject = fmt::format("{}, graph {}", summary_.file, graph);
+    finding.message = about(graph, finding.message);
     finding.file = summary_.file;
     finding.graph = graph;
     return finding;
@@ -158,9 +177,28 @@ class Auditor {
     }
   }
 
+  void add_lack_of_headroom(const std::string& graph, report::NodeFigures& node,
+                            const Judgement& judgement, bool is_run) {
+    const bool fits = node.outcome == Outcome::holds;
+    node.outcome = judgement.outcome;
+    const Wording wording{narrowed_, node, judgement.outcome, summary_.basis != Basis::model,
+                          is_run};
+    const auto of_sum = std::ranges::find(judgement.objections, rules::accumulator,
+                                          [](const Objection& one) { return one.cause.rule; });
+    const Objection& objection =
+        of_sum != judgement.objections.end() ? *of_sum : judgement.objections.at(0);
+    report_.findings.push_back(for_graph(graph, wording.headroom_finding_of(objection, fits)));
+    witnesses_.add(objection.shown, report_.findings.back());
+    if (!summary_.short_of_headroom || judgement.outcome > summary_.short_of_headroom->first)
+      summary_.short_of_headroom = {
+          judgement.outcome, wording.cause_for_headline(objection) + " that is so much narrower"};
+  }
+
   const Target& target_;
+  const Target narrowed_;
   Witnesses witnesses_;
   Summary summary_;
+  bool has_several_graphs_ = false;
   bool is_claimed_ = true;  // whether any node of any graph is inside the claim
   report::Report report_{.command = "audit"};
 };
@@ -186,7 +224,8 @@ report::Report audit_model(const certifier::Model& model, const Claims& claims, 
       model, vendors ? text_at(vendors->document->root(), "set_sha256") : claims.set_digest);
   check_repeats(model.roles, certifier::limits::repeated_bytes_analysed);
 
-  Auditor auditor(model.set.file, Basis::model, target, std::move(witnesses));
+  Auditor auditor({model.set.file, Basis::model, settings.input_ranges}, target,
+                  std::move(witnesses));
   std::vector<Finding> false_claims = claims.judged;
   std::erase_if(false_claims, [](const Finding& claim) { return claim.outcome == Outcome::holds; });
   auditor.add_beside_model(std::move(false_claims), &Summary::false_claim);
@@ -200,25 +239,27 @@ report::Report audit_model(const certifier::Model& model, const Claims& claims, 
   for (std::size_t i = 0; i < model.roles.size(); ++i) {
     const std::string& role = certificate.roles[i].name;
     const auto certified = unexpanded(certificate.roles[i].graph);
-    const whg1::LoadedGraph loaded = model.roles[i].load();
+    const whg1::LoadedGraph loaded = load_narrowed(model.roles[i], settings.input_ranges);
     Analysis analysis(loaded, *certified, for_each_graph);
-    const Judgements judgements = judge_in_rounds(analysis, target, settings.effort);
-    auditor.add_graph(role, analysis.facts(), judgements);
+    auditor.add_graph(
+        role, [&](const Target& one) { return judge_in_rounds(analysis, one, settings.effort); },
+        [&] { return analysis.facts(); });
     // A later graph may yet fail.
     if (auditor.is_refuted_or_open() || i + 1 < model.roles.size())
       siblings.judge(analysis.facts(), settings.effort);
     for (const std::string& caveat : analysis.caveats())
-      auditor.add_caveat(fmt::format("Graph {}: {}", role, caveat));
+      auditor.add_caveat(fmt::format("In {}, {}", report::graph_words(role), caveat));
   }
   if (auditor.is_refuted_or_open()) auditor.add_siblings(siblings);
   if (settings.effort.expired()) auditor.add_caveat(std::string(out_of_time));
   report::Report report = std::move(auditor).finish(&certificate);
+  report.add_notes(certifier::ignored_title, notes_on(model.set, model.roles));
   report.facts.push_back({"seed", std::to_string(settings.seed)});
   return report;
 }
 
 report::Report audit_certificate(const certifier::File& file, Basis basis, const Target& target) {
-  Auditor auditor(file.name, basis, target, {});
+  Auditor auditor({file.name, basis, {}}, target, {});
   const certifier::LoneCertificate lone = check_alone(file);
   auditor.add_beside_model(lone.findings, &Summary::certificate_fault);
   if (report::any_fails(lone.findings)) return std::move(auditor).finish(nullptr);
@@ -230,11 +271,14 @@ report::Report audit_certificate(const certifier::File& file, Basis basis, const
   for (const auto& [role, graph] : lone.stated->roles) {
     const StatedFacts stated(*graph);
     const GraphFacts facts = stated.facts();
-    Judgements judgements;
-    for (NodeId id; id < graph->nodes.end_id(); ++id.value)
-      judgements.add(lacks_origins ? needs_model(Missing::origins)
-                                   : judge_node(NodeCase(facts, target, id, {})));
-    auditor.add_graph(role, facts, judgements);
+    const auto judge = [&](const Target& one) {
+      Judgements judgements;
+      for (NodeId id; id < facts.certified.nodes.end_id(); ++id.value)
+        judgements.add(lacks_origins ? needs_model(Missing::origins)
+                                     : judge_node(NodeCase(facts, one, id, {})));
+      return judgements;
+    };
+    auditor.add_graph(role, judge, [&] { return facts; });
   }
   if (basis != Basis::trusted_certificate) {
     auditor.add_beside_model({{.rule = rules::unverified,

@@ -44,16 +44,19 @@ class Rounds {
     if (!tasks_.empty()) run_tasks(1, 0.05);
     // With no task only a figure is at stake, and an imported graph has no smaller size to be run
     // at.
-    const bool is_brief = tasks_.empty() && analysis_.facts().model->graph.is_imported();
+    const bool is_brief = tasks_.empty() && (analysis_.facts().model->graph.is_imported() ||
+                                             !analysis_.wants_figures());
     analysis_.try_patterns(tasks_, tasks_.empty() ? 4 : 3 * bounds::pattern_count,
                            is_brief ? 0.1 : 1);
     judge();
+    if (is_enough()) return std::move(nodes_);
     std::set<NodeId> to_tighten = nodes_to_tighten();
     const std::set<NodeId> over_limit = nodes_over_limit();
     to_tighten.insert(over_limit.begin(), over_limit.end());
     for (const std::size_t breadth : {2U, 8U}) {
       if (!tasks_.empty()) run_tasks(breadth, 0.1);
     }
+    if (is_enough()) return std::move(nodes_);
     if (!to_tighten.empty()) {
       analysis_.tighten(to_tighten,
                         refuted() ? share_once_refuted * (over_limit.empty() ? 0.1 : 2) : 1);
@@ -61,6 +64,7 @@ class Rounds {
     }
     for (std::size_t round = 0; round < (refuted() ? 1 : deep_rounds) && !tasks_.empty(); ++round)
       run_tasks(16, 1.0 / deep_rounds);
+    if (is_enough()) return std::move(nodes_);
     analysis_.search_widest(nodes_over_limit(), 0.8);
     judge(true);
     return std::move(nodes_);
@@ -68,6 +72,12 @@ class Rounds {
 
  private:
   bool refuted() const { return std::ranges::any_of(nodes_, &Judgement::fails); }
+
+  bool is_enough() const {
+    const auto failing = static_cast<std::size_t>(std::ranges::count_if(nodes_, &Judgement::fails));
+    return !analysis_.wants_figures() &&
+           (failing > by_constants_alone_.size() || std::ranges::all_of(nodes_, &Judgement::holds));
+  }
 
   void run_tasks(std::size_t breadth, double share) {
     analysis_.run_tasks(tasks_, breadth, refuted() ? share * share_once_refuted : share);

@@ -8,6 +8,8 @@
 namespace wai::audit {
 
 Siblings::Siblings(const Target& target) {
+  // They are not tried for headroom.
+  if (target.headroom.value != 0) return;
   if (!target.allows_rewrites) {
     left_.push_back({target, true});
     left_.back().target.allows_rewrites = true;

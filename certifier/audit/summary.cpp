@@ -16,7 +16,7 @@ using report::Column;
 
 report::Section headroom_section(const report::Chart& chart) {
   const auto number = [](const char* title) { return Column{title, Column::Kind::number}; };
-  report::Section section{.title = "Headroom in graph " + chart.graph + ", in bits",
+  report::Section section{.title = "Headroom in " + report::graph_words(chart.graph) + ", in bits",
                           .columns = {number("node"),
                                       {"operator"},
                                       {"value"},
@@ -51,8 +51,7 @@ void add_rewrites(const Summary& summary, report::Report& report) {
   } else if (!summary.rewrites.empty()) {
     report.sections.push_back({"Rewrites that the nodes which hold need"});
     for (const report::Finding& rewrite : summary.rewrites)
-      report.sections.back().lines.push_back(
-          fmt::format("Graph {}: {}.", rewrite.graph.value(), rewrite.message));
+      report.sections.back().lines.push_back(rewrite.message + '.');
   }
 }
 
@@ -60,7 +59,11 @@ void add_rewrites(const Summary& summary, report::Report& report) {
 std::string conditions_text(const Summary& summary, const Target& target) {
   const std::size_t count = target.assumptions.size();
   return fmt::format(
-      "{}{}{}", count == 0 ? "" : ", with that target's " + report::counted(count, "assumption"),
+      "{}{}{}{}",
+      target.headroom.value == 0
+          ? ""
+          : fmt::format(", with {} of headroom", report::counted(target.headroom.value, "bit")),
+      count == 0 ? "" : ", with that target's " + report::counted(count, "assumption"),
       summary.rewrites.empty()
           ? ""
           : ", but only if the compiler makes the rewrites that this report names",
@@ -96,11 +99,21 @@ report::Section not_checked_section(const Target& target) {
 std::string verdict_on_nodes(const Summary& summary, const Target& judged,
                              const std::optional<report::Failure>& failure) {
   const std::string& file = summary.file;
-  const std::string target = judged.name + (judged.allows_rewrites ? "" : " as it stands");
+  const std::string ranges =
+      summary.input_ranges.empty() ? "" : " for " + words_of(summary.input_ranges);
+  const std::string target = judged.name + (judged.allows_rewrites ? "" : " as it stands") + ranges;
   const bool is_of_model = summary.basis == Basis::model;
   const std::string left_out = summary.cut_types.empty() || summary.has_open_cut
                                    ? ""
                                    : fmt::format("With {} left out, ", summary.cut_types);
+  if (const auto& lack = summary.short_of_headroom;
+      lack && (!summary.worst_node || lack->first > summary.worst_node->first)) {
+    const bool overflows_nowhere = !summary.worst_node && !summary.has_open_cut && is_of_model;
+    return fmt::format("{}{} {} {} of headroom on {}{}: {}", left_out, file,
+                       lack->first == Outcome::fails ? "does not have" : "is not proved to have",
+                       report::counted(judged.headroom.value, "bit"), target,
+                       overflows_nowhere ? ", though it does not overflow" : "", lack->second);
+  }
   if (!summary.worst_node && !is_of_model && summary.certificate_fault &&
       summary.certificate_fault->rule == certifier::not_imported_rule)
     return fmt::format(
@@ -118,8 +131,8 @@ std::string verdict_on_nodes(const Summary& summary, const Target& judged,
     const std::string conditions = conditions_text(summary, judged);
     return (is_of_model
                 ? fmt::format(
-                      "{}{} runs exactly on {}, as that target is described, for every input{}",
-                      left_out, file, target, conditions)
+                      "{}{} runs exactly on {}, as that target is described, for every {}input{}",
+                      left_out, file, target, ranges.empty() ? "" : "such ", conditions)
                 : fmt::format(
                       "{} the certificate {} is true, its model runs exactly on {}{}; its "
                       "intervals are unverified{}",
@@ -165,13 +178,9 @@ void summarise(const Summary& summary, const Target& target, const report::Certi
   for (const report::Chart& chart : report.charts)
     report.sections.push_back(headroom_section(chart));
   add_rewrites(summary, report);
-  for (const auto& [title, lines] :
-       {std::pair(std::string(certifier::omissions_title), summary.omissions),
-        {"Modes and roundings used", summary.modes},
-        {"What the target assumes", target.assumptions}}) {
-    if (!lines.empty())
-      report.sections.push_back({.title = title, .lines = lines, .is_in_every_format = true});
-  }
+  report.add_notes(certifier::omissions_title, summary.omissions);
+  report.add_notes("Modes and roundings used", summary.modes);
+  report.add_notes("What the target assumes", target.assumptions);
   report.assumptions = target.assumptions;
   report.sections.push_back(not_checked_section(target));
   if (!summary.unjudged_types.empty()) {

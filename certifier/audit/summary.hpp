@@ -1,6 +1,7 @@
 // The parts of an audit's report that stand around its findings.
 #pragma once
 
+#include "certifier/analysis/input_range.hpp"
 #include "certifier/conditions/judgement.hpp"
 
 namespace wai::audit {
@@ -11,8 +12,10 @@ enum class Basis : std::uint8_t { model, certificate, trusted_certificate };
 struct Summary {
   std::string file;
   Basis basis;
+  InputRanges input_ranges;
   // Each is the first of the worst, and nothing if all hold.
   std::optional<std::pair<Outcome, std::string>> worst_node{};  // with its cause
+  std::optional<std::pair<Outcome, std::string>> short_of_headroom{};
   std::optional<report::Finding> certificate_fault{};
   std::optional<report::Finding> false_claim{};
 

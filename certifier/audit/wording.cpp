@@ -502,6 +502,16 @@ report::Finding Wording::finding_of(const Objection& objection) const {
   return finding;
 }
 
+report::Finding Wording::headroom_finding_of(const Objection& objection, bool fits) const {
+  report::Finding finding = finding_of(objection);
+  finding.rule = rules::headroom;
+  finding.message = format("with an accumulator that is {} narrower, at {}{}",
+                           report::counted(target.headroom.value, "bit"), finding.message,
+                           fits ? ". It does not overflow the real accumulator" : "");
+  finding.remedy = "What would mend it: less headroom, or smaller weights or activations";
+  return finding;
+}
+
 // The description of a rule says what is wrong, unless the rule is about what cannot be known.
 std::string Wording::cause_for_headline(const Objection& objection) const {
   const report::Rule& rule = objection.cause.rule;

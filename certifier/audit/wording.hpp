@@ -17,6 +17,8 @@ struct Wording {
   bool is_run;  // false if no decode reaches the node
 
   report::Finding finding_of(const Objection& objection) const;
+  // For an objection on the narrowed target. `fits` if the node holds on the real one.
+  report::Finding headroom_finding_of(const Objection& objection, bool fits) const;
   // "at node 2 (conv) a sum overflows the accumulator"
   std::string cause_for_headline(const Objection& objection) const;
 };

@@ -47,9 +47,9 @@ std::string what_changed(const report::Certificate& expected, const Value& actua
 }
 
 std::string widening(const Finding& width) {
-  return fmt::format("graph {}, node {} {} went from {} to {} bits", *width.graph,
-                     width.node->value, *width.key, report::shortened(*width.actual),
-                     *width.expected);
+  return report::in_graph(
+      *width.graph, fmt::format("node {} {} went from {} to {} bits", width.node->value, *width.key,
+                                report::shortened(*width.actual), *width.expected));
 }
 
 std::string lost_profile(const Differences& found, const report::Failure& failure,

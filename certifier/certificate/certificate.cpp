@@ -140,8 +140,7 @@ LoneCertificate check_alone(const File& file) try {
     // Writing it again derives `bits`, `k_c`, `fits` and the verdict anew.
     if (!is_written_as(*lone.stated, document->text()))
       append(lone.findings, differences(*lone.stated, *document, Source::itself).findings);
-    if (lowering_of(lone.stated->lowering, "").is_foreign() &&
-        lone.stated->roles.front().name == partial_role) {
+    if (is_partial(*lone.stated)) {
       lone.findings.push_back({.rule = not_imported_rule,
                                .outcome = Outcome::undetermined,
                                .message = "its graph is partial: some operator of its model was "
@@ -153,6 +152,18 @@ LoneCertificate check_alone(const File& file) try {
   return lone;
 } catch (const Refusal& refusal) {
   throw refusal.in_file(file.name);
+}
+
+report::Certificate read_consistent(const File& file) {
+  LoneCertificate lone = check_alone(file);
+  for (const Finding& finding : lone.findings) {
+    if (finding.outcome < Outcome::fails || finding.rule == rules::certificate_layout) continue;
+    throw Refusal(
+        fmt::format("the certificate contradicts itself: {}; `wai-certify check` lists it all",
+                    finding.message))
+        .in_file(file.name);
+  }
+  return std::move(lone.stated.value());
 }
 
 void refuse_other_version(const json::Value& root) {

@@ -50,6 +50,9 @@ struct LoneCertificate {
 // a Refusal for an unknown lowering.
 LoneCertificate check_alone(const File& file);
 
+// What it states, in any layout. Throws a Refusal if it contradicts itself.
+report::Certificate read_consistent(const File& file);
+
 // Throws a Refusal if the document says that it is another kind or version of certificate.
 void refuse_other_version(const json::Value& root);
 

@@ -77,7 +77,7 @@ class GraphCheck {
     findings_.push_back(
         {.rule = rule,
          .outcome = outcome,
-         .message = fmt::format("graph {}{}: {}", name_, in_node, message),
+         .message = fmt::format("{}{}: {}", report::graph_words(name_), in_node, message),
          .graph = name_,
          .node = node_,
          .key = std::move(key),

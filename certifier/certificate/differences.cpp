@@ -128,13 +128,13 @@ class Differ {
     std::span<const Step> rest = path_;
     if (rest.size() > 2 && rest[0].name == "graphs") {
       finding.graph = report::shortened(text_at(rest[1].expected, "name"), longest_value);
-      words = fmt::format("graph {}:", *finding.graph);
+      words = report::graph_words(*finding.graph) + ':';
       rest = rest.subspan(2);
     }
     if (finding.graph && rest.size() > 2 && rest[0].name == "nodes") {
       finding.node = NodeId{static_cast<std::uint32_t>(std::stoul(rest[1].name))};
-      words.back() = ',';
-      words += fmt::format(" node {} ({}):", rest[1].name, text_at(rest[1].expected, "op"));
+      words = report::in_graph(*finding.graph, fmt::format("node {} ({}):", rest[1].name,
+                                                           text_at(rest[1].expected, "op")));
       rest = rest.subspan(2);
     }
     if (finding.node && rest.size() > 1 && rest[0].name == "intermediates") {

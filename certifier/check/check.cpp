@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "certifier/check/gate.hpp"
+#include "certifier/check/base.hpp"
+#include "certifier/diff/diff.hpp"
+#include "certifier/set/ignored.hpp"
 #include "certifier/system/platform.hpp"
 #include "report/printable.hpp"
 
@@ -12,35 +14,6 @@ namespace {
 using report::counted;
 using report::Finding;
 using report::Outcome;
-
-std::vector<Finding> findings_of_search(const Inventory& inventory) {
-  std::vector<Finding> findings;
-  for (const Refusal& refusal : inventory.unreadable)
-    findings.push_back(report::finding_of(refusal, rules::unreadable));
-  for (const Path& path : inventory.empty_paths) {
-    findings.push_back(
-        {.rule = rules::nothing_to_check,
-         .outcome = Outcome::error,
-         .file = argument_name(path),
-         .message = "it holds no model and no certificate, so nothing was verified",
-         .remedy = inventory.possible_partners.empty()
-                       ? "name the folder that holds them; dot folders and --exclude are left out"
-                       : "a .tflite file counts only once it has a certificate; to write one: "
-                         "wai-certify check " +
-                             report::shell_word(inventory.possible_partners.front().path.string()) +
-                             " --update"});
-  }
-  for (const FoundFile& stray : inventory.strays) {
-    findings.push_back(
-        {.rule = rules::missing_certificate,
-         .outcome = Outcome::undetermined,
-         .file = stray.path.string(),
-         .message = "it is a network that no set.json names, so nothing was verified of it",
-         .remedy = "name it in a set.json, give --capability, or leave it out: --exclude " +
-                   report::shell_word(stray.name)});
-  }
-  return findings;
-}
 
 std::string what_holds(const std::vector<Pair>& pairs) {
   std::size_t sets = 0;
@@ -63,9 +36,7 @@ std::string what_holds(const std::vector<Pair>& pairs) {
 std::string tally(const std::vector<Finding>& findings) {
   std::map<std::string_view, Outcome> subjects;
   for (const Finding& finding : findings) {
-    Outcome& worst =
-        subjects.emplace(finding.subject.empty() ? finding.file : finding.subject, finding.outcome)
-            .first->second;
+    Outcome& worst = subjects.emplace(finding.subject_name(), finding.outcome).first->second;
     worst = std::max(worst, finding.outcome);
   }
 
@@ -81,20 +52,57 @@ std::string tally(const std::vector<Finding>& findings) {
   return text;
 }
 
-void add_omissions(const std::vector<Pair>& pairs, const LeftOutTypes& left_out,
-                   report::Report& report) {
-  report::Section section{.title = std::string(omissions_title), .is_in_every_format = true};
+// The first of the worst findings. A lost profile says most to a reviewer.
+std::string chief_cause(const std::vector<Finding>& findings) {
+  const Finding& worst = *std::ranges::max_element(findings, {}, [](const Finding& one) {
+    return std::pair(one.outcome, one.rule == diff::rules::profile_lost);
+  });
+  const std::string name = report::shortened(worst.subject_name(), 100);
+  return report::shortened(
+      worst.message.find(name) == std::string::npos ? name + ": " + worst.message : worst.message,
+      280);
+}
+
+void drop_repeats(std::vector<Finding>& findings) {
+  std::set<std::string> seen;
+  std::erase_if(findings, [&](const Finding& one) {
+    return !seen.insert(fmt::format("{}\n{}\n{}\n{}", one.subject_name(), one.file,
+                                    one.pointer.value_or(""), one.message))
+                .second;
+  });
+}
+
+// What the outcome says nothing of, or rests on.
+void add_notes(const Inventory& inventory, const std::vector<Pair>& pairs, const Gate& gate,
+               report::Report& report) {
+  std::vector<std::string> omitted;
+  std::set<std::string> ignored(inventory.notes.begin(), inventory.notes.end());
+  std::set<std::string> assumed;
   Omissions all;
   for (const Pair& pair : pairs) {
     if (!pair.model || !pair.model->recomputed) continue;
-    const Omissions& own = pair.model->recomputed->omissions;
-    for (const std::string& note : omission_notes(own))
-      section.lines.push_back(pair.model->subject + ": " + note);
-    append(all.operators, own.operators);
+    const Recomputed& own = *pair.model->recomputed;
+    for (const std::string& note : omission_notes(own.omissions))
+      omitted.push_back(pair.model->subject + ": " + note);
+    append(all.operators, own.omissions.operators);
+    ignored.insert(own.notes.begin(), own.notes.end());
+    for (const Policies::Matched* one : gate.policies.entries_for(pair.model->files())) {
+      for (const std::string& name : one->entry.targets) {
+        const audit::Target& target = gate.policies.target(name);
+        for (const std::string& assumption : target.assumptions)
+          assumed.insert(target.name + ": " + assumption);
+      }
+    }
   }
-  append(section.lines, idle_type_notes(all, left_out));
-  if (!section.lines.empty()) report.sections.push_back(std::move(section));
-  if (all.has_cut() && flags_to_leave_out(all, left_out).empty())
+  append(omitted, idle_type_notes(all, gate.options.left_out));
+  report.add_notes(omissions_title, std::move(omitted));
+  report.add_notes(ignored_title, {ignored.begin(), ignored.end()});
+  report.add_notes("What the targets assume", {assumed.begin(), assumed.end()});
+  report.add_notes("Policy", policy_notes(inventory, gate.policies));
+  const bool has_open_cut = std::ranges::any_of(report.findings, [](const Finding& one) {
+    return one.rule == not_imported_rule && one.outcome != Outcome::holds;
+  });
+  if (all.has_cut() && !has_open_cut)
     report.headline += fmt::format(", with {} left out", cut_types(all));
 }
 
@@ -123,29 +131,63 @@ void add_updates(const Updates& updates, report::Report& report) {
       report.headline);
 }
 
-}  // namespace
-
-report::Report check(const CheckOptions& options, Files& files) {
-  if (options.update) refuse_pipes(options);
-  const Updates updates = options.update ? update(options, files) : Updates{};
-  // What an update wrote is found, paired and judged like anything else.
-  Inventory inventory = take_inventory(options, files);
+Updates updated(const CheckOptions& options, const Policies& policies, Files& files) {
+  refuse_pipes(options);
+  Inventory inventory = take_inventory(options, policies, files);
   Examiner examiner(options, files);
   const std::vector<Pair> pairs = pair_up(inventory, examiner);
+  return update(inventory, pairs, {options, policies, examiner, files},
+                Writing::also_what_is_stale);
+}
+
+report::Report check_under(const Policies& policies, const CheckOptions& options, Files& files) {
+  const Updates updates = options.update ? updated(options, policies, files) : Updates{};
+  // What an update wrote is found, paired and judged like anything else.
+  Inventory inventory = take_inventory(options, policies, files);
+  Examiner examiner(options, files);
+  const Gate gate{options, policies, examiner, files};
+  const std::vector<Pair> pairs = pair_up(inventory, examiner);
   std::vector<std::vector<Finding>> judged(pairs.size());
-  for_each_in_parallel(pairs.size(),
-                       [&](std::size_t i) { judged[i] = judge(pairs[i], options, examiner); });
-  judged.insert(judged.begin(), {updates.refused, findings_of_search(inventory)});
+  for_each_in_parallel(pairs.size(), [&](std::size_t i) { judged[i] = judge(pairs[i], gate); });
+  judged.insert(judged.begin(),
+                {updates.refused, judge_entries(pairs, policies), judge_search(inventory)});
+  if (inventory.staging) judged.push_back(judge_staging(*inventory.staging, pairs, policies));
+  SinceBase since = options.base ? compare_with_base(pairs, gate) : SinceBase();
+  judged.push_back(std::move(since.findings));
 
   report::Report report{.command = "check"};
   for (auto& findings : judged) append(report.findings, std::move(findings));
+  drop_repeats(report.findings);
   const Outcome outcome = report.outcome();
   report.headline =
       fmt::format("{}: {}", name_of(outcome),
                   outcome == Outcome::holds ? what_holds(pairs) : tally(report.findings));
-  add_omissions(pairs, options.left_out, report);
+  add_notes(inventory, pairs, gate, report);
+  if (outcome != Outcome::holds) report.headline += "; " + chief_cause(report.findings);
+  if (outcome == Outcome::holds && options.base) report.headline += "; " + since.summary;
+  if (const auto places =
+          std::ranges::count(report.findings, rules::policy_loosened, &Finding::rule))
+    report.headline +=
+        "; the policy was loosened in " + counted(static_cast<std::size_t>(places), "place");
+  if (!since.table.rows.empty()) report.sections.push_back(std::move(since.table));
   if (options.update) add_updates(updates, report);
   return report;
+}
+
+}  // namespace
+
+report::Report check(const CheckOptions& options, Files& files) {
+  std::optional<Policies> policies;
+  try {
+    policies.emplace(options, files);
+  } catch (const Refusal& refusal) {
+    // Without it we know neither what to leave out nor what to require.
+    return {.command = "check",
+            .headline = fmt::format(
+                "error: nothing was verified, because the policy {} cannot be used", refusal.file),
+            .findings = {report::finding_of(refusal, rules::policy)}};
+  }
+  return check_under(*policies, options, files);
 }
 
 }  // namespace wai::certifier

@@ -14,24 +14,24 @@ using report::Outcome;
 
 class Judge {
  public:
-  Judge(const Pair& pair, const CheckOptions& options, Examiner& examiner)
+  Judge(const Pair& pair, const Gate& gate)
       : pair_(pair),
         model_(pair.model),
         certificate_(pair.certificate),
-        options_(options),
-        examiner_(examiner),
-        remedies_(pair, options) {
+        gate_(gate),
+        options_(gate.options),
+        examiner_(gate.examiner),
+        remedies_(pair, options_) {
     if (certificate_) certificate_name_ = argument_name(certificate_->where.path);
   }
 
   std::vector<Finding> run() && {
-    if (model_ && model_->refusal) add_refusal(*model_->refusal, "");
+    if (model_ && model_->refusal) add_refusal(*model_->refusal, remedies_.for_refused_model());
     if (certificate_ && certificate_->refusal)
       add_refusal(*certificate_->refusal, remedies_.for_damaged_certificate());
     if (model_ && model_->recomputed) judge_model(*model_->recomputed);
     if (!model_ && !certificate_->refusal) judge_alone();
-    for (Finding& finding : findings_)
-      finding.subject = model_ ? model_->subject : certificate_name_;
+    for (Finding& finding : findings_) finding.subject = pair_.subject();
     return std::move(findings_);
   }
 
@@ -77,15 +77,21 @@ class Judge {
       differences.erase(differences.begin());
     }
     if (!certificate_) add_missing_certificate();
-    add_profile(recomputed.verdict, std::min(options_.required, model_->manifest.required),
-                model_name());
+    const Requirements asked(*model_, options_, gate_.policies);
+    add_profile(recomputed.verdict, asked.profile, model_name());
     findings_.back().line = line_in_manifest("require");
+    for (const Policies::Matched* one : asked.entries) {
+      if (one->entry.required == asked.profile && recomputed.verdict.unmet(asked.profile))
+        findings_.back().message +=
+            fmt::format("; {}, line {}, requires it", one->policy.file, one->entry.line);
+    }
+    append(findings_, judge_targets(pair_, asked, gate_));
 
     for (Finding& claim : claims) {
       claim.line = line_in_manifest(claim.rule == rules::set_digest ? "set_sha256" : "roles");
       claim.pointer = model_->pointer + claim.pointer.value_or("");
     }
-    append(findings_, judge_cuts(recomputed.omissions, options_.left_out, model_name()));
+    append(findings_, judge_cuts(recomputed.omissions, asked.left_out, model_name()));
     add(std::move(claims), remedy);
     add(std::move(differences), remedy);
   }
@@ -118,8 +124,7 @@ class Judge {
 
   void add_missing_certificate() {
     const auto name = model_->certificate_name();
-    const Path path = model_->where.path.parent_path() /
-                      name.value_or(Path(model_->where.name).stem().string() + ".cert.json");
+    const Path path = model_->where.path.parent_path() / model_->suggested_certificate_name();
     const bool is_taken = is_there(path);
     findings_.push_back(
         {.rule = rules::missing_certificate,
@@ -163,6 +168,7 @@ class Judge {
   const Pair& pair_;
   const FoundModel* model_;
   const FoundCertificate* certificate_;
+  const Gate& gate_;
   const CheckOptions& options_;
   Examiner& examiner_;
   Remedies remedies_;
@@ -172,8 +178,6 @@ class Judge {
 
 }  // namespace
 
-std::vector<Finding> judge(const Pair& pair, const CheckOptions& options, Examiner& examiner) {
-  return Judge(pair, options, examiner).run();
-}
+std::vector<Finding> judge(const Pair& pair, const Gate& gate) { return Judge(pair, gate).run(); }
 
 }  // namespace wai::certifier

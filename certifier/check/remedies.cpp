@@ -14,7 +14,28 @@ std::string path_word(const Path& path) {
   return shell_word(text.size() > 1 && text.starts_with('-') ? "./" + text : text);
 }
 
+std::string if_not_ours(const FoundFile& where) {
+  if (where.scope == Scope::required)
+    return fmt::format(
+        "an entry of the policy matches it; if it is no model, narrow that entry's path, or {}",
+        advice_to_exclude(where.path));
+  return where.scope == Scope::searched
+             ? "if it is another tool's file, " + advice_to_exclude(where.path)
+             : "";
+}
+
 }  // namespace
+
+std::string advice_to_exclude(const Path& path) {
+  // A bare name would match in every folder.
+  std::string glob = path.lexically_normal().has_parent_path() ? "" : "/";
+  for (const char c : path.lexically_normal().string()) {
+    if (std::string_view("*?[\\").find(c) != std::string_view::npos) glob += '\\';
+    glob += c;
+  }
+  return fmt::format("leave it out with --exclude {}, or with \"exclude\" in {}", shell_word(glob),
+                     policy_name);
+}
 
 // The options that bear on how the model is opened.
 std::string Remedies::model_options() const {
@@ -49,10 +70,35 @@ std::string Remedies::update_command() const {
   if (options_.root) command += " --root " + path_word(*options_.root);
   for (const std::string& glob : options_.excluded) command += " --exclude " + shell_word(glob);
   for (const std::string& type : options_.left_out) command += " --leave-out " + shell_word(type);
+  if (options_.policy) command += " --policy " + path_word(*options_.policy);
+  if (options_.no_policy) command += " --no-policy";
   if (options_.listing != Listing::space)
     command += fmt::format(" --listing {}", name_of(options_.listing));
   if (options_.capability) command += " --capability " + shell_word(*options_.capability);
   return command + " --update";
+}
+
+std::string Remedies::audit_command(const std::string& target, const PolicyEntry& entry,
+                                    const LeftOutTypes& left_out) const {
+  const FoundModel& model = *pair_.model;
+  std::string command = fmt::format(
+      "wai-certify audit {}{} --target {}",
+      model.kind == FileKind::index ? "MODEL" : path_word(model.where.path), model_options(),
+      target.starts_with('/') ? path_word(Path(target).lexically_proximate(real_path("")))
+                              : target);
+  if (entry.headroom.value != 0) command += fmt::format(" --headroom {}", entry.headroom.value);
+  for (const audit::InputRange& range : entry.input_ranges)
+    command += " --input-range " + range.text();
+  for (const std::string& type : left_out) command += " --leave-out " + shell_word(type);
+  return command;
+}
+
+// A set whose own text could be read is plainly ours, and so is a model with a sound certificate.
+std::string Remedies::for_refused_model() const {
+  const FoundModel& model = *pair_.model;
+  const bool is_ours = !model.manifest.lowering.empty() || !model.pointer.empty() ||
+                       (pair_.certificate && !pair_.certificate->refusal);
+  return is_ours ? "" : if_not_ours(model.where);
 }
 
 std::string Remedies::for_missing_certificate(const Path& path, bool is_taken) const {
@@ -71,8 +117,10 @@ std::string Remedies::for_missing_certificate(const Path& path, bool is_taken) c
 
 std::string Remedies::for_damaged_certificate() const {
   const FoundFile& where = pair_.certificate->where;
-  if (!pair_.model || !pair_.model->recomputed || pair_.model->certificate_name() != where.name)
-    return "";
+  if (!pair_.model || !pair_.model->recomputed) return if_not_ours(where);
+  if (!pair_.is_by_name()) return "";
+  if (pair_.certificate->has_conflict())
+    return "once the model itself is merged, to write it anew: " + update_command();
   return fmt::format("to write it anew: rm {} && {}", path_word(where.path), update_command());
 }
 
@@ -87,8 +135,13 @@ std::string Remedies::for_model_to_decide() const {
 }
 
 std::string Remedies::for_missing_model() const {
-  return fmt::format("{}; or accept it without: wai-certify check {} --no-model",
-                     for_model_to_decide(), path_word(pair_.certificate->where.path));
+  return fmt::format(
+      "if its model was deleted, delete it too: rm {0}. If its model has moved or is kept "
+      "elsewhere, put the two side by side, or name it: "
+      "wai-certify check {0} --set MODEL. To accept a vendor's certificate alone: wai-certify "
+      "check {0} --no-model",
+      pair_.certificate->where.name.empty() ? "CERTIFICATE"
+                                            : path_word(pair_.certificate->where.path));
 }
 
 // An entry of an index is no MODEL on a command line, but its certificate can be explained.

@@ -55,25 +55,39 @@ class NamedFolders {
   std::set<Path> folders_;
 };
 
+// A set that cannot be read may have this file as a part. If it is no JSON, its text may have lost
+// that name.
+bool may_claim(const FoundModel& set, const FoundModel& part) {
+  if (set.file.blob && set.file.blob->text().find(part.where.name) != std::string_view::npos)
+    return true;
+  const Path folder = part.where.folder;
+  return !set.entry && (folder == set.where.folder || is_digest(folder.filename().string()));
+}
+
 class Updater {
  public:
-  Updater(const Inventory& inventory, const CheckOptions& options, Examiner& examiner, Files& files)
+  Updater(const Inventory& inventory, const Gate& gate)
       : inventory_(inventory),
-        options_(options),
-        examiner_(examiner),
-        files_(files),
-        folders_(options) {
+        options_(gate.options),
+        examiner_(gate.examiner),
+        files_(gate.files),
+        folders_(options_) {
     for (const FoundModel& model : inventory.models) {
-      if (describes_sets(model.kind) && !model.listed) unread_set_ = &model;
+      if (describes_sets(model.kind) && !model.listed) unread_sets_.push_back(&model);
+      model_folders_.insert(model.where.folder);
     }
     for (const FoundCertificate& one : inventory.certificates)
-      certificate_places_.insert(Path(one.where.folder) / one.where.name);
+      certificate_places_.insert(one.where.place());
   }
 
-  Updates run(const std::vector<Pair>& pairs) && {
+  Updates run(std::span<const Pair> pairs, Writing writing) && {
+    writing_ = writing;
     for (const Pair& pair : pairs) {
-      if (pair.model && pair.model->recomputed) attempt(*pair.model, [&] { update_pair(pair); });
+      if (pair.model && pair.model->recomputed &&
+          (writing == Writing::also_what_is_stale || !pair.certificate))
+        attempt(*pair.model, [&] { update_pair(pair); });
     }
+    if (writing == Writing::also_what_is_stale) remove_temporary_files();
     for (const FoundModel* file : edited_files_) attempt(*file, [&] { rewrite_manifest(*file); });
     remove_replaced_graphs();
     return std::move(updates_);
@@ -109,7 +123,8 @@ class Updater {
                       line_end_remedy));
     }
     pair.is_guess = pair.is_guess || (old && links_to_another(*old));
-    if (pair.is_guess && !pair.equal_in && !old->refusal) {
+    const bool is_conflict = pair.is_by_name() && old->has_conflict();
+    if (pair.is_guess && !pair.equal_in && (!old->refusal || is_conflict)) {
       throw Refusal(
           fmt::format("nothing is written, because {} may be another model's certificate. If it is "
                       "this one's, name the pair with --set: {}",
@@ -117,10 +132,12 @@ class Updater {
     }
     const Listing listing = pair.equal_in.value_or(
         model.recomputed->listing_for(old ? old->stated("set_sha256") : "", options_.listing));
-    if (claimed_anew_.insert(&model).second) update_claims(model, listing);
+    if (writing_ == Writing::also_what_is_stale && claimed_anew_.insert(&model).second)
+      update_claims(model, listing);
+    if (pair.equal_in && was_left_behind(pair)) rename_certificate(model, *old);
     // One that cannot be read may not be a certificate at all, and is left for the judging to
     // report.
-    if (pair.equal_in || (old && old->refusal)) return;
+    if (pair.equal_in || (old && old->refusal && !is_conflict)) return;
     const std::string text = canonical_text(model.recomputed->certificate_in(listing));
     old ? rewrite_certificate(model, *old, text) : write_certificate(model, text);
   }
@@ -134,11 +151,57 @@ class Updater {
                                shown.lexically_normal().string());
   }
 
-  void note_worse_verdict(const FoundModel& model, const json::Value& old) {
+  // It has a name that such a model's certificate gets, but not this one's. A folder that holds
+  // only certificates is taken to be meant.
+  bool was_left_behind(const Pair& pair) const {
+    const FoundFile& old = pair.certificate->where;
+    const FoundModel& model = *pair.model;
+    const std::optional<std::string> name = model.certificate_name();
+    if (!name || model.kind == FileKind::index || model.is_given || old.scope == Scope::named ||
+        is_there(model.where.path.parent_path() / *name))
+      return false;
+    if (std::error_code error; is_symlink(old.path, error) || !folders_.find(old.place()))
+      return false;
+    const bool has_such_a_name = old.name == "cert.json"
+                                     ? model.kind == FileKind::set
+                                     : old.name.ends_with(".cert.json") && *name != "cert.json";
+    return has_such_a_name && (old.name != *name || model_folders_.contains(old.folder) ||
+                               is_under(model.where.folder, old.folder));
+  }
+
+  void rename_certificate(const FoundModel& model, const FoundCertificate& old) {
+    const Path path = model.where.path.parent_path() / model.certificate_name().value();
+    folders_.at(real_place(path), path);
+    Files::rename(old.where.path, path);
+    updates_.changes.push_back(
+        fmt::format("renamed {} to {}", old.where.path.string(), path.string()));
+  }
+
+  // A name with a further dot is someone's own.
+  void remove_temporary_files() {
+    for (const FoundPath& file : inventory_.temporary_files) {
+      if (file.name.rfind('.') == 0 && folders_.find(file.place()) &&
+          files_.remove_temporary(file.path))
+        updates_.changes.push_back("removed " + file.path.string());
+    }
+  }
+
+  // Either side of a conflict counts.
+  static bool says_met(const FoundCertificate& old, Profile profile) {
+    if (old.file.document) {
+      const auto stated =
+          member_of(member_of(old.file.document->root(), "verdict"), name_of(profile));
+      return stated && stated->raw() == "true";
+    }
+    const std::string_view text = old.file.blob->text();
+    return text.find(R"("verdict":{"acc32":true)") != text.npos ||
+           (profile == Profile::acc64 &&
+            text.find(R"("verdict":{"acc32":false,"acc64":true)") != text.npos);
+  }
+
+  void note_worse_verdict(const FoundModel& model, const FoundCertificate& old) {
     for (const Profile profile : {Profile::acc64, Profile::acc32}) {
-      const auto stated = member_of(member_of(old, "verdict"), name_of(profile));
-      if (!model.recomputed->verdict.first_failure(profile) || !stated || stated->raw() != "true")
-        continue;
+      if (!model.recomputed->verdict.first_failure(profile) || !says_met(old, profile)) continue;
       updates_.worse.push_back(fmt::format("the verdict got worse: {} no longer meets {}",
                                            model.subject, name_of(profile)));
       return;
@@ -147,20 +210,21 @@ class Updater {
 
   void rewrite_certificate(const FoundModel& model, const FoundCertificate& old,
                            const std::string& text) {
-    const json::Value root = old.file.document->root();
     try {
-      refuse_other_version(root);
+      if (old.file.document) refuse_other_version(old.file.document->root());
     } catch (const Refusal& refusal) {
       throw refusal.in_file(old.file.name);
     }
     whg1::Pieces content(bytes_of(text));
-    if (old.file.blob->text().ends_with("}\n")) content.borrow(bytes_of("\n"));
+    if (old.file.document && old.file.blob->text().ends_with("}\n")) content.borrow(bytes_of("\n"));
     write(real_path(old.where.path), old.where.path, content);
-    note_worse_verdict(model, root);
+    note_worse_verdict(model, old);
   }
 
   void write_certificate(const FoundModel& model, const std::string& text) {
-    const std::optional<std::string> name = model.certificate_name();
+    std::optional<std::string> name = model.certificate_name();
+    if (writing_ == Writing::what_is_missing && model.kind != FileKind::index)
+      name = model.suggested_certificate_name();
     if (!name) {
       throw Refusal(
           model.kind == FileKind::index
@@ -172,10 +236,12 @@ class Updater {
         kind_by_name(*name) == FileKind::set) {
       throw Refusal(fmt::format("\"{}\" cannot be the name of a certificate beside it", *name));
     }
-    if (!model.entry && unread_set_) {
-      throw Refusal(fmt::format(
-          "no certificate is written, because this may be a part of {}, which cannot be read",
-          unread_set_->subject));
+    for (const FoundModel* set : unread_sets_) {
+      if (model.entry || !may_claim(*set, model)) continue;
+      throw Refusal(
+          fmt::format("no certificate is written, because this may be a part of {}, which cannot "
+                      "be read; mend that first",
+                      set->subject));
     }
     const Path path = model.where.path.parent_path() / *name;
     if (is_there(path))
@@ -279,7 +345,9 @@ class Updater {
   Examiner& examiner_;
   Files& files_;
   NamedFolders folders_;
-  const FoundModel* unread_set_ = nullptr;
+  Writing writing_ = Writing::what_is_missing;
+  std::vector<const FoundModel*> unread_sets_;
+  std::set<std::string> model_folders_;
   std::set<Path> certificate_places_;
 
   std::set<const FoundModel*> claimed_anew_;
@@ -292,11 +360,9 @@ class Updater {
 
 }  // namespace
 
-Updates update(const CheckOptions& options, Files& files) {
-  Inventory inventory = take_inventory(options, files);
-  Examiner examiner(options, files);
-  const std::vector<Pair> pairs = pair_up(inventory, examiner);
-  return Updater(inventory, options, examiner, files).run(pairs);
+Updates update(const Inventory& inventory, std::span<const Pair> pairs, const Gate& gate,
+               Writing writing) {
+  return Updater(inventory, gate).run(pairs, writing);
 }
 
 }  // namespace wai::certifier

@@ -34,7 +34,8 @@ Recomputed CertificateCache::recompute(const OpenedSet& opened, Listing listing)
           digests,
           claimed,
           opened.listed ? claims_->judge(set, *opened.listed, listing) : JudgedClaims(),
-          model_->omissions()};
+          model_->omissions(),
+          notes_on(set, model_->roles)};
 }
 
 }  // namespace wai::certifier

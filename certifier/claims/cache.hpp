@@ -16,6 +16,7 @@ struct Recomputed {
   std::optional<Listing> claimed_listing;  // if a claimed digest holds
   JudgedClaims claims;
   Omissions omissions;
+  std::vector<std::string> notes;  // on ignored members
 
   // The listing that its certificate must carry: the claimed one, else that of `stated_digest`.
   Listing listing_for(std::string_view stated_digest, Listing otherwise) const {

@@ -1,5 +1,7 @@
 #include "certifier/audit/audit.hpp"
 
+#include <fmt/format.h>
+
 #include "certifier/claims/claims.hpp"
 #include "certifier/cli/options.hpp"
 
@@ -20,6 +22,9 @@ const Option trust_option{"--no-model", "",
                           "With a certificate alone: take its intervals on trust"};
 const Option no_rewrites_option{
     "--no-rewrites", "", "Ask whether the model runs as it stands, with no help from a compiler"};
+const Option headroom_option{
+    "--headroom", "N",
+    "Ask whether it would still hold with an accumulator that is N bits narrower", "0"};
 const Option witness_option{"--witness-dir", "DIR",
                             "Save each input that refutes the claim, for `run` to replay"};
 
@@ -57,6 +62,10 @@ report::Report audited(const Arguments& arguments, Files& files) {
   const audit::Settings settings = timed_settings(arguments);
   audit::Target target = open_target(arguments.value(target_option), files);
   target.allows_rewrites = !arguments.has(no_rewrites_option);
+  const auto headroom = number_in<std::uint64_t>(headroom_option, arguments.value(headroom_option));
+  if (headroom > audit::most_headroom)
+    throw Refusal(fmt::format("--headroom takes at most {} bits", audit::most_headroom));
+  target.headroom = {static_cast<std::uint32_t>(headroom)};
   const certifier::NamedFile file = read_named_file(arguments.operands.front(), files);
   const auto misuse = [&](const char* reason) {
     return Refusal(reason).in_file(file.content.name);
@@ -64,6 +73,8 @@ report::Report audited(const Arguments& arguments, Files& files) {
   if (file.content.kind() == FileKind::certificate) {
     if (arguments.has(certificate_option))
       throw misuse("it is a certificate, where --certificate needs a model to compare with");
+    if (arguments.has(input_range_option))
+      throw misuse("it is a certificate, and --input-range needs the weights; name the model");
     return audit_certificate(
         file.content,
         arguments.has(trust_option) ? audit::Basis::trusted_certificate : audit::Basis::certificate,
@@ -96,9 +107,9 @@ Command audit_command() {
       "Prove or refute that a model runs exactly on some hardware",
       {"MODEL",
        "A .tflite file, a WHG1 file, a set.json, a folder that holds one, or a certificate alone"},
-      {target_option, no_rewrites_option, certificate_option, trust_option, witness_option,
-       time_limit_option, seed_option, format_option(), output_option, leave_out_option,
-       capability_option, root_option},
+      {target_option, input_range_option, headroom_option, no_rewrites_option, certificate_option,
+       trust_option, witness_option, time_limit_option, seed_option, format_option(), output_option,
+       leave_out_option, capability_option, root_option},
       {{"wai-certify audit model.tflite --target cmsis-nn",
         "Learn whether a model runs exactly with those kernels"},
        {"wai-certify audit set.json --target acc32",

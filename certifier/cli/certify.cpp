@@ -101,6 +101,8 @@ Outcome run_certify(const Arguments& arguments, certifier::Files& files) {
   const std::vector<report::Finding> cuts = judge_cuts(model.omissions(), left_out, model.set.file);
   if (!arguments.has(quiet_option)) {
     print_verdict(model.set.file, certificate, verdict);
+    for (const std::string& note : notes_on(model.set, model.roles))
+      print_message("  note: " + note);
     print_omissions(model.omissions(), left_out, cuts);
     print_claims(claims, model_words(arguments));
     if (profile.outcome != Outcome::holds) print_unmet(profile, required, model_words(arguments));

@@ -30,7 +30,7 @@ struct Dependency {
 };
 
 struct Operands {
-  enum class Count : std::uint8_t { one, at_most_one, at_least_one };
+  enum class Count : std::uint8_t { one, two, at_most_one, at_least_one };
 
   std::string_view name;
   std::string_view help;
@@ -73,6 +73,8 @@ struct Command {
 // Each is defined in the file of its name.
 Command certify_command();
 Command check_command();
+Command init_command();
+Command diff_command();
 Command explain_command();
 Command audit_command();
 Command targets_command();

@@ -41,7 +41,7 @@ Command explain_command() {
           "Show each node's bits against both profiles, and where they come from",
           {"MODEL",
            "A .tflite file, a WHG1 file, a set.json, a folder that holds one, or a certificate"},
-          {node_option, tight_option, time_limit_option, seed_option,
+          {node_option, tight_option, input_range_option, time_limit_option, seed_option,
            format_option(ReportKind::document), output_option, leave_out_option, capability_option,
            root_option},
           {{"wai-certify explain set.json", "List every intermediate's width"},
@@ -50,6 +50,7 @@ Command explain_command() {
             "Chart what is attained, proved and certified"}},
           run_explain,
           {{time_limit_option.name, Dependency::Kind::needs, tight_option.name},
+           {input_range_option.name, Dependency::Kind::needs, tight_option.name},
            {seed_option.name, Dependency::Kind::needs, tight_option.name}}};
 }
 

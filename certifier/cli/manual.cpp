@@ -70,7 +70,8 @@ std::string item(const std::string& term, std::string_view text) {
 
 std::string usage_of(const Operands& operands) {
   if (operands.count == Operands::Count::at_most_one) return fmt::format("[{}]", operands.name);
-  return fmt::format("{}{}", operands.name, operands.count == Operands::Count::one ? "" : "...");
+  return fmt::format("{}{}", operands.name,
+                     operands.count == Operands::Count::at_least_one ? "..." : "");
 }
 
 std::string synopsis(const Command& command) {

@@ -8,6 +8,7 @@
 #include <cstdio>
 
 #include "certifier/include/wai/certify.hpp"
+#include "certifier/system/git.hpp"
 #include "certifier/system/platform.hpp"
 #include "report/printable.hpp"
 #include "report/render/render.hpp"
@@ -37,6 +38,22 @@ class ProgressLine {
   bool is_shown_ = false;
 };
 
+// The working folder's work tree comes first, since a submodule has its own top.
+std::string repository_path(const std::string& file) {
+  using certifier::Path;
+  static const Path here = certifier::real_path("");
+  static const std::optional<Path> own_top = certifier::top_of_work_tree(here);
+  const Path named = certifier::absolute_path(file);
+  const Path real = certifier::real_path(named);
+  for (const auto& top : {own_top, certifier::top_of_work_tree(real), std::optional(here)}) {
+    for (const Path& path : {real, named}) {
+      if (top && certifier::is_under(path.native(), top->native()))
+        return path.lexically_relative(*top);
+    }
+  }
+  return file;
+}
+
 }  // namespace
 
 // CLI11 would read 010 as 8, and -1 as 2^64 - 1.
@@ -55,6 +72,7 @@ Number number_in(const Option& option, const std::string& text) {
 }
 
 template std::int64_t number_in(const Option&, const std::string&);
+template std::uint64_t number_in(const Option&, const std::string&);
 
 certifier::OpenedSet open_named_set(const certifier::NamedFile& file, const Arguments& arguments,
                                     certifier::Files& files) {
@@ -83,6 +101,14 @@ void allow_one_standard_input(const std::vector<std::string>& paths) {
   if (std::ranges::count(paths, "-") > 1) throw Refusal("only one file can be standard input");
 }
 
+void refuse_in_ci(std::string_view what) {
+  if (!environment("CI")) return;
+  throw Refusal(
+      fmt::format("{} is refused while the variable CI is set, so that a gate cannot approve "
+                  "itself; run it on your own machine and commit the result",
+                  what));
+}
+
 Option format_option(ReportKind kind) {
   Option option{"--format", "FORMAT", "The form of the report", "text"};
   for (const report::Format& format : report::formats) {
@@ -103,8 +129,9 @@ report::Outcome deliver(const report::Report& report, const Arguments& arguments
                           environment("TERM") != "dumb";
   const report::Format& format =
       *std::ranges::find(report::formats, arguments.value(format_option()), &report::Format::name);
-  const std::string text =
-      format.render(report, {version(), has_colour ? report::Colour::ansi : report::Colour::none});
+  const std::string text = format.render(
+      report,
+      {version(), has_colour ? report::Colour::ansi : report::Colour::none, repository_path});
   files.write(arguments.value(output_option), certifier::content_of(text));
   return report.outcome();
 }
@@ -126,6 +153,8 @@ audit::Settings timed_settings(const Arguments& arguments) {
   audit::Settings settings{number_in<std::uint64_t>(seed_option, arguments.value(seed_option))};
   settings.effort.expired = [seconds, limit] { return seconds() >= limit; };
   settings.effort.for_each = certifier::for_each_in_parallel;
+  for (const std::string& text : arguments.values(input_range_option))
+    add_input_range(text, settings.input_ranges);
   if (isatty(STDERR_FILENO) == 1 && environment("TERM") != "dumb") {
     settings.effort.progress =
         [seconds, line = std::make_shared<ProgressLine>()](std::string_view activity) {
@@ -133,6 +162,16 @@ audit::Settings timed_settings(const Arguments& arguments) {
         };
   }
   return settings;
+}
+
+std::function<audit::Settings()> settings_of_each_audit(const Arguments& arguments) {
+  timed_settings(arguments);  // refuses a bad value even if nothing is audited
+  return [&arguments] {
+    audit::Settings settings = timed_settings(arguments);
+    settings.effort.progress = bounds::Effort().progress;
+    settings.wants_figures = false;
+    return settings;
+  };
 }
 
 }  // namespace wai::cli

@@ -36,7 +36,7 @@ inline const Option listing_option{
     "STYLE",
     "The listing behind the digest of a set with several members, unless it claims one",
     "space",
-    {certifier::listing_names.begin(), certifier::listing_names.end()}};
+    {certifier::listing_names.begin(), certifier::listing_names.end() - 1}};
 inline const Option require_option{"--require",
                                    "PROFILE",
                                    "The profile that must be met",
@@ -50,6 +50,9 @@ bounds::Profile required_profile(const Arguments& arguments);
 // The first operand, with the options that open it, as it would stand in a command to run next.
 std::string model_words(const Arguments& arguments);
 void allow_one_standard_input(const std::vector<std::string>& paths);
+
+// Refuses to write certificates where a gate could then approve itself.
+void refuse_in_ci(std::string_view what);
 
 // Output
 
@@ -87,7 +90,16 @@ inline const Option time_limit_option{
     "Stop proving and searching after this long, and report what is known", "60"};
 inline const Option seed_option{"--seed", "N", "The seed of the search for inputs", "1"};
 
+inline const Option input_range_option{
+    .name = "--input-range",
+    .value = "[K:]LO:HI",
+    .help = "Consider only inputs in which data input K, by default 0, lies from LO to HI",
+    .use = Option::Use::repeatable};
+
 // The time counts from this call. A progress line on a terminal goes when the last copy does.
 audit::Settings timed_settings(const Arguments& arguments);
+// For the audits of `check` and `diff`, which may run side by side and need only an outcome. The
+// time counts from each call of the result.
+std::function<audit::Settings()> settings_of_each_audit(const Arguments& arguments);
 
 }  // namespace wai::cli

@@ -5,6 +5,7 @@
 
 #include "certifier/cli/command.hpp"
 #include "certifier/include/wai/certify.hpp"
+#include "report/printable.hpp"
 #include "report/spelling.hpp"
 
 namespace wai::cli {
@@ -51,13 +52,18 @@ std::string fault_of(const Command& command, const Option& option, const std::st
                      report::suggestion(value, option.choices));
 }
 
+// CLI11 takes no space in a name.
+std::string operand_name(const Command& command) {
+  return report::replaced(command.operands.name, " ", "_");
+}
+
 void declare(CLI::App& app, const Command& command) {
   app.allow_extras();
   app.footer(footer_of(command));
   app.set_version_flag("--version", fmt::format("wai-certify {} (wai-ops/1)\n", version()));
   // One value, since CLI11 would take a path such as [a,b] for a list. Further ones are extras.
   const Operands& operands = command.operands;
-  app.add_option(std::string(operands.name))
+  app.add_option(operand_name(command))
       ->description(fmt::format("{}{}", operands.help,
                                 operands.count == Count::at_least_one ? "; more may follow" : ""))
       ->required(operands.count != Count::at_most_one);
@@ -86,7 +92,7 @@ void declare(CLI::App& app, const Command& command) {
 
 std::vector<std::string> operands_of(const CLI::App& app, const Command& command) {
   const std::string name(command.operands.name);
-  std::vector<std::string> operands = app.get_option(name)->results();
+  std::vector<std::string> operands = app.get_option(operand_name(command))->results();
   bool options_ended = false;
   for (const std::string& word : app.remaining()) {
     if (!options_ended && word == "--") {
@@ -100,6 +106,11 @@ std::vector<std::string> operands_of(const CLI::App& app, const Command& command
     }
   }
   if (std::ranges::count(operands, "") != 0) refuse_usage(command, name + " is empty");
+  if (command.operands.count == Count::two) {
+    if (operands.size() == 2) return operands;
+    refuse_usage(command, fmt::format("{} takes {}, but was given {}", command.name, name,
+                                      report::counted(operands.size(), "file")));
+  }
   if (operands.size() < 2 || command.operands.count == Count::at_least_one) return operands;
   refuse_usage(command, std::ranges::count(commands(), operands[0], &Command::name) != 0
                             ? fmt::format("the command {} must be the first word", operands[0])
@@ -118,7 +129,7 @@ Invocation parse_for(const Command& command, std::span<const std::string> words)
   try {
     app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
   } catch (const CLI::CallForHelp&) {
-    return {.answer = app.help()};
+    return {.answer = report::replaced(app.help(), operand_name(command), command.operands.name)};
   } catch (const CLI::CallForVersion& version) {
     return {.answer = version.what()};
   } catch (const CLI::ParseError& error) {
@@ -148,8 +159,9 @@ void refuse_misspelt_command(const std::string& word) {
 
 const std::vector<Command>& commands() {
   static const std::vector<Command> all{
-      certify_command(), check_command(), explain_command(),     audit_command(),
-      targets_command(), run_command(),   conformance_command(),
+      certify_command(), init_command(),    check_command(),
+      diff_command(),    explain_command(), audit_command(),
+      targets_command(), run_command(),     conformance_command(),
   };
   return all;
 }

@@ -152,6 +152,7 @@ Outcome run_model(const Arguments& arguments, certifier::Files& files) {
 
   const certifier::Model model(
       open_named_set(read_named_file(arguments.operands.front(), files), arguments, files).set);
+  for (const std::string& note : notes_on(model.set, model.roles)) print_message("note: " + note);
   check_cuts(model, arguments);
   const auto shapes = model.set.is_foreign ? certifier::Shapes::any : certifier::Shapes::of_graph;
   const RunInput input = read_input(arguments, shapes, files);

@@ -51,8 +51,11 @@ Judgement judge_in_interpreter(const NodeCase& node) {
 
   const bool is_wide = origin.sum && origin.sum->is_wide;
   const std::optional<whg1::SumKeys> keys = node.certified.sum_keys();
-  Judgement all = keys ? judge_partial_sums(node, *keys, Limit::of_width(is_wide ? wide_sum : word))
-                       : Judgement::nothing_required();
+  Judgement all =
+      keys ? judge_partial_sums(
+                 node, *keys,
+                 Limit::of_width(is_wide ? wide_sum : word).narrowed(node.target.narrowed_by))
+           : Judgement::nothing_required();
   // What follows an overflow is no cause of its own.
   if (!all.fails()) all.require(judge_requant_inputs(node, *requant, is_wide));
   if (!all.fails())

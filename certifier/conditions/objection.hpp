@@ -13,10 +13,12 @@ using whg1::Key;
 namespace rules {
 using report::Rule;
 constexpr Rule exact{"exact", "every condition of the target is met"};
+constexpr Rule target{"target", "the model runs exactly on the target"};
 constexpr Rule rewrite{"rewrite", "the model runs exactly only if the compiler rewrites it"};
 constexpr Rule nothing_claimed{"nothing-claimed",
                                "no node of the model is inside the target's claim"};
 constexpr Rule accumulator{"accumulator", "a sum overflows the accumulator"};
+constexpr Rule headroom{"headroom", "an accumulator has fewer bits to spare than are asked for"};
 constexpr Rule activation{"activation", "the activations do not fit the multiplier's operand"};
 constexpr Rule weight{"weight", "a weight is too large"};
 constexpr Rule weight_abs_sum{"weight-abs-sum", "one channel's weights add up to too much"};

@@ -6,6 +6,7 @@
 
 #include "certifier/conformance/vector_file.hpp"
 #include "certifier/disk/walk.hpp"
+#include "certifier/set/ignored.hpp"
 #include "report/printable.hpp"
 
 namespace wai::certifier::conformance {
@@ -18,7 +19,7 @@ using report::Outcome;
 // Every *.jsonl below the folder, dot files and folders aside, in order.
 std::vector<Path> vector_files_in(const Path& folder) {
   const Walk all = walk(folder, Depth::all_below);
-  if (!all.unreadable_folders.empty()) throw Refusal(all.unreadable_folders.front());
+  if (!all.unreadable_folders.empty()) throw Refusal(all.unreadable_folders.front().second);
   std::vector<Path> found;
   for (const FoundPath& file : all.files) {
     if (!file.name.starts_with('.') && file.name.ends_with(".jsonl"))
@@ -56,6 +57,7 @@ class Judge {
     report::Report report{.command = "conformance", .findings = std::move(findings_)};
     report.headline = fmt::format("{}: {}", name_of(report.outcome()), summary());
     if (!table_.rows.empty()) report.sections.push_back(std::move(table_));
+    report.add_notes(ignored_title, std::move(notes_));
     return report;
   }
 
@@ -90,6 +92,7 @@ class Judge {
     if (!reported_.insert(real_path(path)).second) return;
     const JudgedIndex& index = index_at(path);
     findings_.insert(findings_.end(), index.findings.begin(), index.findings.end());
+    append(notes_, index.notes);
     sets_ += index.sets;
     sets_that_hold_ += index.sets_that_hold;
   }
@@ -156,6 +159,7 @@ class Judge {
   std::map<Path, JudgedIndex> indexes_;
   std::set<Path> reported_;
   std::vector<Finding> findings_;
+  std::vector<std::string> notes_;
   report::Section table_{.title = "Vectors by file",
                          .columns = {{"File"},
                                      {"Vectors", number},

@@ -33,6 +33,7 @@ std::vector<Finding> judge_entry(const ListedSet& set, Entries& entries, JudgedI
     index.roles.push_back({form_of(manifest.lowering), manifest.name.value_or(""), role,
                            graph->digest, manifest.synthetic});
   }
+  append(index.notes, recomputed.notes);
   std::vector<Finding> findings = recomputed.claims.findings;
   if (!manifest.claimed_digest || !manifest.claimed_roles) {
     findings.push_back({.rule = index_rule,
@@ -84,7 +85,7 @@ JudgedIndex judge_index(const Path& file, const RootChoice& root, Files& files) 
   try {
     const auto document = read_json(files.read(file));
     Entries entries{origin_of_index(file, root), files};
-    for (const json::Value& entry : index_entries(document->root())) {
+    for (const json::Value& entry : read_index(document->root()).entries) {
       add_entry(entry, file, entries, index);
     }
   } catch (const Refusal& refusal) {

@@ -20,6 +20,7 @@ struct LoweredRole {
 
 struct JudgedIndex {
   std::vector<report::Finding> findings;
+  std::vector<std::string> notes;  // on ignored members
   std::size_t sets = 0;
   std::size_t sets_that_hold = 0;
   std::vector<LoweredRole> roles;

@@ -56,6 +56,7 @@ OpenedSet open_set(const NamedFile& file, const std::optional<std::string>& capa
 OpenedSet open_set(const ListedSet& listed, Files& files) {
   const Manifest& manifest = listed.manifest();
   Set set{listed.file(), manifest.capability, manifest.lowering, manifest.state_channels};
+  set.notes = manifest.notes;
   std::deque<SharedBlob> hashing;
   for (const auto& [member, relative] : manifest.member_paths) {
     try {

@@ -5,16 +5,11 @@
 
 #include <climits>
 
+#include "certifier/system/git.hpp"
 #include "report/printable.hpp"
 
 namespace wai::certifier {
 namespace {
-
-// Both are real paths.
-bool is_under(std::string_view path, std::string_view folder) {
-  if (folder.ends_with('/')) folder.remove_suffix(1);
-  return path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/');
-}
 
 // Follows the path step by step, as the system would, but also through names that do not exist. It
 // may not turn back from a stranger's choice of folder, since that would tell whether one exists.
@@ -49,15 +44,6 @@ bool leads_under_root(const Origin& origin, const Path& relative) {
   return is_under(at, origin.real_root);
 }
 
-std::optional<Path> top_of_work_tree(Path folder, const RootChoice& choice) {
-  for (;; folder = folder.parent_path()) {
-    if (const auto known = choice.searched.find(folder); known != choice.searched.end())
-      return known->second;
-    if (is_there(folder / ".git")) return folder;
-    if (!folder.has_relative_path()) return std::nullopt;
-  }
-}
-
 bool is_pipe(const Path& file) {
   std::error_code error;
   return file == "-" || !is_regular_file(file, error);
@@ -67,11 +53,11 @@ bool is_pipe(const Path& file) {
 Origin with_root(Origin origin, const std::optional<Path>& holder, const RootChoice& choice) {
   if (choice.given) {
     origin.real_root = real_path(*choice.given).string();
-  } else if (const auto top = holder ? top_of_work_tree(*holder, choice) : std::nullopt) {
+  } else if (const auto top = holder ? top_of_work_tree(*holder) : std::nullopt) {
     origin.real_root = top->string();
   } else {
     origin.real_root = origin.real_folder;
-    for (const auto& [searched, its_top] : choice.searched) {
+    for (const std::string& searched : choice.searched) {
       if (is_under(origin.real_root, searched)) origin.real_root = searched;
     }
   }
@@ -86,11 +72,6 @@ std::optional<Path> above_conformance_folder(Path folder) {
 }
 
 }  // namespace
-
-void RootChoice::add_searched(const Path& folder) {
-  const Path real = real_path(folder);
-  searched.emplace(real, top_of_work_tree(real, *this));
-}
 
 // A pipe has no folder, so its paths start from the working one. A link's start from the file that
 // it leads to, unless no member is there, as in a download cache whose every file is a link.

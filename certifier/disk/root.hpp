@@ -1,6 +1,8 @@
 // Where the paths of a set.json or an index start, and the root that they may not leave.
 #pragma once
 
+#include <set>
+
 #include "certifier/model/manifest.hpp"
 #include "certifier/system/files.hpp"
 
@@ -9,10 +11,10 @@ namespace wai::certifier {
 // What a command line says about the root.
 struct RootChoice {
   std::optional<Path> given{};  // by --root
-  // The real path of each folder that the command searches, and the top of its Git work tree.
-  std::map<std::string, std::optional<Path>> searched{};
+  // The real path of each folder that the command searches.
+  std::set<std::string> searched{};
 
-  void add_searched(const Path& folder);
+  void add_searched(const Path& folder) { searched.insert(real_path(folder)); }
 };
 
 struct Origin {

@@ -18,10 +18,9 @@ struct Folder {
 };
 
 struct Contents {
-  std::vector<FoundPath> files;
+  Walk found;
   std::vector<Folder> folders;
   std::vector<Folder> links;
-  std::optional<Refusal> refusal;
 };
 
 bool matches(std::string_view glob, const std::string& text) {
@@ -33,7 +32,7 @@ bool matches(std::string_view glob, const std::string& text) {
 
 class Walker {
  public:
-  Walker(Depth depth, std::span<const std::string> excluded) : depth_(depth), excluded_(excluded) {}
+  Walker(Depth depth, const IsExcluded& is_excluded) : depth_(depth), is_excluded_(is_excluded) {}
 
   // Links are followed last, so that a folder is found by its own name where it has one.
   Walk run(const Folder& start) {
@@ -52,10 +51,12 @@ class Walker {
       for_each_in_parallel(level.size(), [&](std::size_t i) { contents[i] = list(level[i]); });
       level.clear();
       for (Contents& one : contents) {
-        std::ranges::move(one.files, std::back_inserter(found.files));
-        std::ranges::move(one.folders, std::back_inserter(level));
-        std::ranges::move(one.links, std::back_inserter(links));
-        if (one.refusal) found.unreadable_folders.push_back(*one.refusal);
+        append(found.files, std::move(one.found.files));
+        append(found.dangling_links, std::move(one.found.dangling_links));
+        append(found.temporary_files, std::move(one.found.temporary_files));
+        append(found.unreadable_folders, std::move(one.found.unreadable_folders));
+        append(level, std::move(one.folders));
+        append(links, std::move(one.links));
       }
       if (level.empty()) level.swap(links);
     }
@@ -63,13 +64,6 @@ class Walker {
   }
 
  private:
-  bool is_excluded(const Folder& folder, const std::string& name, const Path& path) const {
-    return std::ranges::any_of(excluded_, [&](const std::string& glob) {
-      return matches(glob, name) || matches(glob, folder.relative + name) ||
-             matches(glob, path.lexically_normal().string());
-    });
-  }
-
   Contents list(const Folder& folder) const {
     Contents contents;
     std::error_code error;
@@ -77,9 +71,14 @@ class Walker {
          !error && entry != fs::directory_iterator(); entry.increment(error)) {
       std::string name = entry->path().filename().string();
       Path path = folder.path.empty() || folder.path == "." ? Path(name) : entry->path();
-      if (name.starts_with(temporary_prefix) || is_excluded(folder, name, path)) continue;
+      if (is_excluded_ && is_excluded_(path, folder.relative + name)) continue;
       if (std::error_code ignored; !entry->is_directory(ignored)) {
-        contents.files.push_back({std::move(path), folder.real, std::move(name)});
+        const FoundPath file{std::move(path), folder.real, std::move(name)};
+        if (entry->is_symlink(ignored) && !entry->exists(ignored))
+          contents.found.dangling_links.push_back(file);
+        (file.name.starts_with(temporary_prefix) ? contents.found.temporary_files
+                                                 : contents.found.files)
+            .push_back(file);
       } else if (depth_ == Depth::one_folder || name.starts_with('.')) {
         continue;
       } else if (entry->is_symlink(ignored)) {
@@ -89,24 +88,34 @@ class Walker {
       }
     }
     if (error) {
-      contents.refusal = Refusal("the folder cannot be searched: " + error.message())
-                             .in_file(folder.path.string());
+      const Path real = folder.real;
+      contents.found.unreadable_folders.emplace_back(
+          FoundPath{folder.path, real.parent_path(), real.filename()},
+          Refusal("the folder cannot be searched: " + error.message())
+              .in_file(folder.path.string()));
     }
-    std::ranges::sort(contents.files, {}, &FoundPath::name);
+    for (auto* files :
+         {&contents.found.files, &contents.found.dangling_links, &contents.found.temporary_files})
+      std::ranges::sort(*files, {}, &FoundPath::name);
     std::ranges::sort(contents.folders, {}, &Folder::relative);
     std::ranges::sort(contents.links, {}, &Folder::relative);
     return contents;
   }
 
   Depth depth_;
-  std::span<const std::string> excluded_;
+  const IsExcluded& is_excluded_;
   std::set<std::string> seen_;
 };
 
 }  // namespace
 
-Walk walk(const Path& folder, Depth depth, std::span<const std::string> excluded) {
-  return Walker(depth, excluded).run({folder, real_path(folder).string(), ""});
+bool is_excluded_by(std::string_view glob, const std::string& path) {
+  return matches(glob, path) || (glob.starts_with('/') && matches(glob, '/' + path)) ||
+         matches(glob, path.substr(path.rfind('/') + 1));
+}
+
+Walk walk(const Path& folder, Depth depth, const IsExcluded& is_excluded) {
+  return Walker(depth, is_excluded).run({folder, real_path(folder).string(), ""});
 }
 
 }  // namespace wai::certifier

@@ -9,6 +9,7 @@
 #include "certifier/bytes/limits.hpp"
 #include "certifier/certificate/certificate.hpp"
 #include "certifier/include/wai/certify.hpp"
+#include "certifier/set/ignored.hpp"
 #include "report/printable.hpp"
 #include "report/spelling.hpp"
 #include "report/verdict.hpp"
@@ -34,8 +35,8 @@ std::span<const Graph> chosen_graphs(const std::vector<Graph>& graphs,
 std::set<NodeId> chosen_nodes(std::string_view graph, NodeId end,
                               const std::optional<NodeChoice>& choice) {
   if (choice && choice->node >= end) {
-    throw Refusal(fmt::format("graph {} has no node {}; its nodes are 0 to {}", graph,
-                              choice->node.value, end.value - 1));
+    throw Refusal(fmt::format("{} has no node {}; its nodes are 0 to {}",
+                              report::graph_words(graph), choice->node.value, end.value - 1));
   }
   if (choice) return {choice->node};
   std::set<NodeId> all;
@@ -77,12 +78,13 @@ void explain_graph(const certifier::Role& role, const report::CertifiedRole& cer
   report::Chart chart = chart_of(certified, nodes);
   std::vector<std::string> caveats;
   if (tight) {
-    audit::Analysis analysis(loaded, *certified.graph, *tight);
+    const whg1::LoadedGraph narrowed = load_narrowed(role, tight->input_ranges);
+    audit::Analysis analysis(narrowed, *certified.graph, *tight);
     tighten(analysis, nodes);
     const audit::GraphFacts facts = analysis.facts();
     for (report::NodeFigures& node : chart.nodes) add_tight_figures(node, facts);
     for (const std::string& caveat : analysis.caveats())
-      caveats.push_back(fmt::format("Graph {}: {}", role.name, caveat));
+      caveats.push_back(fmt::format("In {}, {}", report::graph_words(role.name), caveat));
   }
   add_chart(std::move(chart), report);
   if (choice) append(report.sections, why(loaded, certified.graph->nodes, choice->node));
@@ -153,7 +155,11 @@ report::Report explain_model(const certifier::Model& model, std::string_view cla
                   tight ? std::optional(shared_among(*tight, roles.size())) : std::nullopt, report);
   finish(report, model.set.file, certificate);
   add_omissions(model, left_out, report);
+  report.add_notes(certifier::ignored_title, notes_on(model.set, model.roles));
   if (!tight) return report;
+  if (!tight->input_ranges.empty())
+    report.headline += fmt::format(" The attained and proved figures are only for {}.",
+                                   words_of(tight->input_ranges));
   report::Section& notes = report.sections.emplace_back();
   notes.lines = {
       "Attained figures come from inputs that were run, and proved ones hold for every input. "
@@ -165,25 +171,14 @@ report::Report explain_model(const certifier::Model& model, std::string_view cla
 
 report::Report explain_certificate(const certifier::File& file,
                                    const std::optional<NodeChoice>& choice) {
-  const certifier::LoneCertificate lone = check_alone(file);
-  for (const report::Finding& finding : lone.findings) {
-    // Another layout of the same content explains as well.
-    if (finding.outcome < report::Outcome::fails ||
-        finding.rule == certifier::rules::certificate_layout)
-      continue;
-    throw Refusal(
-        fmt::format("the certificate contradicts itself: {}; `wai-certify check` lists it all",
-                    finding.message))
-        .in_file(file.name);
-  }
-
+  const report::Certificate stated = read_consistent(file);
   report::Report report{.command = "explain", .judges = false};
-  for (const report::CertifiedRole& role : chosen_graphs(lone.stated.value().roles, choice))
+  for (const report::CertifiedRole& role : chosen_graphs(stated.roles, choice))
     add_chart(chart_of(role, chosen_nodes(role.name, role.graph->nodes.end_id(), choice)), report);
   report.sections.push_back(
       {.lines = {"These are the certificate's own intervals, unverified. It has no weights and no "
                  "wiring, so to see why a node has its width, name the model."}});
-  finish(report, file.name, *lone.stated);
+  finish(report, file.name, stated);
   return report;
 }
 

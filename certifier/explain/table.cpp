@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "certifier/explain/explain.hpp"
+#include "report/printable.hpp"
 
 namespace wai::explain {
 namespace {
@@ -36,7 +37,7 @@ report::Section table_of(const report::Chart& chart) {
       if (rank(figure) > rank(*widest)) widest = &figure;
     }
   }
-  report::Section section{.title = "Bits in graph " + chart.graph,
+  report::Section section{.title = "Bits in " + report::graph_words(chart.graph),
                           .columns = {{"node", Column::Kind::number}, {"operator"}, {"value"}},
                           .charted = true};
   if (tight)

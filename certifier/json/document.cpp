@@ -8,6 +8,7 @@
 
 #include "certifier/json/syntax.hpp"
 #include "report/printable.hpp"
+#include "report/spelling.hpp"
 
 namespace wai::json {
 namespace {
@@ -178,6 +179,19 @@ std::vector<Value> Children::list() const {
   std::vector<Value> values;
   for (const Value child : *this) values.push_back(child);
   return values;
+}
+
+std::size_t position_among(std::span<const std::string_view> known, std::string_view word,
+                           const Value& place, std::string_view what) {
+  const auto found = std::ranges::find(known, word);
+  if (found != known.end()) return static_cast<std::size_t>(found - known.begin());
+  const std::string hint = report::suggestion(word, known);
+  place.refuse(fmt::format("unknown {} \"{}\"{}", what, report::shortened(word),
+                           hint.empty() ? "; known here: " + report::listed(known) : hint));
+}
+
+void allow_only(const Value& object, const std::vector<std::string_view>& known) {
+  for (const Value member : object.members()) position_among(known, member.key(), member, "member");
 }
 
 std::string pointer_step(std::string_view key) {

@@ -125,6 +125,12 @@ class Document {
 
 inline const Tape::Entry& Value::entry() const { return document_->tape_.entries[index_]; }
 
+// Each refuses a word that is not known, and names the nearest that is.
+std::size_t position_among(std::span<const std::string_view> known, std::string_view word,
+                           const Value& place, std::string_view what);
+// For a file in which a slip must not drop a requirement.
+void allow_only(const Value& object, const std::vector<std::string_view>& known);
+
 // A key as one step of a JSON pointer, with its leading '/'.
 std::string pointer_step(std::string_view key);
 

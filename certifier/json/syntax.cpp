@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "certifier/bytes/limits.hpp"
 #include "report/printable.hpp"
@@ -31,6 +32,15 @@ Position position_after(std::string_view text, Position start) {
   return {start.line + breaks, (breaks == 0 ? start.column : 1) + characters};
 }
 
+std::size_t find_conflict_marker(std::string_view text) {
+  constexpr std::array<std::string_view, 4> markers{"<<<<<<<", "|||||||", "=======", ">>>>>>>"};
+  for (std::size_t line = 0; line < text.size();
+       line = std::min(text.find('\n', line), text.size()) + 1) {
+    if (std::ranges::count(markers, text.substr(line, markers.front().size())) != 0) return line;
+  }
+  return none;
+}
+
 void check_size(std::size_t bytes) {
   if (bytes <= certifier::limits::json_bytes) return;
   throw Refusal(fmt::format("it is larger than this program's limit of {} GiB for JSON",
@@ -49,6 +59,10 @@ void expect_container(std::string_view text) {
 }
 
 void refuse_at(std::string_view text, std::size_t offset, std::string reason) {
+  if (const std::size_t marker = find_conflict_marker(text); marker != none) {
+    offset = marker;
+    reason = "the file has the conflict markers of a merge; resolve the conflict";
+  }
   throw Refusal(std::move(reason)).at("", position_after(text.substr(0, offset)));
 }
 

@@ -14,6 +14,9 @@ constexpr bool is_space(char c) { return c == ' ' || c == '\n' || c == '\r' || c
 // Where the text ends, if it starts at `start`.
 Position position_after(std::string_view text, Position start = {});
 
+// Where the first line starts that Git wrote to mark a conflict, or npos. Valid JSON has none.
+std::size_t find_conflict_marker(std::string_view text);
+
 // Refuses a JSON file of more bytes than the limit.
 void check_size(std::size_t bytes);
 

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "certifier/lower/lowerings.hpp"
+#include "certifier/set/ignored.hpp"
 #include "whg1/builder.hpp"
 
 namespace wai::certifier {
@@ -46,7 +47,29 @@ void add_layer(const json::Value& layer, whg1::GraphBuilder& graph) {
   if (const auto relu = layer.find("relu"); relu && relu->boolean()) graph.then(whg1::Relu{});
 }
 
-whg1::Pieces synth_graph(const File& member) {
+std::vector<std::string> ignored_in(const json::Value& root) {
+  static constexpr auto of_file = std::to_array<IgnoredMembers::Known>({{"layers"}});
+  static constexpr auto of_layer =
+      std::to_array<IgnoredMembers::Known>({{"in_ch"},
+                                            {"out_ch"},
+                                            {"k"},
+                                            {"stride"},
+                                            {"pad"},
+                                            {"weight"},
+                                            {"bias"},
+                                            {"out_pad", "with out_pad 0"},
+                                            {"shift", "with shift 0"},
+                                            {"relu", "without a relu"}});
+  IgnoredMembers in_file(of_file);
+  IgnoredMembers in_layers(of_layer);
+  in_file.look_at(root);
+  for (const json::Value layer : root.at("layers").items()) in_layers.look_at(layer);
+  std::vector<std::string> notes = in_file.notes();
+  append(notes, in_layers.notes());
+  return notes;
+}
+
+Role synth_role(const File& member) {
   const auto document = read_json(member, int_synth_packed_keys);
   if (kind_of(document->root()) == FileKind::certificate) {
     throw Refusal("it is a certificate, where the model's weights belong; mend the member's path");
@@ -59,14 +82,15 @@ whg1::Pieces synth_graph(const File& member) {
   graph.then(whg1::Clamp{{0, 255}});
   whg1::Pieces bytes = std::move(graph).finish();
   bytes.keep_alive(document);
-  return bytes;
+  Role role = role_from("synth", member, std::move(bytes));
+  role.notes = ignored_in(document->root());
+  return role;
 }
 
 }  // namespace
 
 std::vector<Role> lower_int_synth(const Set& set) {
-  const File& member = member_named(set, "int_synth.json");
-  return {role_from("synth", member, read_member(member, synth_graph))};
+  return {read_member(member_named(set, "int_synth.json"), synth_role)};
 }
 
 }  // namespace wai::certifier

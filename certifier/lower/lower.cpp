@@ -54,6 +54,11 @@ std::span<const Lowering> lowerings() {
   return table;
 }
 
+bool is_partial(const report::Certificate& certificate) {
+  return lowering_of(certificate.lowering, "").is_foreign() &&
+         certificate.roles.front().name == partial_role;
+}
+
 bool Lowering::reads(std::string_view member) const {
   return roles.empty() || std::ranges::count(members, member) != 0;
 }

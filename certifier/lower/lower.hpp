@@ -42,6 +42,9 @@ std::span<const Lowering> lowerings();
 // Throws a Refusal that lists the known lowerings.
 const Lowering& lowering_of(std::string_view name, std::string_view capability);
 
+// Whether it is of a foreign model that has a cut.
+bool is_partial(const report::Certificate& certificate);
+
 // The graphs of a set that is not foreign, in role order. Throws a Refusal that names the file.
 std::vector<Role> lower(const Set& set);
 

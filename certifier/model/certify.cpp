@@ -77,6 +77,15 @@ const Omissions& Model::omissions() const {
   return set.is_foreign ? roles.front().imported->omissions : none;
 }
 
+std::vector<std::string> notes_on(const Set& set, std::span<const Role> roles) {
+  std::vector<std::string> notes;
+  for (const std::string& note : set.notes) notes.push_back(set.file + ": " + note);
+  for (const Role& role : roles) {
+    for (const std::string& note : role.notes) notes.push_back(role.file + ": " + note);
+  }
+  return notes;
+}
+
 report::Certificate certify(const Model& model, std::string_view digest, Listing listing) {
   // The digests are computed on other threads while the graphs are bounded.
   std::vector<PendingDigest> graph_digests;

@@ -4,6 +4,7 @@
 
 #include "certifier/bytes/limits.hpp"
 #include "certifier/lower/lower.hpp"
+#include "certifier/set/ignored.hpp"
 #include "report/spelling.hpp"
 
 namespace wai::certifier {
@@ -59,13 +60,6 @@ std::string_view within_limit(const json::Value& place, std::string_view name) {
   return name;
 }
 
-std::string read_path(const json::Value& value) {
-  std::string path(within_limit(value, value.string()));
-  if (path.empty() || path.find('\0') != std::string::npos) value.refuse("it is not a file's path");
-  std::ranges::replace(path, '\\', '/');
-  return path;
-}
-
 std::map<std::string, std::string> read_member_paths(const json::Value& members) {
   if (const std::size_t count = members.members().count(); count > limits::members) {
     members.refuse(
@@ -79,7 +73,31 @@ std::map<std::string, std::string> read_member_paths(const json::Value& members)
   return paths;
 }
 
+// A slip for any other member is refused.
+std::vector<std::string> ignored_in(const json::Value& object) {
+  static constexpr auto known =
+      std::to_array<IgnoredMembers::Known>({{"require", "with no profile required"}});
+  IgnoredMembers ignored(known);
+  ignored.look_at(object);
+  return ignored.notes();
+}
+
 }  // namespace
+
+std::string read_path(const json::Value& value) {
+  std::string path(within_limit(value, value.string()));
+  if (path.empty() || path.find('\0') != std::string::npos) value.refuse("it is not a file's path");
+  std::ranges::replace(path, '\\', '/');
+  return path;
+}
+
+bounds::Profile required_by(const json::Value& object) {
+  const auto required = object.find("require");
+  const auto profile =
+      required ? bounds::profile_named(required->string()) : bounds::Profile::acc64;
+  if (!profile) required->refuse(R"(it must be "acc32" or "acc64")");
+  return *profile;
+}
 
 Manifest read_manifest(const json::Value& entry) {
   refuse_near_misses(entry, known_members);
@@ -96,11 +114,8 @@ Manifest read_manifest(const json::Value& entry) {
   }
   if (const auto name = entry.find("name")) manifest.name = within_limit(*name, name->string());
   if (const auto synthetic = entry.find("synthetic")) manifest.synthetic = synthetic->boolean();
-  if (const auto required = entry.find("require")) {
-    const auto profile = bounds::profile_named(required->string());
-    if (!profile) required->refuse(R"(it must be "acc32" or "acc64")");
-    manifest.required = *profile;
-  }
+  manifest.required = required_by(entry);
+  manifest.notes = ignored_in(entry);
   if (const auto digest = entry.find("set_sha256")) {
     manifest.claimed_digest = digest->string();
   } else if (const auto stand_in = entry.find("sha256")) {
@@ -119,9 +134,9 @@ void refuse_misspelt_members(const json::Value& root) {
   refuse_near_misses(root, std::span(known_members).first(required_members));
 }
 
-std::vector<json::Value> index_entries(const json::Value& root) {
+Index read_index(const json::Value& root) {
   refuse_near_misses(root, known_index_members);
-  return root.at("sets").items().list();
+  return {root.at("sets").items().list(), required_by(root), ignored_in(root)};
 }
 
 }  // namespace wai::certifier

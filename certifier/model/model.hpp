@@ -21,6 +21,9 @@ struct Model {
   const Omissions& omissions() const;
 };
 
+// On the ignored members of the files of a set that has these roles. Each names its file.
+std::vector<std::string> notes_on(const Set& set, std::span<const Role> roles);
+
 // The certificate carries `digest` if either listing gives it, and else the digest in `listing`.
 report::Certificate certify(const Model& model, std::string_view digest = "",
                             Listing listing = Listing::space);

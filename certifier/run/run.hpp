@@ -1,6 +1,6 @@
 // run/ evaluates a graph on a user's inputs; start here. request.hpp and npy.hpp have the two forms
-// that tensors come in, foreign.hpp puts a foreign model's into its graph, and trace.hpp
-// notes what each intermediate reached.
+// that tensors come in, foreign.hpp puts a foreign model's into its graph, trace.hpp
+// notes what each intermediate reached, and compare.hpp runs two models side by side.
 #pragma once
 
 #include "bounds/profile.hpp"

@@ -30,10 +30,12 @@ struct Head {
   std::string text;
 };
 
-// JSON that starts with a comment is taken for JSON, so that its refusal can name the comment.
+// JSON that starts with a comment or a conflict marker is taken for JSON, so that its refusal can
+// name that.
 bool is_json(const Head& h) {
-  return h.begins({"{", "["}) || (h.begins({"//", "/*", "#"}) && h.mentions({"{"}) &&
-                                  h.mentions({"\":"}) && !h.mentions({"func.func", "```"}));
+  return h.begins({"{", "[", "<<<<<<<"}) ||
+         (h.begins({"//", "/*", "#"}) && h.mentions({"{"}) && h.mentions({"\":"}) &&
+          !h.mentions({"func.func", "```"}));
 }
 
 // A protobuf message that starts with a small ir_version and goes on with another field of ONNX's.

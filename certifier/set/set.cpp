@@ -22,14 +22,18 @@ void check_plain_text(std::string_view what, std::string_view text) {
 }  // namespace
 
 SetDigests::SetDigests(const std::map<std::string_view, std::string>& members) {
-  const auto digest_with = [&](std::string_view separator) {
+  const auto digest_in = [&](Listing listing) {
     if (members.size() == 1) return members.begin()->second;
     std::string lines;
-    for (const auto& [name, digest] : members)
-      lines += fmt::format("{}{}{}\n", digest, separator, name);
+    for (const auto& [name, digest] : members) {
+      const std::string written =
+          listing == Listing::sha256sum ? report::replaced(name, "\\", "\\\\") : std::string(name);
+      lines += fmt::format("{}{}{}{}\n", written == name ? "" : "\\", digest,
+                           listing == Listing::space ? " " : "  ", written);
+    }
     return sha256(bytes_of(lines));
   };
-  digests_ = {digest_with(" "), digest_with("  ")};
+  std::ranges::transform(listings, digests_.begin(), digest_in);
 }
 
 SetDigests SetDigests::of(const Set& set) {

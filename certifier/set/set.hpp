@@ -1,5 +1,6 @@
 // set/ has a parameter set in memory, its digest, and the graphs that it lowers to, which are
-// called its roles. kinds.hpp tells what a file is, and foreign.hpp has an imported model.
+// called its roles. kinds.hpp tells what a file is, ignored.hpp which of its members nothing
+// reads, and foreign.hpp has an imported model.
 // Start here.
 #pragma once
 
@@ -16,19 +17,21 @@ struct Set {
   std::optional<std::uint32_t> state_channels{};       // world/1's c
   std::map<std::string, File, std::less<>> members{};  // by name, in bytewise order
   bool is_foreign = false;                             // its one member is a file of another format
+  std::vector<std::string> notes{};                    // on the ignored members of its set.json
 };
 
-// What separates a digest from a name in the listing of a set with several members.
-enum class Listing : std::uint8_t { space, sha256sum };
+// What separates a digest from a name in the listing of a set with several members. The last two
+// differ only for a name with a backslash, which sha256sum escapes.
+enum class Listing : std::uint8_t { space, sha256sum, two_spaces };
 
-constexpr std::array<Listing, 2> listings{Listing::space, Listing::sha256sum};
-constexpr std::array<std::string_view, 2> listing_names{"space", "sha256sum"};
+constexpr std::array<Listing, 3> listings{Listing::space, Listing::sha256sum, Listing::two_spaces};
+constexpr std::array<std::string_view, 3> listing_names{"space", "sha256sum", "two-spaces"};
 
 inline std::string_view name_of(Listing listing) {
   return listing_names.at(static_cast<std::size_t>(listing));
 }
 
-// A set's digest (SPEC §3.1) in both listings.
+// A set's digest (SPEC §3.1) in each listing.
 class SetDigests {
  public:
   // From each member's digest, by name.
@@ -57,6 +60,7 @@ struct Role {
   whg1::Pieces bytes;                         // keeps alive all that it borrows
   SharedBlob verbatim{};                      // set when the graph is a member as it stands
   std::shared_ptr<const Foreign> imported{};  // then `bytes` are its graph, expanded
+  std::vector<std::string> notes{};           // on the ignored members of its file
 
   // Names the file, and says so when a place is in the lowered graph and not in that file.
   Refusal locate(const Refusal& refusal) const;

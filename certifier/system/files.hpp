@@ -1,6 +1,7 @@
-// system/ has all that touches the machine: files here, and cores and the environment in
-// platform.hpp. A command reads and writes through one Files object. That object knows what was
-// read, so it refuses to write over an input without any caller having to ask. Start here.
+// system/ has all that touches the machine: files here, cores and the environment in
+// platform.hpp, and Git in git.hpp. A command reads and writes through one Files object. That
+// object knows what was read, so it refuses to write over an input without any caller having to
+// ask. Start here.
 #pragma once
 
 #include <sys/types.h>
@@ -22,6 +23,10 @@ std::optional<FileIdentity> identity_of(const Path& path);
 bool is_there(const Path& path);
 // Absolute, and with no link in the part that exists. An empty path is the working folder.
 Path real_path(const Path& path);
+// Absolute, and by its names alone: with no ".", ".." or final '/'.
+Path absolute_path(const Path& path);
+// Whether it is that folder or lies below it, by their names alone.
+bool is_under(std::string_view path, std::string_view folder);
 // How messages call a file that the user named.
 std::string argument_name(const Path& path);
 
@@ -70,6 +75,10 @@ class Files {
                        MayReplace may_replace = MayReplace::no_input);
   // False if the file stays, as a model's does.
   bool remove(const Path& path) const;
+  // The same for a temporary file, which stays while another process writes it.
+  bool remove_temporary(const Path& path) const;
+  // Gives a file a name that is free.
+  static void rename(const Path& from, const Path& to);
 
  private:
   struct SharedRead {

@@ -131,6 +131,16 @@ Path real_path(const Path& path) {
   return error ? path : real;
 }
 
+Path absolute_path(const Path& path) {
+  const Path normal = (real_path("") / path).lexically_normal();
+  return normal.has_filename() ? normal : normal.parent_path();
+}
+
+bool is_under(std::string_view path, std::string_view folder) {
+  if (folder.ends_with('/')) folder.remove_suffix(1);
+  return path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/');
+}
+
 std::string argument_name(const Path& path) {
   return path == "-" ? "standard input" : path.string();
 }

@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
+#include <sys/file.h>
 
 #include <optional>
 #include <random>
@@ -74,6 +75,7 @@ struct Entry {
     constexpr int create = O_WRONLY | O_CREAT | O_EXCL;
     const Descriptor file = open(temporary, create);
     check(file.is_open());
+    flock(file.number(), LOCK_EX);  // for remove_temporary()
     try {
       if (old) fchmod(file.number(), old->st_mode & new_folder_mode);
       write_all(file.number(), content);
@@ -208,6 +210,17 @@ bool Files::remove(const Path& path) const {
   const std::optional<FileIdentity> identity = identity_of(path);
   std::error_code error;
   return identity && input_at(*identity) != Input::model && std::filesystem::remove(path, error);
+}
+
+bool Files::remove_temporary(const Path& path) const {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+  return file.is_open() && flock(file.number(), LOCK_EX | LOCK_NB) == 0 && remove(path);
+}
+
+void Files::rename(const Path& from, const Path& to) try {
+  check(::rename(from.c_str(), to.c_str()) == 0);
+} catch (const Refusal& refusal) {
+  throw refusal.in_file(to.string());
 }
 
 }  // namespace wai::certifier

@@ -35,6 +35,14 @@ std::optional<Limit> Limit::parse(std::string_view text) {
 
 Limit Limit::of_width(Bits bits) { return parse("s" + std::to_string(bits.value)).value(); }
 
+Limit Limit::narrowed(Bits less) const {
+  if (text_.starts_with('['))
+    return Limit(
+        {Math::shift_down(range_.lo, less.value), Math::shift_down(range_.hi, less.value)});
+  const std::uint32_t own = window_.value_or(bits_for(range_)).value;
+  return parse(text_.front() + std::to_string(std::max(own, less.value + 1) - less.value)).value();
+}
+
 Bits Limit::bits_for(const Interval& x) const {
   if (!window_ && (range_.lo < 0 || x.lo < 0)) return x.bits();
   const Interval needed = with_zero(x);

@@ -25,6 +25,9 @@ class Limit {
   Bits bits_for(const Interval& x) const;
   bool is_window() const { return window_.has_value(); }
 
+  // With so many bits less, and at least one.
+  Limit narrowed(Bits less) const;
+
   // Whether the range, or some window, holds x. What is not admitted refutes the limit.
   bool admits(const Interval& x) const;
   // Of the ends of x that are not admitted even alone, the one that is further from 0.

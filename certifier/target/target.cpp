@@ -13,25 +13,10 @@ using json::Kind;
 using json::Value;
 using Owner = TargetMemberRow::Owner;
 using Absence = TargetMemberRow::Absence;
-using Words = std::span<const std::string_view>;
 
 constexpr Range positive{1, any_int64.hi};
 // Every channel is judged against every entry of every mode.
 constexpr std::size_t most_entries = 64;
-
-std::size_t position_among(Words known, std::string_view word, const Value& place,
-                           std::string_view what) {
-  const auto found = std::ranges::find(known, word);
-  if (found != known.end()) return static_cast<std::size_t>(found - known.begin());
-  const std::string hint = report::suggestion(word, known);
-  place.refuse(fmt::format("unknown {} \"{}\"{}", what, report::shortened(word),
-                           hint.empty() ? "; known here: " + report::listed(known) : hint));
-}
-
-// An unknown member is an error, so that a slip cannot drop a limit.
-void allow_only(const Value& object, const std::vector<std::string_view>& known) {
-  for (const Value member : object.members()) position_among(known, member.key(), member, "member");
-}
 
 std::vector<Value> entries_of(const Value& list) {
   if (const std::size_t count = list.items().count(); count == 0 || count > most_entries) {
@@ -299,6 +284,15 @@ std::string Mode::title() const {
   return fmt::format("{} × {} → {}", text(activation), text(weight), text(accumulator));
 }
 
+Target Target::narrowed() const {
+  Target narrower = *this;
+  narrower.narrowed_by = headroom;
+  for (Mode& mode : narrower.modes) {
+    if (mode.accumulator) mode.accumulator = mode.accumulator->narrowed(headroom);
+  }
+  return narrower;
+}
+
 std::vector<const Mode*> Target::modes_for(NodeKind kind) const {
   std::vector<const Mode*> found;
   for (const Mode& mode : modes) {
@@ -311,8 +305,10 @@ std::optional<Limit> Target::limit_on(whg1::Key key) const {
   // The modes have the limits of a convolution and of requantisation.
   constexpr whg1::KeySet in_modes =
       whg1::KeySet("conv") | whg1::KeySet("convT") | whg1::KeySet("rq");
-  if (profile) return Limit::of_width(allowed_bits(*profile, info_of(key).width_class));
-  return in_modes.has(key) || key == whg1::Key::igdn_gx2 ? std::nullopt : tensor;
+  std::optional<Limit> limit =
+      in_modes.has(key) || key == whg1::Key::igdn_gx2 ? std::nullopt : tensor;
+  if (profile) limit = Limit::of_width(allowed_bits(*profile, info_of(key).width_class));
+  return limit && is_accumulator(key) ? limit->narrowed(narrowed_by) : limit;
 }
 
 std::optional<Limit> Target::limit_on_tensors() const {

@@ -82,6 +82,8 @@ struct Mode {
   std::string title() const;
 };
 
+constexpr std::uint32_t most_headroom = Limit::most_bits - 1;
+
 struct Target {
   std::string name;
   std::string source;
@@ -93,6 +95,10 @@ struct Target {
   // It is the interpreter that the model's own format has, and its modes do not count. No file sets
   // it.
   bool is_own_interpreter = false;
+  // The bits that each accumulator must have to spare, and those that it has lost in the target
+  // that tests this. No file sets them.
+  Bits headroom;
+  Bits narrowed_by;
   // Set for acc32 and acc64, which have none of what follows.
   std::optional<bounds::Profile> profile;
 
@@ -104,6 +110,8 @@ struct Target {
   std::set<std::string_view> supported;
   std::set<std::string_view> unsupported;
 
+  // It holds on this target if it has the headroom.
+  Target narrowed() const;
   std::vector<const Mode*> modes_for(NodeKind kind) const;
   // The limit on a node's intermediate, if the target sets one apart from its modes.
   std::optional<Limit> limit_on(whg1::Key key) const;

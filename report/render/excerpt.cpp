@@ -1,6 +1,5 @@
 #include "report/render/excerpt.hpp"
 
-#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -16,7 +15,7 @@ constexpr std::size_t longest_pointer_shown = 160;
 
 void keep_the_worst(Subject& subject) {
   std::vector<const Finding*>& shown = subject.shown;
-  std::ranges::stable_sort(shown, std::greater(), &Finding::outcome);
+  std::ranges::stable_sort(shown, std::greater(), rank_of);
   subject.outcome = shown.front()->outcome;
   subject.left_out = shown.size() - std::min(shown.size(), findings_shown_per_subject);
   shown.resize(shown.size() - subject.left_out);
@@ -34,7 +33,8 @@ std::vector<Subject> subjects_of(const Report& report) {
   std::vector<Subject> subjects;
   std::map<std::string_view, std::size_t> positions;
   for (const Finding& finding : report.findings) {
-    const std::string_view name = finding.subject.empty() ? finding.file : finding.subject;
+    if (finding.is_detail) continue;
+    const std::string_view name = finding.subject_name();
     const auto [position, is_new] = positions.emplace(name, subjects.size());
     if (is_new) subjects.push_back({name, finding.outcome});
     subjects[position->second].shown.push_back(&finding);
@@ -47,7 +47,8 @@ Excerpt excerpt_of(const Report& report) {
   Excerpt excerpt;
   std::map<Outcome, std::size_t> counts;
   std::vector<Subject> subjects = subjects_of(report);
-  std::ranges::stable_sort(subjects, std::greater(), &Subject::outcome);
+  std::ranges::stable_sort(subjects, std::greater(),
+                           [](const Subject& one) { return rank_of(one.worst()); });
   for (Subject& subject : subjects) {
     if (++counts[subject.outcome] <= subjects_shown_per_outcome) {
       excerpt.subjects.push_back(std::move(subject));
@@ -62,9 +63,8 @@ Excerpt excerpt_of(const Report& report) {
   return excerpt;
 }
 
-std::string left_out_sentence(const Subject& subject) {
-  return fmt::format("… and {}; --format json has them all",
-                     counted(subject.left_out, "more finding"));
+std::string left_out_sentence(std::size_t findings) {
+  return fmt::format("… and {}; --format json has them all", counted(findings, "more finding"));
 }
 
 std::string details_of(const Finding& finding) {
@@ -88,16 +88,6 @@ std::vector<std::string> essential_lines(const Report& report) {
     for (const std::string& line : section.lines) lines.push_back(section.title + ": " + line);
   }
   return lines;
-}
-
-std::string_view plain_path(const Finding& finding) {
-  std::string_view path = finding.file;
-  while (path.starts_with("./")) path.remove_prefix(2);
-  return path;
-}
-
-std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
-  return boost::algorithm::replace_all_copy(std::string(text), from, to);
 }
 
 std::string markup_text(std::string_view text) {

@@ -8,6 +8,16 @@ namespace wai::report {
 constexpr std::size_t findings_shown_per_subject = 8;
 constexpr std::size_t subjects_shown_per_outcome = 100;
 
+// For a choice of the findings to show: the worst, and of those that hold, the conditions.
+inline std::pair<Outcome, bool> rank_of(const Finding* finding) {
+  return {finding->outcome, finding->is_condition};
+}
+
+// A format that leaves out passes still shows this one.
+inline bool needs_attention(const Finding* finding) {
+  return finding->outcome != Outcome::holds || finding->is_condition;
+}
+
 // One subject. Its pointers are into the report.
 struct Subject {
   std::string_view name;
@@ -17,6 +27,8 @@ struct Subject {
   std::size_t left_out = 0;
   // Each once.
   std::vector<std::string_view> remedies{};
+
+  const Finding* worst() const { return *std::ranges::max_element(shown, {}, rank_of); }
 };
 
 // Every subject, in the order of its first finding.
@@ -31,7 +43,7 @@ struct Excerpt {
 Excerpt excerpt_of(const Report& report);
 
 // "… and 12 more findings; --format json has them all"
-std::string left_out_sentence(const Subject& subject);
+std::string left_out_sentence(std::size_t findings);
 
 // The finding's place in a JSON file, as one line. It may be empty.
 std::string details_of(const Finding& finding);
@@ -41,11 +53,6 @@ std::vector<std::string> lines_of(const Finding& finding);
 
 // What a format that has no sections must still say.
 std::vector<std::string> essential_lines(const Report& report);
-
-// The finding's file as a CI service wants it, with no "./" in front.
-std::string_view plain_path(const Finding& finding);
-
-std::string replaced(std::string_view text, std::string_view from, std::string_view to);
 
 // Printable, and safe as the content or a quoted attribute of an XML or HTML element.
 std::string markup_text(std::string_view text);

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "report/printable.hpp"
 #include "report/render/excerpt.hpp"
 #include "report/render/html_chart.hpp"
 #include "report/render/html_style.hpp"
@@ -23,7 +24,7 @@ std::string subject_html(const Subject& subject) {
     if (!details.empty()) out += "<br>" + element("code", details);
     out += "</li>\n";
   }
-  if (subject.left_out != 0) out += element("li", left_out_sentence(subject));
+  if (subject.left_out != 0) out += element("li", left_out_sentence(subject.left_out));
   out += "</ul>\n";
   for (const std::string_view remedy : subject.remedies) out += element("p", remedy);
   return out + "</section>\n";
@@ -77,16 +78,19 @@ std::string render_html(const Report& report, const Rendering& /*how*/) {
   if (report.judges)
     out += fmt::format("<p class=\"outcome {0}\">{0}</p>\n", name_of(report.outcome()));
   out += element("h1", report.headline);
+  for (const Section& section : report.sections) {
+    if (section.leads) out += section_html(section);
+  }
   for (std::size_t i = 0; i < report.charts.size(); ++i)
     out += chart_html(report.charts[i], anchor_of(i));
   const Excerpt excerpt = excerpt_of(report);
   for (const Subject& subject : excerpt.subjects) out += subject_html(subject);
   for (const std::string& sentence : excerpt.rest) out += element("p", sentence);
   for (const Section& section : report.sections) {
-    if (!section.charted) out += section_html(section);
+    if (!section.charted && !section.leads) out += section_html(section);
   }
   for (std::size_t i = 0; i < report.charts.size(); ++i) {
-    out += element("h2", "Nodes of graph " + report.charts[i].graph) +
+    out += element("h2", "Nodes of " + graph_words(report.charts[i].graph)) +
            nodes_html(report.charts[i], anchor_of(i), report.findings);
   }
   out += "<dl>\n";

@@ -5,6 +5,7 @@
 #include <map>
 #include <tuple>
 
+#include "report/printable.hpp"
 #include "report/render/excerpt.hpp"
 
 namespace wai::report {
@@ -44,7 +45,7 @@ std::string figures_text(const Figure& figure) {
     if (interval)
       text += fmt::format("{}{} {}", text.empty() ? "" : " ≤ ", name, figure.bits_text(interval));
   }
-  return text + " bits";
+  return text + " bits" + (figure.before ? ", before " + figure.bits_text(figure.before) : "");
 }
 
 std::string column_html(const NodeFigures& node, std::string_view anchor, std::string_view label) {
@@ -56,7 +57,8 @@ std::string column_html(const NodeFigures& node, std::string_view anchor, std::s
   std::uint32_t highest = lead.limit.value_or(Bits{}).value;
   for (const auto& [name, interval] : {std::pair("certified", lead.certified),
                                        {"proved", lead.proved},
-                                       {"attained", lead.attained}}) {
+                                       {"attained", lead.attained},
+                                       {"before", lead.before}}) {
     if (!interval) continue;
     out += fmt::format(R"(<i class="{}" style="--b:{}"></i>)", name, lead.bits_of(*interval).value);
     highest = std::max(highest, lead.bits_of(*interval).value);
@@ -82,7 +84,9 @@ std::string legend_html(const Chart& chart) {
   std::string out = R"(<ul class="legend">)";
   if (any(&Figure::attained)) out += entry("attained", "attained by an input");
   if (any(&Figure::proved)) out += entry("proved", "proved");
-  if (any(&Figure::certified)) out += entry("certified", "certified");
+  if (any(&Figure::before)) out += entry("before", "before");
+  if (any(&Figure::certified))
+    out += entry("certified", any(&Figure::before) ? "after" : "certified");
   if (any(&Figure::limit)) out += entry("limit", "limit of " + chart.limit_name);
   if (any_alarm(2))
     out += fmt::format(R"(<li class="a2"><b>{}</b> {}</li>)", flag_of(2),
@@ -99,13 +103,15 @@ std::string interval_cell(const Figure& figure, const std::optional<bounds::Inte
 
 std::string figures_html(const NodeFigures& node) {
   const bool tight = node.lead().proved.has_value();
-  std::string out =
-      fmt::format("<div class=\"wide\"><table><tr><th>bits of{}<th>certified<th>limit</tr>\n",
-                  tight ? "<th>attained<th>proved" : "");
+  const bool compares = node.lead().before.has_value();
+  std::string out = fmt::format(
+      "<div class=\"wide\"><table><tr><th>bits of{}<th>{}<th>limit</tr>\n",
+      tight ? "<th>attained<th>proved" : "", compares ? "before<th>after" : "certified");
   for (const Figure& figure : node.figures) {
     out += fmt::format(
-        "<tr><td>{}</td>{}{}<td>{}{}</td></tr>\n", figure.name(),
+        "<tr><td>{}</td>{}{}{}<td>{}{}</td></tr>\n", figure.name(),
         tight ? interval_cell(figure, figure.attained) + interval_cell(figure, figure.proved) : "",
+        compares ? interval_cell(figure, figure.before) : "",
         interval_cell(figure, figure.certified),
         figure.limit ? std::to_string(figure.limit->value) : "-",
         figure.fits ? "" : " <b>over</b>");
@@ -138,16 +144,17 @@ std::string chart_html(const Chart& chart, std::string_view anchor) {
                      std::min(per_column, chart.nodes.size() - column * per_column));
     const Figure& lead = worst_of(nodes).lead();
     highest = std::max({highest, lead.tightest(), lead.limit.value_or(Bits{}),
-                        lead.certified ? lead.bits_of(*lead.certified) : Bits{}});
+                        lead.bits_of(lead.certified.value_or(bounds::Interval())),
+                        lead.bits_of(lead.before.value_or(bounds::Interval()))});
     bars += column_html(worst_of(nodes), anchor,
                         column % label_every == 0 ? std::to_string(nodes.front().id.value) : "");
   }
   const std::uint32_t step = highest.value <= 72 ? 8 : 32;
   const std::uint32_t top = highest.value + step / 2;
   std::string out = fmt::format(
-      "<figure>\n<figcaption>Bits by node in graph {}{}</figcaption>\n{}<div class=\"plot\" "
+      "<figure>\n<figcaption>Bits by node in {}{}</figcaption>\n{}<div class=\"plot\" "
       "style=\"--top:{}\">\n",
-      markup_text(chart.graph),
+      markup_text(graph_words(chart.graph)),
       per_column > 1 ? fmt::format("; each column shows the worst of {} nodes", per_column) : "",
       legend_html(chart), top);
   for (std::uint32_t bits = 0; bits < top; bits += step)

@@ -38,7 +38,7 @@ figcaption { font-weight: 600 }
 .legend { display: flex; flex-wrap: wrap; gap: 0 1.1rem; list-style: none; padding: 0; font-size: 13px }
 .legend i { display: inline-block; width: 1em; height: 1em; margin-right: .4em; vertical-align: -.15em;
   box-sizing: border-box }
-.legend .attained { width: .45em }
+.legend .attained, .legend .before { width: .45em }
 .legend .limit { width: 1.5em; height: .6em }
 .plot { position: relative; display: flex; height: 17rem; margin: .6rem 0 1.4rem 1.9rem }
 .plot a { position: relative; flex: 1; min-width: 0; color: inherit }
@@ -49,11 +49,11 @@ figcaption { font-weight: 600 }
   font-size: clamp(9px, 1.6vw, 15px) }
 .plot .certified { width: min(84%, 3.4rem) }
 .plot .proved { width: min(60%, 2.4rem) }
-.plot .attained { width: min(28%, 1.1rem); min-width: 1px }
+.plot .attained, .plot .before { width: min(28%, 1.1rem); min-width: 1px }
 .certified { border: 1px solid var(--bar); background: var(--pale) }
 .proved { border-top: 2px solid var(--bar);
   background: repeating-linear-gradient(135deg, var(--bar) 0 1.5px, var(--pale) 1.5px 4px) }
-.attained { background: var(--ink) }
+.attained, .before { background: var(--ink) }
 .limit { border-top: 2px solid var(--fails) }
 .grid { border-top: 1px solid var(--rule) }
 .plot span { position: absolute; font-size: 12px; color: var(--soft); white-space: nowrap }

@@ -23,10 +23,11 @@ void write_finding(JsonWriter& json, const Finding& finding) {
   json.begin_object();
   write_member(json, "rule", finding.rule.name);
   write_member(json, "outcome", name_of(finding.outcome));
-  write_member(json, "subject", finding.subject.empty() ? finding.file : finding.subject);
+  write_member(json, "subject", finding.subject_name());
   write_member(json, "file", finding.file);
   if (finding.line) json.key("line").number(static_cast<std::int64_t>(*finding.line));
   write_member(json, "message", finding.message);
+  write_if_set(json, "target", finding.target);
   write_if_set(json, "graph", finding.graph);
   if (finding.node) json.key("node").number(finding.node->value);
   if (!finding.nodes.empty()) {
@@ -63,6 +64,11 @@ std::string render_json(const Report& report, const Rendering& /*how*/) {
   write_member(json, "command", report.command);
   write_member(json, "headline", report.headline);
   if (report.assumptions) write_strings(json.key("assumptions"), *report.assumptions);
+  if (const auto& samples = report.samples) {
+    json.key("samples").begin_object().key("values").raw(std::to_string(samples->values));
+    json.key("differing").raw(std::to_string(samples->differing));
+    json.key("largest").string(std::to_string(samples->largest)).end_object();
+  }
   json.key("findings").begin_array();
   for (const Finding& finding : report.findings) write_finding(json, finding);
   json.end_array().key("sections").begin_array();

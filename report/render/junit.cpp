@@ -25,16 +25,17 @@ std::string body_of(const Subject& subject) {
     const std::string details = details_of(*finding);
     if (!details.empty()) body += "  " + markup_text(details) + '\n';
   }
-  if (subject.left_out != 0) body += left_out_sentence(subject) + '\n';
+  if (subject.left_out != 0) body += left_out_sentence(subject.left_out) + '\n';
   for (const std::string_view remedy : subject.remedies) body += markup_text(remedy) + '\n';
   return body;
 }
 
 // What is undetermined is a failure too: a skipped case would show as green.
-std::string case_of(const Subject& subject, std::string_view suite, std::string_view name) {
-  const Finding& worst = **std::ranges::find(subject.shown, subject.outcome, &Finding::outcome);
+std::string case_of(const Subject& subject, std::string_view suite, std::string_view name,
+                    const Rendering& how) {
+  const Finding& worst = *subject.worst();
   std::string out = fmt::format("    <testcase classname=\"{}\" name=\"{}\" file=\"{}\">\n", suite,
-                                name, markup_text(plain_path(worst)));
+                                name, markup_text(how.repository_path(worst.file)));
   if (subject.outcome == Outcome::holds) {
     out += fmt::format("      <system-out>{}</system-out>\n", body_of(subject));
   } else {
@@ -47,7 +48,7 @@ std::string case_of(const Subject& subject, std::string_view suite, std::string_
 
 }  // namespace
 
-std::string render_junit(const Report& report, const Rendering& /*how*/) {
+std::string render_junit(const Report& report, const Rendering& how) {
   std::vector<Subject> subjects = subjects_of(report);
   const Finding nothing{
       .rule = {"nothing-checked", ""}, .outcome = Outcome::error, .message = report.headline};
@@ -64,7 +65,7 @@ std::string render_junit(const Report& report, const Rendering& /*how*/) {
   out += fmt::format("<testsuites {0}>\n  <testsuite {0} skipped=\"0\">\n", totals);
   std::set<std::string> names;
   for (const Subject& subject : subjects) {
-    out += case_of(subject, suite, unique_name(subject.name, names));
+    out += case_of(subject, suite, unique_name(subject.name, names), how);
   }
   out += "    <system-out>" + markup_text(report.headline) + '\n';
   for (const std::string& line : essential_lines(report)) out += markup_text(line) + '\n';

@@ -11,6 +11,9 @@ namespace {
 
 enum class Place : std::uint8_t { prose, table };
 
+// GitHub takes a comment of 65,536 characters at most, and a workflow may add a few.
+constexpr std::size_t comment_bytes = 64'000;
+
 bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
@@ -77,7 +80,7 @@ std::string subject_text(const Subject& subject) {
     const std::string details = details_of(*finding);
     out += details.empty() ? "\n" : fmt::format(" ({})\n", code_span(details));
   }
-  if (subject.left_out != 0) out += "- " + left_out_sentence(subject) + '\n';
+  if (subject.left_out != 0) out += "- " + left_out_sentence(subject.left_out) + '\n';
   for (const std::string_view remedy : subject.remedies) out += '\n' + code_span(remedy) + '\n';
   return out;
 }
@@ -103,17 +106,41 @@ std::string section_text(const Section& section) {
   return section.columns.empty() ? out : out + markdown_table(section);
 }
 
+// The whole lines that fit, and a count of the others.
+std::string within(std::string text, std::size_t bytes) {
+  if (text.size() <= bytes) return text;
+  const std::size_t end = text.rfind('\n', bytes) + 1;
+  const auto lines =
+      static_cast<std::size_t>(std::ranges::count(std::string_view(text).substr(end), '\n'));
+  text.resize(end);
+  return text +
+         fmt::format("\n… and {}; --format json has them all\n", counted(lines, "more line"));
+}
+
 }  // namespace
 
 std::string render_markdown(const Report& report, const Rendering& /*how*/) {
-  std::string out = "## " + inline_text(report.headline) + '\n';
+  std::string first = "## " + inline_text(report.headline) + '\n';
+  std::string findings;
+  std::string notes;
+  std::string last;
   const Excerpt excerpt = excerpt_of(report);
-  for (const Subject& subject : excerpt.subjects) out += subject_text(subject);
-  for (const std::string& sentence : excerpt.rest) out += '\n' + sentence + '\n';
-  for (const Section& section : report.sections) out += section_text(section);
-  if (!report.facts.empty()) out += "\n---\n\n";
+  for (const Subject& subject : excerpt.subjects) findings += subject_text(subject);
+  for (const std::string& sentence : excerpt.rest) findings += '\n' + sentence + '\n';
+  for (const Section& section : report.sections)
+    (section.leads ? first : (section.is_in_every_format ? notes : last)) += section_text(section);
+  if (!report.facts.empty()) last += "\n---\n\n";
   for (const Fact& fact : report.facts) {
-    out += fmt::format("- {}: {}\n", block_text(fact.label), code_span(fact.value));
+    last += fmt::format("- {}: {}\n", block_text(fact.label), code_span(fact.value));
+  }
+  std::string out;
+  const std::array parts{&first, &findings, &notes, &last};
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    // Each later part keeps a share.
+    std::size_t taken = out.size();
+    for (const std::string* later : std::span(parts).subspan(i + 1))
+      taken += std::min(later->size(), comment_bytes / (parts.size() + 1));
+    out += report.judges ? within(*parts.at(i), comment_bytes - taken) : *parts.at(i);
   }
   return out;
 }

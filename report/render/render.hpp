@@ -12,6 +12,8 @@ enum class Colour : std::uint8_t { none, ansi };
 struct Rendering {
   std::string_view version{};  // of this program
   Colour colour = Colour::none;
+  // A finding's file as a CI service wants it: from the top of the repository, and never empty.
+  std::function<std::string(const std::string&)> repository_path = std::identity();
 };
 
 std::string render_text(const Report& report, const Rendering& how);

@@ -23,6 +23,22 @@ std::string styled(std::string_view text, std::string_view style, Colour colour)
   return fmt::format("\x1b[{}m{}\x1b[0m", style, printable(text));
 }
 
+// A line that would fill a screen goes on in the next, at the end of a sentence or clause.
+std::string folded(std::string text) {
+  constexpr std::size_t longest_line = 400;
+  for (std::size_t start = 0; text.size() - start > longest_line;) {
+    const std::string_view line = std::string_view(text).substr(start, longest_line);
+    std::size_t end = std::string_view::npos;
+    for (const std::string_view mark : {". ", "; ", ", "}) {
+      if (end == std::string_view::npos) end = line.rfind(mark);
+    }
+    if (end == std::string_view::npos) break;
+    text.insert(start + end + 1, "\n   ");
+    start += end + 2;
+  }
+  return text;
+}
+
 std::string subject_text(const Subject& subject, Colour colour) {
   std::string out =
       fmt::format("{}: {}\n", styled(name_of(subject.outcome), style_of(subject.outcome), colour),
@@ -30,11 +46,11 @@ std::string subject_text(const Subject& subject, Colour colour) {
   for (const Finding* finding : subject.shown) {
     out += "  - ";
     if (finding->outcome != subject.outcome) out += fmt::format("({}) ", name_of(finding->outcome));
-    out += printable(finding->message) + '\n';
+    out += folded(printable(finding->message)) + '\n';
     const std::string details = details_of(*finding);
     if (!details.empty()) out += "      " + printable(details) + '\n';
   }
-  if (subject.left_out != 0) out += "  " + left_out_sentence(subject) + '\n';
+  if (subject.left_out != 0) out += "  " + left_out_sentence(subject.left_out) + '\n';
   for (const std::string_view remedy : subject.remedies) {
     out += "  " + styled(remedy, bold, colour) + '\n';
   }
@@ -73,7 +89,7 @@ std::string table_text(const Section& section) {
 
 std::string section_text(const Section& section, Colour colour) {
   std::string out = section.title.empty() ? "" : styled(section.title, bold, colour) + '\n';
-  for (const std::string& line : section.lines) out += "  " + printable(line) + '\n';
+  for (const std::string& line : section.lines) out += "  " + folded(printable(line)) + '\n';
   return section.columns.empty() ? out : out + table_text(section);
 }
 
@@ -83,6 +99,9 @@ std::string render_text(const Report& report, const Rendering& how) {
   const Colour colour = how.colour;
   const std::string_view style = report.findings.empty() ? bold : style_of(report.outcome());
   std::string out = styled(report.headline, style, colour) + '\n';
+  for (const Section& section : report.sections) {
+    if (section.leads) out += '\n' + section_text(section, colour);
+  }
   const Excerpt excerpt = excerpt_of(report);
   if (!excerpt.subjects.empty()) out += '\n';
   // Many passes in full would scroll a failure out of sight.
@@ -90,11 +109,13 @@ std::string render_text(const Report& report, const Rendering& how) {
                         std::ranges::count(excerpt.subjects, Outcome::holds, &Subject::outcome) >
                             most_passes_beside_a_failure;
   for (const Subject& subject : excerpt.subjects) {
-    const bool by_name = is_brief && subject.outcome == Outcome::holds;
+    const bool by_name = is_brief && !needs_attention(subject.worst());
     out += subject_text(by_name ? Subject{subject.name, subject.outcome} : subject, colour);
   }
   for (const std::string& sentence : excerpt.rest) out += sentence + '\n';
-  for (const Section& section : report.sections) out += '\n' + section_text(section, colour);
+  for (const Section& section : report.sections) {
+    if (!section.leads) out += '\n' + section_text(section, colour);
+  }
   if (!report.facts.empty()) out += '\n';
   for (const Fact& fact : report.facts) out += printable(fact.label + ": " + fact.value) + '\n';
   return out;

@@ -142,6 +142,21 @@ class Bench:
             f"{ratios(one, two)} times as fast as on one."
         )
 
+    def policy(self) -> None:
+        """The targets are one that each model holds on, and one that it fails on."""
+        folder = self.model("sets", models.write_small_sets, 0.1)
+        run([self.program, "check", folder, "--update"])
+        policy = folder / "policy.json"
+        policy.write_text('{"models": [{"path": "*", "targets": ["acc32", "cmsis-nn"], "headroom": 1}], '
+                          '"exclude": ["policy.json"]}')
+        plain: Command = [self.program, "check", folder]
+        pairs = [(run([*plain, "--policy", policy], worst=1), run(plain)) for _ in range(self.rounds)]
+        audited, alone = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+        print(
+            f"\nA policy over 100 small sets with two targets each takes {median(audited).seconds * 1e3:.0f} ms, "
+            f"{ratios(audited, alone)} times as long as `check` without it."
+        )
+
     def reference_models(self) -> None:
         seconds = {}
         for folder in [REFERENCE / "models", REFERENCE / "corpus/extremes"]:
@@ -222,6 +237,7 @@ def main() -> None:
         print(f"{hardware()}. Medians of {bench.rounds} runs.\n", flush=True)
         costs = bench.table(1)
         bench.many_sets()
+        bench.policy()
         bench.reference_models()
         tflite_models(bench.program, bench.rounds)
         if arguments.growth:

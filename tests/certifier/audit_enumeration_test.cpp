@@ -187,8 +187,8 @@ struct Tally {
 };
 
 void compare_with_simulation(const GeneratedGraph& made, const audit::Target& target,
-                             std::uint64_t seed, Tally& tally) {
-  const audit::Settings settings{.seed = seed, .share = 2e-4};
+                             std::uint64_t seed, Tally& tally, bool wants_figures = true) {
+  const audit::Settings settings{.seed = seed, .share = 2e-4, .wants_figures = wants_figures};
   report::CertifiedGraph certified = *certify(model_of(made)).roles.front().graph;
   for (NodeId id; id < made.loaded.graph.nodes.end_id(); ++id.value)
     certified.sources.insert(certified.sources.end(), expanded_length(made.loaded.graph.nodes[id]),
@@ -240,6 +240,26 @@ TEST_CASE("audit: every outcome on random targets agrees with simulating all inp
   CHECK(tally.rewrites.size() == 5);
   for (const Text rule : {"stored", "requant-product", "kernel-limit", "accumulator", "rounding"})
     CHECK(tally.refuting_rules.contains(rule));
+}
+
+TEST_CASE("audit: so does every outcome for narrower inputs and accumulators, as a gate asks") {
+  Tally tally;
+  const std::uint64_t count = cases(400);
+  for (std::uint64_t seed = 0; seed < count; ++seed) {
+    Random random(seed);
+    const std::string text = random_target(random);
+    INFO("seed ", seed, ": ", text);
+    audit::Target target = audit::read_target(json::Document(text).root());
+    target.headroom = {random.between(0, 2)};
+    // Its file, and so its certificate, keeps the declared range.
+    GeneratedGraph made = small_network(seed, 1 + seed % 3, {1, 2});
+    Range& range = made.loaded.graph.tensors[made.loaded.graph.inputs.front().tensor].range;
+    range.lo = random.in(range);
+    range.hi = random.in(range);
+    compare_with_simulation(made, target.narrowed(), seed, tally, false);
+  }
+  CHECK(tally.outcomes[Outcome::holds] > count / 3);
+  CHECK(tally.outcomes[Outcome::fails] > count / 4);
 }
 
 TEST_CASE("audit: so does every outcome of a network that rounds twice") {

@@ -76,8 +76,7 @@ TEST_CASE("certify: a required profile that is not met exits 1, and says what to
   CHECK(lenient.status == 0);
   CHECK(strict.status == 1);
   CHECK(strict.out == lenient.out);
-  CHECK_CONTAINS(lenient.err,
-                 "acc32: not met at graph graph, node 0 (conv): conv.acc needs 33 bits; 32 are");
+  CHECK_CONTAINS(lenient.err, "acc32: not met at node 0 (conv): conv.acc needs 33 bits; 32 are");
   CHECK_FALSE(contains(lenient.err, "fails"));
   CHECK_CONTAINS(strict.err, "fails: acc32 is required and not met\n");
   CHECK_CONTAINS(strict.err, "wai-certify explain int16-517-terms.whg1 --node graph:0\n");

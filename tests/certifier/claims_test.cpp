@@ -117,7 +117,7 @@ TEST_CASE("claims: a member that was meant as a claim is refused, not ignored") 
   }
   CHECK_CONTAINS(manifest_with(R"("require":"acc16")"), R"(it must be "acc32" or "acc64")");
   const json::Document index(R"({"sets":[],"set_hash":"0"})");
-  CHECK(index_entries(index.root()).empty());
+  CHECK(read_index(index.root()).entries.empty());
 }
 
 TEST_CASE("a JSON comment is named as such, even when it is glued on or holds a quote") {

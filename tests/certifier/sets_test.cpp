@@ -107,7 +107,7 @@ TEST_CASE("the library gives the verdict and the first failure") {
 
   const Certification wide = certify_graph(read(fixture("audit-cases/int16-517-terms.whg1")));
   CHECK((!wide.acc32 && wide.acc64));
-  CHECK(wide.first_failure == "graph graph, node 0 (conv): conv.acc needs 33 bits; 32 are allowed");
+  CHECK(wide.first_failure == "node 0 (conv): conv.acc needs 33 bits; 32 are allowed");
 
   const Certification past = OwnedSet::from_corpus("int_synth_past_i64").certified();
   CHECK((!past.acc32 && !past.acc64));

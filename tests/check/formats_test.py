@@ -11,9 +11,8 @@ import unittest
 import urllib.parse
 from xml.etree import ElementTree
 
-import yaml
 from gate_case import GateCase
-from harness import PROGRAM, ROOT, graph_set, relu_chain
+from harness import PROGRAM, graph_set, relu_chain
 
 NAME = "a \"q\" 'é' <b>&amp; 100%0A ::error::x, |y| `z` *w* [l](u) {0} @me 名"
 ROLE = "<script>alert(1)<x> ]]> --> ##[group] _i_ &lt; \u202e"
@@ -103,6 +102,7 @@ class Formats(GateCase):
             log = json.loads(self.rendered("sarif"))
             self.assertEqual(log["version"], "2.1.0")
             (run,) = log["runs"]
+            self.assertTrue(run["invocations"][0]["executionSuccessful"])
             described = {
                 rule["id"] for rule in run["tool"]["driver"]["rules"] if rule["shortDescription"]["text"]
             }
@@ -110,18 +110,21 @@ class Formats(GateCase):
             return run["results"]
 
         def fingerprints() -> list[str]:
-            return [value for result in results() for value in result["partialFingerprints"].values()]
+            return [result["partialFingerprints"]["primaryLocationLineHash"] for result in results()]
 
-        self.assertEqual(len(results()), len(self.wrong))
-        for result, finding in zip(results(), self.wrong):
+        first = {}
+        for finding in sorted(self.wrong, key=lambda one: ["error", "fails", "undetermined"].index(one["outcome"])):
+            first.setdefault((finding["subject"], finding["rule"]), finding)
+        self.assertLess(len(first), len(self.wrong))
+        for result, finding in zip(results(), first.values(), strict=True):
             place = result["locations"][0]["physicalLocation"]
             uri = urllib.parse.urlsplit(place["artifactLocation"]["uri"])
             self.assertEqual((uri.scheme, urllib.parse.unquote(uri.path)), ("", finding["file"]))
             self.assertEqual(place["region"]["startLine"], finding.get("line", 1))
             self.assertEqual(result["level"], "warning" if finding["outcome"] == "undetermined" else "error")
-        self.assertIn(NAME, results()[0]["message"]["text"].format().replace("\\[", "[").replace("\\]", "]"))
+        self.assertIn(NAME, results()[1]["message"]["text"].format().replace("\\[", "[").replace("\\]", "]"))
         before = fingerprints()
-        self.assertEqual(len(set(before)), len(self.wrong))
+        self.assertEqual(len(set(before)), len(first))
         self.write(f"{NAME}/graph.bin", relu_chain(1).replace(b"\x7f", b"\x7d"))
         self.write(f"{NAME}/set.json", b"\n" + self.read(f"{NAME}/set.json"))
         self.assertEqual(fingerprints(), before)
@@ -194,39 +197,6 @@ class Formats(GateCase):
         self.assertLess(text.index("\nfails: "), text.index("\nholds: "))
         self.assertIn("21 more subjects", text)
         self.assertEqual(len(list(ElementTree.fromstring(self.rendered("junit")).iter("testcase"))), 124)
-
-
-class Adoption(GateCase):
-    def test_the_hook_and_the_snippets_fail_on_a_stale_certificate_only(self) -> None:
-        (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
-        blocks = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/ci.md").read_text(), re.S)
-        github, gitlab, pre_commit = (yaml.safe_load(block) for block in blocks[:3])
-        self.assertEqual(pre_commit["repos"][0]["hooks"][0]["id"], hook["id"])
-        lines = [step.get("run", "") for step in github["jobs"]["certificates"]["steps"]] + gitlab[
-            "certificates"
-        ]["script"]
-        gates = [line.strip() for line in lines if "wai-certify check" in line] + [
-            " ".join([hook["entry"], *hook["args"]])
-        ]
-        self.assertEqual(len(gates), 4)
-        self.add_set("models", "int_synth_acc32")
-        for status in (0, 1):
-            for gate in gates:
-                self.expect(status, f"export CI=true GITHUB_STEP_SUMMARY=summary; {gate}")
-            self.change_weight("models/int_synth.json")
-
-    @unittest.skipUnless(shutil.which("git"), "git is not installed")
-    def test_the_attributes_keep_a_digest_through_a_windows_checkout(self) -> None:
-        (attributes,) = re.findall(r"```gitattributes\n(.*?)```", (ROOT / "docs/ci.md").read_text(), re.S)
-        self.add_set("repo/models", "int_synth_defaults")
-        git = "git -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false"
-        clone = (
-            f"{git} -C repo add . && {git} -C repo commit -qm models && rm -rf clone && "
-            "git clone -q -c core.autocrlf=true repo clone && wai-certify check clone"
-        )
-        self.expect(1, f"git init -q repo && {clone}", "with LF line ends")
-        self.write("repo/.gitattributes", attributes)
-        self.expect(0, clone)
 
 
 if __name__ == "__main__":

@@ -10,9 +10,38 @@ CORPUS = FIXTURES / "corpus"
 CERTIFICATES = "ops-conformance/certificates"
 INDEX = f"{CERTIFICATES}/index.json"
 STATUS = {"holds": 0, "fails": 1, "error": 2, "undetermined": 3}
+GIT = "git -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false"
+
+
+def layer(weight: int, **further: Any) -> dict[str, Any]:
+    """Its one sum lies in [-128 * weight, 127 * weight], so a weight of 2^n needs n + 8 bits."""
+    return {"in_ch": 1, "out_ch": 1, "k": 1, "stride": 1, "pad": 0, "weight": [weight], "bias": [0], **further}
 
 
 class GateCase(Case):
+    def write_synth(self, folder: str, *layers: dict[str, Any], **further: Any) -> None:
+        self.write(f"{folder}/int_synth.json", json.dumps({"layers": layers}, indent=1) + "\n")
+        members = {"int_synth.json": "int_synth.json"}
+        manifest = {"capability": "wai.neural.int_synth", "lowering": "int_synth/1", "members": members}
+        self.write(f"{folder}/set.json", manifest | further)
+
+    def train(self, folder: str, bits: int) -> None:
+        """A set whose accumulator has that many bits, with its certificate."""
+        self.write_synth(folder, layer(2 ** (bits - 8)))
+        self.expect(0, f"wai-certify {folder} -o {folder}/cert.json")
+
+    def git(self, *commands: str, status: int = 0) -> None:
+        self.expect(status, " && ".join(f"{GIT} {command}" for command in commands))
+
+    def commit(self) -> None:
+        self.git("add -A", "commit -q --allow-empty -m change")
+
+    def policy(self, *models: dict[str, Any], **further: Any) -> None:
+        self.write("wai-certify.json", json.dumps({"models": models, **further}, indent=1))
+
+    def rules(self, outcome: str, arguments: str = ".") -> list[str]:
+        return [one["rule"] for one in self.faults(outcome, arguments)]
+
     def report(self, outcome: str, arguments: str) -> dict[str, Any]:
         report = json.loads(self.expect(STATUS[outcome], f"wai-certify check {arguments} --format json").out)
         self.assertEqual(report["outcome"], outcome)

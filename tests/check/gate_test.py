@@ -174,7 +174,9 @@ class Search(GateCase):
         for name, content in {
             "notes": "WHG1 is the format",
             "image.json": {"layers": [{"size": 1}]},
-            "index.json": {"sets": [1]},
+            "index.json": {"pages": [1]},
+            "site/index.json": {"sets": [1]},
+            "cache/index.json": "",
             "team.json": {"members": ["a"], "capability": "b"},
             "broken.json": '{"members": [',
             "empty": "",
@@ -186,8 +188,7 @@ class Search(GateCase):
             self.write(name, content)
         os.mkfifo(self.folder / "pipe")
         for name, target in {
-            "loop": "loop",
-            "dangling": "nowhere",
+            ".#lock": "nowhere",
             "models/up": "..",
             "models/self": ".",
             "again": "models",
@@ -396,8 +397,8 @@ class Pairing(GateCase):
             ": > m/set.json": 2,
             "cp good.whg1 m/set.json": 2,
         }
-        # With no set to miss it, the member is a model of its own, or leaves the certificate alone.
-        without_set = {"mv m/int_synth.json m/z": 1, "cp good.whg1 m/int_synth.json": 1, ": > m/int_synth.json": 3}
+        # With no set to miss it, the member is a model of its own.
+        without_set = {"mv m/int_synth.json m/z": 1, "cp good.whg1 m/int_synth.json": 1, ": > m/int_synth.json": 2}
         member = dict.fromkeys(without_set, 2)
         statuses = certificate | manifest | member
         for two in itertools.combinations((certificate, manifest, member), 2):

@@ -33,6 +33,7 @@ constexpr auto targets = std::to_array<Target>({
     {"json", fuzz_json, Numbers::decimal},
     {"certificate", fuzz_certificate, Numbers::decimal},
     {"target", fuzz_target, Numbers::decimal},
+    {"policy", fuzz_policy, Numbers::decimal},
     {"vectors", fuzz_vectors, Numbers::decimal},
     {"tensors", fuzz_tensors, Numbers::decimal},
 });

@@ -45,6 +45,7 @@ void fuzz_set(std::string_view input);
 void fuzz_json(std::string_view input);
 void fuzz_certificate(std::string_view input);
 void fuzz_target(std::string_view input);
+void fuzz_policy(std::string_view input);
 void fuzz_vectors(std::string_view input);
 void fuzz_tensors(std::string_view input);
 

@@ -30,7 +30,10 @@ void fuzz_manifest(const json::Value& entry, std::span<const std::string_view> f
   for (const certifier::Listing listing : certifier::listings) {
     const auto digests = certifier::SetDigests::of(set);
     const auto found = digests.listing_of(digests[listing]);
-    require(found == listing || set.members.size() <= 1, "a digest tells its listing");
+    require(
+        found == listing || set.members.size() <= 1 ||
+            (listing == certifier::Listing::two_spaces && found == certifier::Listing::sha256sum),
+        "a digest tells its listing");
   }
   certify_and_test(set);
 }
@@ -96,7 +99,7 @@ void fuzz_set(std::string_view input) {
   const auto document = certifier::read_json(member_of(files.front()));
   const json::Value root = document->root();
   const bool index = certifier::kind_of(root) == certifier::FileKind::index;
-  for (const json::Value& entry : index ? certifier::index_entries(root) : std::vector{root}) {
+  for (const json::Value& entry : index ? certifier::read_index(root).entries : std::vector{root}) {
     fuzz_manifest(entry, std::span(files).subspan(1));
   }
 }

@@ -102,6 +102,9 @@ def seeds_of_audits(seeds: set[Seed]) -> Iterator[Seed]:
 
 def main(out: Path, folders: list[Path]) -> None:
     seeds = {seed for folder in folders for file in folder.rglob("*") for seed in seeds_of(file)}
+    entry = {"path": "models/*", "require": "acc32", "targets": ["fp32", "t.json"], "headroom": 2,
+             "leave_out": ["SVDF"], "input_range": ["0:255"]}
+    seeds.add(("policy", json.dumps({"exclude": ["a"], "models": [entry, {"path": "**/a"}]}).encode()))
     for target, seed in seeds | set(seeds_of_audits(seeds)):
         if len(seed) <= LARGEST.get(target, LARGEST_OTHERWISE):
             (out / target).mkdir(parents=True, exist_ok=True)

@@ -54,7 +54,8 @@ class FolderSearch(Case):
         self.copy(FIXTURES / "example", "models/example")
         self.litter("models")
         self.litter("models/example")
-        self.expect(0, f"{LIMITED}wai-certify check models", "1 set and 1 graph")
+        self.expect(3, f"{LIMITED}wai-certify check models", "4 undetermined, 1 holding", "leads nowhere")
+        self.expect(0, f"{LIMITED}wai-certify check models --exclude loop --exclude dangling", "1 set and 1 graph")
         for name in ("x.whg1", "x.cert.json", "x.set.json"):
             self.refuses(f"mkfifo models/{name}; wai-certify check models", name, "a pipe")
 

@@ -112,7 +112,7 @@ class Limits(Case):
         for i in range(300):
             self.write(f"many/{i}.whg1", relu_chain())
         shown = self.expect(1, f"{LIMITED}wai-certify check many", "300 failing", "200 more")
-        self.assertEqual(shown.out.count("no certificate was found"), 100)
+        self.assertEqual(shown.out.count("- no certificate was found"), 100)
 
     @unless_sanitized
     def test_differences_listed(self) -> None:

@@ -120,6 +120,21 @@ class Schemas(unittest.TestCase):
                                    input=json.dumps(changed(target, pointer, value)), capture_output=True)
             self.assertEqual(audit.returncode, 2, f"the program accepts {pointer}")
 
+    def test_policies(self) -> None:
+        manual = (ROOT / "docs/policy.md").read_text()
+        policy = json.loads(manual.split("```json")[1].split("```")[0].replace("targets/acme.json", "fp32"))
+        entry = "/models/1"
+        faults: list[tuple[str, Any]] = [
+            ("/notes", ""), ("/exclude", "a"), ("/exclude/0", ""), ("/models", {}), (f"{entry}/path", DROPPED),
+            (f"{entry}/path", "/a"), (f"{entry}/target", "fp32"), (f"{entry}/require", "acc16"), (f"{entry}/headroom", 256),
+            (f"{entry}/headroom", "2"), (f"{entry}/leave_out", "SVDF"), (f"{entry}/input_range", ["0-255"]),
+        ]
+        self.rejects("policy", policy, faults)
+        for pointer, value in [("/$schema", "any"), *faults]:
+            check = subprocess.run([PROGRAM, "check", FIXTURES / "example", "--policy", "-"], text=True,
+                                   input=json.dumps(changed(policy, pointer, value)), capture_output=True)
+            self.assertEqual(check.returncode, 0 if pointer == "/$schema" else 2, pointer)
+
     def test_reports(self) -> None:
         commands: list[list[str | Path]] = [
             ["conformance", CORPUS / "ops-conformance"],
@@ -129,6 +144,7 @@ class Schemas(unittest.TestCase):
             ["audit", FIXTURES / "audit-cases/pair-sum.whg1", "--target", "x86-avx2"],
             ["audit", FIXTURES / "audit-cases/floor-by-bias.whg1", "--target", "ethos-u55"],
             ["check", FIXTURES / "example"],
+            ["diff", FIXTURES / "example", CORPUS / "sets/int_synth_wide", "--target", "acc32"],
             ["check", FIXTURES / "example/cert.json", "--set", CORPUS / "sets/wam1_0"],
             ["check", CORPUS / "refused-sets", CORPUS / "edges"],
             ["explain", FIXTURES / "audit-cases/pair-sum.whg1", "--tight"],

@@ -19,6 +19,14 @@ class Release(ReleaseCase):
                 if "findings" in now:
                     # The release named its rewrites in a section only.
                     now["findings"] = [one for one in now["findings"] if one["rule"] != "rewrite"]
+                if "results" in now:
+                    # The release had a result for each finding, where there is now one for each rule.
+                    self.assertTrue(all("waiCertifyPlace/v1" in one[2] for one in now["results"]))
+                    now["results"] = [tuple(one[:2]) for one in now["results"]]
+                    then["results"] = list(dict.fromkeys(tuple(one[:2]) for one in then["results"]))
+                for case in then.get("cases", []):
+                    # The release had a subject for each graph of an audit.
+                    case[0] = case[0].removesuffix(", graph graph")
                 self.assertEqual(now, then)
 
 

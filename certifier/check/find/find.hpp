@@ -1,12 +1,14 @@
 // find/ goes from the paths that the user named to pairs of a model and a certificate.
-// inventory.cpp lists what is there, with identify.cpp to tell what each file is, and pairing.cpp
-// makes the pairs. Pairing decides only what is compared, so a wrong pair can fail and never hold.
+// inventory.cpp lists what is there, with identify.cpp to tell what each file is, and policies.cpp
+// and staging.cpp to tell which count. pairing.cpp makes the pairs.
+// Pairing decides only what is compared, so a wrong pair can fail and never hold.
 // Start here.
 #pragma once
 
-#include "certifier/check/check.hpp"
-#include "certifier/check/find/identify.hpp"
+#include "certifier/check/find/policies.hpp"
+#include "certifier/check/find/staging.hpp"
 #include "certifier/claims/cache.hpp"
+#include "certifier/json/syntax.hpp"
 
 namespace wai::certifier {
 
@@ -28,6 +30,14 @@ struct FoundModel {
 
   // The file beside it that is its certificate by name, if there is such a name.
   std::optional<std::string> certificate_name() const;
+  // That, or else one that pairs by digest.
+  std::string suggested_certificate_name() const {
+    return certificate_name().value_or(Path(where.name).stem().string() + ".cert.json");
+  }
+
+  enum class Parts : std::uint8_t { lowered, all };
+  // Its own file, and then its members and the role graphs that it claims.
+  std::vector<Path> files(Parts parts = Parts::lowered) const;
 };
 
 struct FoundCertificate {
@@ -35,6 +45,10 @@ struct FoundCertificate {
   std::optional<Refusal> refusal{};
   File file{};  // with no blob until it is read, and parsed only if its bytes are not enough
 
+  bool has_conflict() const {
+    return refusal && file.blob &&
+           json::find_conflict_marker(file.blob->text()) != std::string_view::npos;
+  }
   // A member at the top of a parsed certificate, or nothing.
   std::string_view stated(std::string_view key) const {
     return file.document ? text_at(file.document->root(), key) : "";
@@ -48,11 +62,17 @@ struct Inventory {
   std::vector<FoundFile> strays;
   // The .tflite files that were found and not named.
   std::vector<FoundFile> possible_partners;
-  std::vector<Refusal> unreadable;
+  std::vector<Path> unknown_models;  // of formats that we do not read
+  // Links that lead nowhere and folders that cannot be listed, unless Git ignores them.
+  std::vector<std::pair<FoundPath, Refusal>> out_of_sight;
+  std::vector<FoundPath> temporary_files;
+  std::vector<Path> policy_files;
+  std::vector<std::string> notes;  // on the ignored members of an index
+  std::optional<Staging> staging;
   std::vector<Path> empty_paths;  // the PATHs that led to nothing
 };
 
-Inventory take_inventory(const CheckOptions& options, Files& files);
+Inventory take_inventory(const CheckOptions& options, const Policies& policies, Files& files);
 
 // One of the two may be null. Both point into the inventory.
 struct Pair {
@@ -62,6 +82,14 @@ struct Pair {
   bool is_guess = false;
   // Set if the certificate is the model's, byte for byte.
   std::optional<Listing> equal_in{};
+
+  const FoundFile& where() const { return model ? model->where : certificate->where; }
+  std::string subject() const { return model ? model->subject : argument_name(where().path); }
+  // The certificate has the name that the model asks for.
+  bool is_by_name() const {
+    return model && certificate && model->where.folder == certificate->where.folder &&
+           model->certificate_name() == certificate->where.name;
+  }
 };
 
 // Reads the models and certificates of an inventory. What cannot be read keeps its refusal.

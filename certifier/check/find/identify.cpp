@@ -71,6 +71,15 @@ Identified identify_named(const FoundFile& found, Files& files) {
   throw Refusal("it is JSON, but no set.json, index or certificate");
 }
 
+// What a JSON file was, by the keys that are left in it.
+FileKind kind_of_damaged(std::string_view text) {
+  const bool has_lowering = has(text, "\"lowering\"");
+  if (has(text, "\"wai-ops/1 bounds\"")) return FileKind::certificate;
+  if (!has_lowering || !(has(text, "\"members\"") || has(text, "\"capability\"")))
+    return FileKind::other;
+  return has(text, "\"sets\"") ? FileKind::index : FileKind::set;
+}
+
 Identified identify_by_content(const FoundFile& found, Files& files) {
   const std::string head = Files::peek_at_start(found.path);
   const FileKind first = kind_of(bytes_of(head));
@@ -80,10 +89,11 @@ Identified identify_by_content(const FoundFile& found, Files& files) {
     return {first};
   const std::string text = json::start_of_text(bytes_of(head));
   if (head.empty() || (first != FileKind::json && !text.empty())) return {};
+  File file;
   try {
-    File file = Files::peek(found.path);
+    file = Files::peek(found.path);
     if (!may_be_ours(file.blob->text())) return {};
-    file = recognised(std::move(file));
+    file = recognised(file);
     if (!file.document) return {};
     const FileKind kind =
         is_ours(file.kind(), file.document->root()) ? file.kind() : FileKind::index;
@@ -91,18 +101,67 @@ Identified identify_by_content(const FoundFile& found, Files& files) {
     files.protect(found.path, Files::Input::other);
     return kind == FileKind::int_synth ? Identified{kind} : identified(kind, file);
   } catch (const Refusal& refusal) {
-    // An index that went unseen would leave its role graphs to be taken for models.
-    const bool was_index = found.name == "index.json" && has(text, "\"lowering\"");
-    return was_index ? Identified{FileKind::index, refusal} : Identified{};
+    const FileKind kind = file.blob && found.name.ends_with(".json")
+                              ? kind_of_damaged(file.blob->text())
+                              : FileKind::other;
+    return kind == FileKind::other ? Identified{} : Identified{kind, refusal, file};
   }
 }
+
+// For a JSON file that its content does not show to be ours, though its name or its place does.
+Identified unless_valid_json(FileKind kind, const FoundFile& found, Files& files) try {
+  const auto document = read_json(files.read(found.path));
+  const auto sets = kind == FileKind::index ? member_of(document->root(), "sets") : std::nullopt;
+  if (sets && !sets->items().empty())
+    sets->refuse(R"(no entry is a set, with "capability", "lowering" and "members")");
+  return {};
+} catch (const Refusal& refusal) {
+  return {.kind = kind,
+          .refusal = refusal.in_file(found.path.string()),
+          .may_be_another_tools = kind == FileKind::index};
+}
+
+// A name that many kinds of file could have counts only if the content says nothing.
+Identified identify_found(const FoundFile& found, bool is_in_standard_folder, Files& files) {
+  Identified what = identify_by_content(found, files);
+  if (!what.is_unrelated() || what.may_be_partner) return what;
+  if (const FileKind kind = kind_by_name(found.name); kind != FileKind::other) {
+    recognised_as(kind, files.read(found.path));
+    return {kind};
+  }
+  if (found.name == "index.json") return unless_valid_json(FileKind::index, found, files);
+  return is_in_standard_folder && found.name.ends_with(".json")
+             ? unless_valid_json(FileKind::certificate, found, files)
+             : what;
+}
+
+// A kind of file that has a name of its own. One that starts with '.' is a name's end.
+struct NameRow {
+  std::string_view name;
+  FileKind kind;
+  std::string_view what;
+};
+
+constexpr auto name_rows = std::to_array<NameRow>({
+    {".whg1", FileKind::whg1, "a WHG1 graph"},
+    {"cert.json", FileKind::certificate, "a certificate"},
+    {".cert.json", FileKind::certificate, "a certificate"},
+    {"set.json", FileKind::set, "a parameter set"},
+    {".set.json", FileKind::set, "a parameter set"},
+    {"int_synth.json", FileKind::int_synth, "an int_synth model"},
+    {".whm", FileKind::whm1, "a WHM1 network"},
+    {".wam", FileKind::wam1, "a WAM1 network"},
+    {".wmb", FileKind::wmb1, "a WMB1 bundle"},
+    {".tflite", FileKind::tflite, "a TFLite model"},
+});
 
 }  // namespace
 
 FileKind kind_by_name(std::string_view name) {
-  if (name.ends_with(".whg1")) return FileKind::whg1;
-  if (name == "cert.json" || name.ends_with(".cert.json")) return FileKind::certificate;
-  return name == "set.json" || name.ends_with(".set.json") ? FileKind::set : FileKind::other;
+  const auto* const row = std::ranges::find_if(name_rows, [&](const NameRow& one) {
+    return one.name.starts_with('.') ? name.ends_with(one.name) : name == one.name;
+  });
+  return row == name_rows.end() ? FileKind::other : row->kind;
 }
 
 Identified identify(const FoundFile& found, Files& files) {
@@ -110,12 +169,12 @@ Identified identify(const FoundFile& found, Files& files) {
   if (found.name.starts_with("._") && found.scope != Scope::named &&
       Files::peek_at_start(found.path).starts_with("\0\5\x16\7"sv))
     return {};
-  const bool is_standard_index =
-      found.name == "index.json" && found.folder.ends_with("/ops-conformance/certificates");
-  const FileKind by_name = is_standard_index ? FileKind::index : kind_by_name(found.name);
+  const bool is_in_standard_folder = found.folder.ends_with("/ops-conformance/certificates");
+  const FileKind by_name = is_in_standard_folder && found.name == "index.json"
+                               ? FileKind::index
+                               : kind_by_name(found.name);
   // Damage must not hide it from its certificate.
-  if (found.name.ends_with(".tflite") && found.scope != Scope::named)
-    return {.may_be_partner = true};
+  if (by_name == FileKind::tflite && !found.is_singled_out()) return {.may_be_partner = true};
   try {
     if (by_name == FileKind::index) {
       const File file = files.read(found.path);
@@ -123,12 +182,11 @@ Identified identify(const FoundFile& found, Files& files) {
     }
     if (by_name == FileKind::set)
       return identified(by_name, recognised_as(by_name, files.read(found.path)));
-    if (by_name != FileKind::other) return {by_name};
-    return found.scope == Scope::named ? identify_named(found, files)
-                                       : identify_by_content(found, files);
+    if (by_name == FileKind::whg1 || by_name == FileKind::certificate) return {by_name};
+    return found.is_singled_out() ? identify_named(found, files)
+                                  : identify_found(found, is_in_standard_folder, files);
   } catch (const Refusal& refusal) {
-    return {found.name.ends_with(".tflite") ? FileKind::tflite : by_name,
-            refusal.in_file(argument_name(found.path))};
+    return {by_name, refusal.in_file(argument_name(found.path))};
   }
 }
 
@@ -147,12 +205,9 @@ File recognised_as(FileKind wanted, File file) {
   std::string_view found = kind == FileKind::index ? ": it is an index" : "";
   if (kind == FileKind::certificate) found = ": it is a certificate";
   if (is_model && wanted == FileKind::certificate) found = ": it is a model";
-  throw Refusal(fmt::format("its name is that of a {}, but its content is not{}; restore the file, "
+  throw Refusal(fmt::format("its name is that of {}, but its content is not{}; restore the file, "
                             "or give it another name",
-                            wanted == FileKind::whg1
-                                ? "WHG1 graph"
-                                : (wanted == FileKind::set ? "parameter set" : "certificate"),
-                            found))
+                            std::ranges::find(name_rows, wanted, &NameRow::kind)->what, found))
       .in_file(file.name);
 }
 

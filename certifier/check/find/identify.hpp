@@ -10,6 +10,7 @@ enum class Scope : std::uint8_t {
   beside,    // it may be the partner of a named file in its folder
   below,     // it may be the certificate of an entry of a named index
   searched,  // it is in a named folder
+  required,  // the policy matches it too
   named,
 };
 
@@ -19,6 +20,8 @@ struct FoundFile : FoundPath {
   Scope scope = Scope::named;
 
   bool is_judged() const { return scope >= Scope::searched; }
+  // Someone says that it is ours.
+  bool is_singled_out() const { return scope >= Scope::required; }
 };
 
 inline bool describes_sets(FileKind kind) {
@@ -32,11 +35,14 @@ struct Identified {
 
   // A .tflite file that was not named. Only a certificate can make it a model.
   bool may_be_partner = false;
+  // An index.json that only its name speaks for. It counts if anything of ours is in or below its
+  // folder.
+  bool may_be_another_tools = false;
 
   bool is_unrelated() const { return kind == FileKind::other && !refusal; }
 };
 
-// What a file of this name must be, so that damage cannot hide it; else `other`.
+// What a file of this name is taken for, so that damage cannot hide it; else `other`.
 FileKind kind_by_name(std::string_view name);
 
 // A certificate or a graph that is known by its name is not read yet.

@@ -17,10 +17,12 @@ struct Candidate {
   FoundFile where;
   bool is_examined = false;
   bool is_given = false;
+  bool is_ignored = false;  // by Git, under --staged
   std::optional<FileIdentity> identity{};
   Identified what{};
 
   std::vector<FoundModel> sets{};
+  std::vector<std::string> notes{};
   // The files that each set reads or claims, with its position in `sets`.
   std::vector<std::pair<FileIdentity, std::size_t>> parts{};
   std::vector<FileIdentity> unread_members{};
@@ -52,8 +54,9 @@ void add_parts(Candidate& file, const ListedSet& set) {
 
 class Survey {
  public:
-  Survey(const CheckOptions& options, Files& files)
+  Survey(const CheckOptions& options, const Policies& policies, Files& files)
       : options_(options),
+        policies_(policies),
         files_(files),
         root_{options.root},
         has_led_to_something_(options.paths.size() + 1) {}
@@ -62,8 +65,12 @@ class Survey {
     if (options_.model)
       add(named_file(file_meant_by(*options_.model), options_.paths.size())).is_given = true;
     for (std::size_t i = 0; i < options_.paths.size(); ++i) add_argument(options_.paths[i], i);
+    for (const Policies::Matched& entry : policies_.entries()) {
+      for (const FoundFile& file : entry.files) add(file);
+    }
     examine_files([](const Candidate& file) { return file.where.scope == Scope::named; });
     if (!options_.model) add_neighbours();
+    if (options_.staged) keep_to_what_is_staged();
     // Sets come first, so that no file of weights is parsed only to learn what it is.
     examine_files([](const Candidate& file) {
       return kind_by_name(file.where.name) == FileKind::set || file.where.name == "index.json";
@@ -104,9 +111,13 @@ class Survey {
   void add_entries(Candidate& file) const {
     const Origin origin = origin_of_index(file.where.path, root_);
     std::set<std::string> names;
-    for (const json::Value entry : index_entries(file.what.file.document->root())) {
+    const Index index = read_index(file.what.file.document->root());
+    for (const std::string& note : index.notes)
+      file.notes.push_back(file.what.file.name + ": " + note);
+    for (const json::Value& entry : index.entries) {
       add_set(file, entry, origin);
       FoundModel& model = file.sets.back();
+      model.manifest.required = std::min(model.manifest.required, index.required);
       const std::string name = report::shortened(model.manifest.name.value_or(""), 200);
       model.subject += ": " + (!name.empty() && names.insert(name).second ? name : model.pointer);
     }
@@ -142,18 +153,25 @@ class Survey {
 
   void add_folder(const Path& folder, std::size_t argument, Scope scope) {
     Walk found = walk(folder, scope == Scope::beside ? Depth::one_folder : Depth::all_below,
-                      options_.excluded);
+                      policies_.exclusions(folder, argument));
     for (FoundPath& file : found.files) add({std::move(file), argument, scope});
+    append(inventory_.temporary_files, std::move(found.temporary_files));
     if (scope != Scope::searched) return;
     root_.add_searched(folder);
-    append(inventory_.unreadable, std::move(found.unreadable_folders));
+    append(inventory_.out_of_sight, std::move(found.unreadable_folders));
+    // One with a dot may stand for a dot folder, or be an editor's lock.
+    for (const FoundPath& link : found.dangling_links) {
+      if (!link.name.starts_with('.'))
+        inventory_.out_of_sight.emplace_back(link, Refusal("it is a link that leads nowhere"));
+    }
   }
 
   // A link with nothing of ours beside it stands for the file that it leads to.
-  Path through_lone_link(const Path& path) const {
+  Path through_lone_link(const Path& path, std::size_t argument) const {
     std::error_code error;
     if (!fs::is_symlink(path, error) || !fs::is_regular_file(path, error)) return path;
-    const Walk beside = walk(path.parent_path(), Depth::one_folder, options_.excluded);
+    const Walk beside = walk(path.parent_path(), Depth::one_folder,
+                             policies_.exclusions(path.parent_path(), argument));
     const bool has_neighbour = std::ranges::any_of(beside.files, [&](const FoundPath& file) {
       return file.name != path.filename() &&
              !identify({file, 0, Scope::beside}, files_).is_unrelated();
@@ -166,7 +184,7 @@ class Survey {
     if (std::error_code error; path != "-" && fs::is_directory(path, error)) {
       add_folder(path, argument, Scope::searched);
     } else {
-      add(named_file(through_lone_link(path), argument));
+      add(named_file(through_lone_link(path, argument), argument));
     }
   }
 
@@ -174,8 +192,13 @@ class Survey {
     std::set<std::pair<std::string, Scope>> listed;
     for (std::size_t i = 0, named = found_.size(); i < named; ++i) {
       const FoundFile file = found_[i].where;
-      if (file.scope != Scope::named || file.name.empty()) continue;
-      const Scope scope = found_[i].what.kind == FileKind::index ? Scope::below : Scope::beside;
+      // The search has seen the neighbours of what a policy matches, unless that is in a dot
+      // folder.
+      const bool is_hidden = file.scope == Scope::required &&
+                             ("/" + file.path.string()).find("/.") != std::string::npos;
+      if ((file.scope != Scope::named && !is_hidden) || file.name.empty()) continue;
+      const Scope scope =
+          found_[i].what.kind == FileKind::index || is_hidden ? Scope::below : Scope::beside;
       if (!listed.emplace(file.folder, scope).second) continue;
       add_folder(file.path.parent_path(), file.argument, scope);
       // A role graph lies one folder below the file that claims it.
@@ -184,6 +207,23 @@ class Survey {
           listed.emplace(folder.parent_path(), Scope::beside).second) {
         add_folder(folder.parent_path(), file.argument, Scope::beside);
       }
+    }
+  }
+
+  // A file that Git ignores may still be the model of a staged certificate.
+  void keep_to_what_is_staged() {
+    const auto top = top_of_work_tree(policies_.arguments().front().folder());
+    if (!top) return;
+    std::vector<Path> places;
+    for (const Candidate& file : found_) places.push_back(file.where.place());
+    const std::vector<Staging::State> states =
+        inventory_.staging.emplace(Repository(*top)).states_of(places);
+    for (std::size_t i = 0; i < found_.size(); ++i) {
+      Candidate& file = found_[i];
+      if (file.where.scope == Scope::named || states[i] < Staging::State::ignored) continue;
+      file.where.scope = std::min(file.where.scope, Scope::below);
+      file.is_ignored = states[i] == Staging::State::ignored;
+      file.is_examined = !file.is_ignored;
     }
   }
 
@@ -201,6 +241,9 @@ class Survey {
       for (const auto& [part, set] : found_[i].parts) owners_.emplace(part, Owner{i, set});
       unread_members_.insert(found_[i].unread_members.begin(), found_[i].unread_members.end());
       const auto is_damaged = [](const FoundModel& set) { return set.refusal.has_value(); };
+      const Identified& what = found_[i].what;
+      if ((!what.is_unrelated() && !what.may_be_another_tools) || is_part(found_[i]))
+        our_folders_.insert(found_[i].where.folder + '/');
       if (std::ranges::any_of(found_[i].sets, is_damaged) ||
           (found_[i].what.refusal && describes_sets(found_[i].what.kind))) {
         folders_of_damaged_sets_[found_[i].where.folder] |= found_[i].where.is_judged();
@@ -245,33 +288,73 @@ class Survey {
            (damaged->second || !file.where.is_judged());
   }
 
+  bool is_another_tools(const Candidate& file) const {
+    const auto next = our_folders_.lower_bound(file.where.folder + '/');
+    return file.what.may_be_another_tools &&
+           (next == our_folders_.end() || !is_under(*next, file.where.folder));
+  }
+
+  // Without a set, a network can still be read. Gives what is wrong with it.
+  std::optional<Refusal> fault_of_network(const Candidate& file) const try {
+    if (!file.what.refusal)
+      lower(set_of_lone_file(files_.read_model(file.where.path), std::string(splat_capability)));
+    return file.what.refusal;
+  } catch (const Refusal& refusal) {
+    return refusal;
+  }
+
+  void add_model(Candidate& file) {
+    files_.protect(file.where.path, Files::Input::model);
+    inventory_.models.push_back({.where = file.where,
+                                 .kind = file.what.kind,
+                                 .subject = argument_name(file.where.path),
+                                 .refusal = file.what.refusal,
+                                 .file = std::move(file.what.file),
+                                 .is_given = file.is_given});
+  }
+
   // Gives whether the file is anything to the check.
   bool list(Candidate& file) {
     const FileKind kind = file.what.kind;
     if (file.what.may_be_partner) inventory_.possible_partners.push_back(file.where);
-    if (file.what.is_unrelated() || is_part(file)) return false;
-    const bool is_named = file.where.scope == Scope::named;
+    if (file.where.is_judged()) {
+      append(inventory_.notes, file.notes);
+      if (file.where.name == policy_name && !options_.no_policy)
+        inventory_.policy_files.push_back(file.where.path);
+      if (file.where.name.ends_with(".onnx")) inventory_.unknown_models.push_back(file.where.path);
+    }
+    if (file.what.is_unrelated() || is_part(file) || is_another_tools(file)) return false;
+    const bool is_found = !file.where.is_singled_out();
+    const bool is_in_a_digest = file.identity && unread_members_.contains(*file.identity);
     if (kind == FileKind::certificate || (kind == FileKind::other && !file.is_given)) {
+      if (file.is_ignored) return false;
       inventory_.certificates.push_back({file.where, file.what.refusal, std::move(file.what.file)});
     } else if (describes_sets(kind) && !file.what.refusal) {
       std::ranges::move(file.sets, std::back_inserter(inventory_.models));
       return !file.sets.empty();
-    } else if (!is_named && may_belong_to_damaged_set(file)) {
+    } else if (is_found && may_belong_to_damaged_set(file)) {
       return false;
-    } else if (!is_named && is_network(kind) && !options_.capability) {
-      const bool is_in_a_digest = file.identity && unread_members_.contains(*file.identity);
+    } else if (is_found && is_network(kind) && (!options_.capability || file.what.refusal)) {
       if (!file.where.is_judged() || is_in_a_digest) return false;
-      inventory_.strays.push_back(file.where);
+      file.what.refusal = fault_of_network(file);
+      file.what.refusal ? add_model(file) : inventory_.strays.push_back(file.where);
     } else {
-      files_.protect(file.where.path, Files::Input::model);
-      inventory_.models.push_back({.where = file.where,
-                                   .kind = kind,
-                                   .subject = argument_name(file.where.path),
-                                   .refusal = file.what.refusal,
-                                   .file = std::move(file.what.file),
-                                   .is_given = file.is_given});
+      add_model(file);
     }
     return true;
+  }
+
+  // A link with one of our names is an error of its own.
+  void drop_from_out_of_sight(const std::vector<bool>& matters) {
+    std::vector<Path> places;
+    for (const auto& [where, refusal] : inventory_.out_of_sight) places.push_back(where.place());
+    const std::set<Path> ignored = ignored_by_git(places);
+    std::erase_if(inventory_.out_of_sight, [&](const auto& one) {
+      const auto file = positions_.find(one.first.folder + '/' + one.first.name);
+      return ignored.contains(one.first.place()) ||
+             (file != positions_.end() &&
+              (matters[file->second] || !found_[file->second].where.is_judged()));
+    });
   }
 
   Inventory inventory() && {
@@ -281,6 +364,7 @@ class Survey {
       if (matters[i] && found_[i].where.is_judged())
         has_led_to_something_[found_[i].where.argument] = true;
     }
+    drop_from_out_of_sight(matters);
     for (const auto& [file, argument] : repeats_) {
       if (matters[file] || is_part(found_[file])) has_led_to_something_[argument] = true;
     }
@@ -291,6 +375,7 @@ class Survey {
   }
 
   const CheckOptions& options_;
+  const Policies& policies_;
   Files& files_;
   RootChoice root_;
   std::vector<Candidate> found_;
@@ -299,6 +384,7 @@ class Survey {
   std::vector<std::pair<std::size_t, std::size_t>> repeats_;
   std::multimap<FileIdentity, Owner> owners_;
   std::set<FileIdentity> asked_parts_;
+  std::set<std::string> our_folders_;  // each with a final '/'
   std::set<FileIdentity> unread_members_;
   std::map<std::string, bool> folders_of_damaged_sets_;  // and whether such a set is judged
   std::vector<bool> has_led_to_something_;               // by argument
@@ -320,8 +406,20 @@ std::optional<std::string> FoundModel::certificate_name() const {
   return std::nullopt;
 }
 
-Inventory take_inventory(const CheckOptions& options, Files& files) {
-  return Survey(options, files).run();
+std::vector<Path> FoundModel::files(Parts parts) const {
+  std::vector<Path> paths{where.path};
+  if (!listed) return paths;
+  const Lowering& lowering = lowering_of(manifest.lowering, manifest.capability);
+  for (const auto& [member, path] : manifest.member_paths) {
+    if (parts == Parts::all || lowering.reads(member)) paths.push_back(listed->folder() / path);
+  }
+  for (const std::string& path : manifest.claimed_roles.value_or(std::vector<std::string>()))
+    paths.push_back(listed->folder() / path);
+  return paths;
+}
+
+Inventory take_inventory(const CheckOptions& options, const Policies& policies, Files& files) {
+  return Survey(options, policies, files).run();
 }
 
 }  // namespace wai::certifier

@@ -72,11 +72,6 @@ Keys keys_by_label(const FoundModel& model) {
   return keys;
 }
 
-bool asks_for(const FoundModel& model, const FoundCertificate& certificate) {
-  return model.where.folder == certificate.where.folder &&
-         model.certificate_name() == certificate.where.name;
-}
-
 // A .tflite file that was not named is a model only as the partner of a certificate: by its name,
 // or else by its digest.
 void add_partners(Inventory& inventory, Examiner& examiner) {
@@ -146,8 +141,7 @@ class Pairing {
     examine_pairs(examiner);
     drop_emitted_graphs();
     std::ranges::stable_sort(pairs_, {}, [](const Pair& pair) {
-      const FoundFile& where = pair.model ? pair.model->where : pair.certificate->where;
-      return std::tie(where.path.native(), pair.model);
+      return std::tie(pair.where().path.native(), pair.model);
     });
     return std::move(pairs_);
   }
@@ -203,7 +197,8 @@ class Pairing {
     for (FoundCertificate* certificate : certificates_) {
       const bool is_named = certificate->where.scope == Scope::named;
       // The only certificate of a folder may belong to another model there.
-      const bool is_guess = !is_named && models_.size() > 1 && !asks_for(**given, *certificate);
+      const bool is_guess =
+          !is_named && models_.size() > 1 && !Pair{*given, certificate}.is_by_name();
       if (is_named || certificates_.size() == 1) join({*given, certificate, is_guess});
     }
     if (pairs_.empty() && !certificates_.empty()) {

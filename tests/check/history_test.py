@@ -1,0 +1,163 @@
+"""check --base, in real Git repositories."""
+
+import shutil
+import unittest
+
+from gate_case import GIT, GateCase, layer
+
+
+class History(GateCase):
+    def setUp(self) -> None:
+        super().setUp()
+        self.git("init -q -b main")
+
+    def review(self, outcome: str, *words: str, arguments: str = ".") -> list[dict]:
+        """The headline has the words."""
+        report = self.report(outcome, f"{arguments} --base main")
+        for word in words:
+            self.assertIn(word, report["headline"])
+        return report["findings"]
+
+    def loosenings(self, outcome: str = "holds") -> list[str]:
+        return [one["message"].partition("main: ")[2] for one in self.review(outcome) if one["rule"] == "policy-loosened"]
+
+    def retrain(self, folder: str, bits: int, status: int = 0) -> None:
+        self.write_synth(folder, layer(2 ** (bits - 8)))
+        self.expect(status, "wai-certify check . --update")
+
+    def test_the_life_of_a_repository(self) -> None:
+        self.write_synth("models/decoder", layer(2**21))
+        self.write_synth("models/spare", layer(1), layer(1))
+        self.commit()
+        self.expect(0, "wai-certify init")
+        self.review("holds", "2 models changed")
+        self.commit()
+        self.review("holds", "no model changed")
+
+        self.retrain("models/decoder", 31)
+        self.review("holds", "models/decoder/set.json still meets acc32", "grew from 29 to 31 bits")
+        self.commit()
+
+        self.retrain("models/decoder", 33, status=1)
+        self.review("fails", "lost acc32: node 0 (conv_transpose) grew from 31 to 33 bits")
+        self.review("fails", "lost acc32", arguments=". --no-policy")
+        self.policy({"path": "models/decoder"}, {"path": "models/spare", "require": "acc32"})
+        self.review("fails", "lost acc32", "loosened in 1 place")
+        self.policy({"path": "models/decoder", "require": "acc64"}, {"path": "models/spare", "require": "acc32"})
+        self.review("holds", "lost acc32", "signed off by wai-certify.json", "loosened in 1 place")
+        self.commit()
+
+        self.git("mv models/spare models/encoder")
+        self.review("fails", '"models/spare" matches no model')
+        self.replace("wai-certify.json", "spare", "encoder")
+        self.review("holds", "models/encoder/set.json moved")
+        self.assertEqual(self.loosenings(), [])
+        self.commit()
+
+        self.git("switch -q -c topic")
+        self.retrain("models/decoder", 34)
+        self.commit()
+        self.git("switch -q main")
+        self.retrain("models/decoder", 35)
+        self.commit()
+        self.git("switch -q topic", "merge main", status=1)
+        self.git("checkout --ours models/decoder/int_synth.json")
+        self.review("error", "models/decoder/set.json", "conflict markers")
+        self.expect(0, "wai-certify check . --update", "rewrote models/decoder/cert.json")
+        self.review("holds", "still meets acc64 but not acc32", "1 narrower")
+        self.commit()
+        self.git("switch -q main", "merge -q topic")
+
+        self.git("clone -q -c core.autocrlf=true . .windows")
+        self.assertIn(b"\r\n", self.read(".windows/wai-certify.json"))
+        self.review("holds", "no model changed", arguments=".windows")
+        shutil.rmtree(self.folder / ".windows")
+
+        self.git("rm -q -r models/encoder")
+        self.review("fails", '"models/encoder" matches no model')
+        self.policy({"path": "models/decoder", "require": "acc64"})
+        self.review("holds", "models/encoder/cert.json removed", "loosened in 1 place")
+        for name in ("text", "json", "github", "sarif", "junit", "markdown", "html"):
+            self.expect(0, f"wai-certify check . --base main --format {name}", "the policy asks less than at main", "no longer checked")
+        self.expect(0, "wai-certify check . --base main --format markdown", "| models/encoder/cert.json | acc32 | - | removed |")
+
+    def test_a_loss_is_followed_through_a_move(self) -> None:
+        self.train("a/m", 30)
+        self.add_chain("other", 3)
+        self.commit()
+        for folder, layers, name in [("a/n", 1, "cert.json"), ("b/m", 2, "cert.json"), ("a/m", 2, "any.json")]:
+            with self.subTest(folder):
+                shutil.rmtree(self.folder / "a")
+                self.write_synth(folder, *[layer(2**26)] * layers)
+                self.expect(0, f"wai-certify {folder} -o {folder}/{name}")
+                self.review("fails", "lost acc32")
+                self.review("fails", "lost acc32", arguments=f"{folder}/set.json")
+                self.git("reset -q --hard", "clean -q -f -d")
+
+    def test_only_certificates_are_read_and_only_the_paths_judged(self) -> None:
+        self.train("a", 30)
+        self.train("b", 20)
+        self.commit()
+        self.retrain("a", 34)
+        self.git("rm -q -r b")
+        self.expect(0, "for f in a/int_synth.json b/int_synth.json; do rm .git/objects/$(git rev-parse main:$f | sed 's,..,&/,'); done")
+        self.assertEqual({one["rule"] for one in self.review("fails")} & {"profile-lost", "removed"}, {"profile-lost", "removed"})
+        self.assertNotIn("removed", [one["rule"] for one in self.review("fails", arguments="a")])
+        self.expect(1, "cd a && wai-certify check . --base main", "set.json: lost acc32")
+
+    def test_an_old_certificate_that_cannot_be_read(self) -> None:
+        self.train("m", 30)
+        self.write("m/cert.json", "<<<<<<< HEAD\n")
+        self.commit()
+        self.train("m", 30)
+        self.review("holds")
+        self.train("m", 34)
+        self.review("undetermined", "cannot be read")
+        self.policy({"path": "m", "require": "acc64"})
+        self.review("holds", "signed off")
+
+    def test_each_way_to_ask_less(self) -> None:
+        self.train("models/a", 20)
+        self.add_chain("other", 1)
+        entry = {"path": "models/*", "require": "acc32", "targets": ["acc32", "acc64"], "headroom": 2, "input_range": ["0:9"]}
+        self.policy(entry, exclude=["x"])
+        self.commit()
+        for change, expected in [
+            ({"require": "acc64"}, "require was lowered from acc32 to acc64"),
+            ({"targets": ["acc32"]}, "the target acc64 with a headroom of 2 has gone"),
+            ({"headroom": 1}, "headroom was lowered from 2 to 1"),
+            ({"input_range": ["0:8"]}, "the input_range 0:8 is new or narrower"),
+            ({"leave_out": ["SVDF"]}, "SVDF was added to leave_out"),
+        ]:
+            self.policy(entry | change, exclude=["x"])
+            self.assertEqual(self.loosenings(), [f'for "models/*", {expected}'])
+        for entries in ([entry | {"headroom": 3, "input_range": ["-1:9"]}], [entry | {"path": "models/a/set.json"}],
+                        [entry | {"targets": ["acc32"]}, entry | {"targets": ["acc64"]}]):
+            self.policy(*entries)
+            self.assertEqual(self.loosenings(), [])
+        self.policy(entry, exclude=["x", "y"])
+        self.assertEqual(self.loosenings(), ['"y" was added to exclude'])
+        self.policy(entry)
+        self.train("models/new", 21)
+        self.git("mv models/a a")
+        self.assertEqual(self.loosenings(), ['a/set.json has moved out of the entry "models/*"'])
+        self.git("reset -q --hard", "rm -q wai-certify.json")
+        self.assertEqual(self.loosenings(), ['the entry "models/*" has gone'])
+
+    def test_a_base_that_cannot_be_had(self) -> None:
+        self.train("m", 20)
+        self.commit()
+        self.commit()
+        before = self.files()
+        for revision in ("absent", "--git-dir=x", "-h", "'$(touch x)'", "'main; touch x'", "main:m"):
+            self.assertEqual(self.rules("error", f". --base={revision}"), ["base"])
+        self.assertEqual(self.files(), before)
+        self.refuses("program=$(command -v wai-certify); PATH=/none $program check . --base main", "git cannot be run")
+        advice = self.refuses(f"{GIT} clone -q --depth 1 file://$PWD .shallow && wai-certify check .shallow --base HEAD~1", "shallow").out
+        self.expect(0, f"cd .shallow && {advice.split('`')[-4]} && wai-certify check . --base HEAD~1")
+        shutil.rmtree(self.folder / ".git")
+        self.refuses("wai-certify check m --base main", "no Git repository")
+
+
+if __name__ == "__main__":
+    unittest.main()
