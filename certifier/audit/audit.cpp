@@ -91,13 +91,15 @@ class Auditor {
   // `judge` is called for the target and, if headroom is asked for, for the narrowed one.
   void add_graph(const std::string& graph, const std::function<Judgements(const Target&)>& judge,
                  const std::function<GraphFacts()>& facts_of) {
-    const Judgements judgements = judge(target_);
+    Judgements judgements = judge(target_);
     const bool tests_headroom =
         target_.headroom.value != 0 && std::ranges::none_of(judgements, &Judgement::fails);
     const Judgements narrower = tests_headroom ? judge(narrowed_) : Judgements();
     const GraphFacts facts = facts_of();
     report::Chart chart{graph, target_.name};
     for (NodeId id; id < judgements.end_id(); ++id.value) {
+      if (tests_headroom && judgements[id].holds() && narrower[id].holds())
+        take_premises(judgements[id], narrower[id]);
       report::NodeFigures& node = chart.nodes.emplace_back(certified_figures(id, facts.certified));
       if (facts.model != nullptr) add_tight_figures(node, facts);
       set_limits(node, target_, judgements[id].sums);
@@ -177,6 +179,16 @@ class Auditor {
     }
   }
 
+  // The headroom may take another mode, or a rewrite, that the node would not need without it.
+  void take_premises(Judgement& own, const Judgement& narrower) {
+    own.rewrites = narrower.rewrites;
+    if (std::ranges::equal(own.uses, narrower.uses, {}, &ModeUse::mode, &ModeUse::mode)) return;
+    ++summary_.nodes_in_another_mode;
+    own.uses = narrower.uses;
+    own.sums = own.uses.empty() ? std::nullopt : narrower.sums;
+    if (own.sums) own.sums->limit = target_.modes.at(own.uses.begin()->mode).accumulator.value();
+  }
+
   void add_lack_of_headroom(const std::string& graph, report::NodeFigures& node,
                             const Judgement& judgement, bool is_run) {
     const bool fits = node.outcome == Outcome::holds;
@@ -191,7 +203,7 @@ class Auditor {
     witnesses_.add(objection.shown, report_.findings.back());
     if (!summary_.short_of_headroom || judgement.outcome > summary_.short_of_headroom->first)
       summary_.short_of_headroom = {
-          judgement.outcome, wording.cause_for_headline(objection) + " that is so much narrower"};
+          judgement.outcome, "with so many bits less, " + wording.cause_for_headline(objection)};
   }
 
   const Target& target_;

@@ -41,13 +41,18 @@ class Rounds {
 
   Judgements run() && {
     judge();
+    for (const double share : {2e-3, 1e-2}) {
+      if (analysis_.wants_figures() || tasks_.empty()) break;
+      try_everything(share);
+      if (is_enough()) return std::move(nodes_);
+    }
     if (!tasks_.empty()) run_tasks(1, 0.05);
     // With no task only a figure is at stake, and an imported graph has no smaller size to be run
     // at.
-    const bool is_brief = tasks_.empty() && (analysis_.facts().model->graph.is_imported() ||
-                                             !analysis_.wants_figures());
+    const bool is_brief = tasks_.empty() && analysis_.facts().model->graph.is_imported();
+    // A few decodes still test a proof that needs none.
     analysis_.try_patterns(tasks_, tasks_.empty() ? 4 : 3 * bounds::pattern_count,
-                           is_brief ? 0.1 : 1);
+                           is_enough() ? 2e-3 : (is_brief ? 0.1 : 1));
     judge();
     if (is_enough()) return std::move(nodes_);
     std::set<NodeId> to_tighten = nodes_to_tighten();
@@ -77,6 +82,16 @@ class Rounds {
     const auto failing = static_cast<std::size_t>(std::ranges::count_if(nodes_, &Judgement::fails));
     return !analysis_.wants_figures() &&
            (failing > by_constants_alone_.size() || std::ranges::all_of(nodes_, &Judgement::holds));
+  }
+
+  // A small model is mostly settled by a small part of the work that a large one may need.
+  void try_everything(double share) {
+    analysis_.try_patterns(tasks_, bounds::pattern_count, share);
+    judge();
+    if (is_enough()) return;
+    analysis_.tighten(nodes_to_tighten(), share);
+    judge();
+    if (!is_enough() && !tasks_.empty()) run_tasks(16, share);
   }
 
   void run_tasks(std::size_t breadth, double share) {

@@ -62,7 +62,11 @@ std::string conditions_text(const Summary& summary, const Target& target) {
       "{}{}{}{}",
       target.headroom.value == 0
           ? ""
-          : fmt::format(", with {} of headroom", report::counted(target.headroom.value, "bit")),
+          : fmt::format(", with {} of headroom{}", report::counted(target.headroom.value, "bit"),
+                        summary.nodes_in_another_mode == 0
+                            ? ""
+                            : fmt::format(" if a wider mode serves {}",
+                                          report::counted(summary.nodes_in_another_mode, "node"))),
       count == 0 ? "" : ", with that target's " + report::counted(count, "assumption"),
       summary.rewrites.empty()
           ? ""

@@ -21,6 +21,7 @@ struct Summary {
 
   // Of the nodes that hold.
   std::vector<std::string> modes{};
+  std::size_t nodes_in_another_mode = 0;  // than they could use without the headroom
   std::vector<report::Finding> rewrites{};
 
   std::vector<std::string> siblings{};  // on which the model would hold, in sentences

@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 
 #include "certifier/certificate/certificate.hpp"
+#include "certifier/check/moves.hpp"
+#include "certifier/check/revision.hpp"
 #include "certifier/diff/diff.hpp"
+#include "certifier/system/platform.hpp"
 #include "report/printable.hpp"
 
 namespace wai::certifier {
@@ -12,22 +15,6 @@ namespace {
 using report::Finding;
 using report::Outcome;
 
-// A certificate at the base revision, or a model or lone certificate of today.
-struct Side {
-  Path place;  // of the certificate
-  std::optional<report::Certificate> certificate{};
-  std::string fault{};  // why there is none
-  const Pair* pair = nullptr;
-  Side* counterpart = nullptr;
-
-  // "decoder", of decoder.cert.json or decoder/cert.json.
-  Path label() const {
-    return place.filename() == "cert.json" ? place.parent_path().filename() : place.stem().stem();
-  }
-};
-
-std::string shown(const Path& place) { return place.lexically_proximate(real_path("")); }
-
 std::string best_profile(const Side* side) {
   if (side == nullptr) return "-";
   if (!side->certificate) return "?";
@@ -35,55 +22,49 @@ std::string best_profile(const Side* side) {
   return std::string(best ? name_of(*best) : "neither");
 }
 
-bool have_same_operators(const report::Certificate& old, const report::Certificate& now) {
-  const auto name = [](const bounds::NodeBounds& node) { return node.info().name; };
-  return old.lowering == now.lowering && old.capability == now.capability &&
-         std::ranges::equal(old.roles, now.roles, [&](const auto& one, const auto& other) {
-           return std::ranges::equal(one.graph->nodes, other.graph->nodes, {}, name, name);
-         });
-}
-
-// The signs that a certificate which has gone was this model's, the strongest first.
-using Kinship = std::array<bool, 4>;
-
 class Comparer {
  public:
   Comparer(const Path& top, const Gate& gate, SinceBase& result)
-      : repository_(top),
+      : base_(top, gate.options.base.value()),
         gate_(gate),
         revision_(report::shortened(gate.options.base.value())),
-        result_(result) {
-    for (auto& [path, object] : repository_.files_at(gate.options.base.value()))
-      objects_.emplace(top / path, std::move(object));
-  }
+        result_(result) {}
 
   void compare(std::span<const Pair* const> pairs) {
     for (const Pair* pair : pairs) add_current(*pair);
     read_old();
+    std::vector<Side*> gone;
+    std::vector<Side*> unmatched;
     for (Side& side : current_) {
-      if (const auto old = old_.find(side.place); old != old_.end()) join(old->second, side);
+      if (const auto old = old_.find(side.place); old != old_.end()) old->second.join(side);
+      if (side.certificate) unmatched.push_back(&side);
     }
-    follow_moves();
+    for (auto& [place, old] : old_) gone.push_back(&old);
+    follow_moves(gone, unmatched);
     for (const Side& side : current_) judge(side);
     for (const auto& [place, old] : old_) {
-      if (old.counterpart == nullptr && old.certificate && was_searched(place)) add_removed(old);
+      if (old.counterpart == nullptr && old.certificate && gate_.policies.is_inside(place))
+        add_removed(old);
     }
     compare_policies();
   }
 
  private:
-  static Path model_place(const Side& side) { return real_path(side.pair->where().path); }
+  // Where this file was at the base revision, or else where it is.
+  Path old_place(const Path& path) const {
+    return base_.find(named_place_of(path)).value_or(real_path(path));
+  }
 
   // A model that has no certificate, or one of another name, may have had the one that it asks for.
   void add_current(const Pair& pair) {
     Side& side = current_.emplace_back(
-        Side{.place = real_path((pair.certificate ? pair.certificate->where : pair.where()).path),
-             .pair = &pair});
+        Side{.place = pair.certificate ? old_place(pair.certificate->where.path) : Path(),
+             .pair = &pair,
+             .model_stayed = base_.files().contains(old_place(pair.where().path))});
     if (const auto name = pair.model ? pair.model->certificate_name() : std::nullopt) {
-      const Path asked = Path(pair.where().folder) / *name;
-      if (!pair.certificate || (objects_.contains(asked) && !is_there(asked))) side.place = asked;
-    } else if (!pair.certificate) {
-      side.place.clear();
+      const Path asked = pair.where().path.parent_path() / *name;
+      if (!pair.certificate || (!is_there(asked) && base_.files().contains(old_place(asked))))
+        side.place = old_place(asked);
     }
     if (pair.model && pair.model->recomputed)
       side.certificate =
@@ -91,76 +72,33 @@ class Comparer {
     if (!pair.model && !pair.certificate->refusal) read(pair.certificate->file, side);
   }
 
-  static void read(const File& file, Side& side) try {
+  static const File& present(const File& file) {
     if (!file.blob) throw Refusal("this clone lacks its content");
-    side.certificate = read_consistent(recognised_as(FileKind::certificate, file));
+    return file;
+  }
+
+  static void read(const File& file, Side& side) try {
+    side.certificate = read_consistent(recognised_as(FileKind::certificate, present(file)));
   } catch (const Refusal& refusal) {
     side.fault = refusal.detail();
   }
 
   // A certificate may have any name, so a JSON file that has gone may have been one.
   void read_old() {
-    std::set<Path> places;
     for (const Side& side : current_) {
-      if (objects_.contains(side.place)) places.insert(side.place);
+      if (base_.files().contains(side.place)) old_.emplace(side.place, Side{side.place});
     }
-    for (const auto& [place, object] : objects_) {
+    for (const auto& [place, object] : base_.files()) {
       const FileKind kind = kind_by_name(place.filename().native());
       if (place.extension() == ".json" &&
-          (kind == FileKind::certificate || kind == FileKind::other) && !is_there(place))
-        places.insert(place);
+          (kind == FileKind::certificate || kind == FileKind::other) && !is_there(place) &&
+          !gate_.policies.excludes(place))
+        old_.emplace(place, Side{place});
     }
-    std::vector<std::string> objects;
-    for (const Path& place : places) objects.push_back(objects_.at(place));
-    auto place = places.begin();
-    for (const SharedBlob& blob : repository_.read(objects)) {
-      read({shown(*place), blob}, old_.emplace(*place, Side{*place}).first->second);
-      ++place;
-    }
-  }
-
-  static void join(Side& old, Side& now) {
-    old.counterpart = &now;
-    now.counterpart = &old;
-  }
-
-  Kinship kinship(const Side& old, const Side& now) const {
-    if (!old.certificate)
-      return {false, kind_by_name(old.place.filename().native()) == FileKind::certificate &&
-                         old.label() == now.label()};
-    return {
-        old.certificate->set_digest == now.certificate->set_digest, old.label() == now.label(),
-        old.place.parent_path() == now.place.parent_path() && objects_.contains(model_place(now)),
-        have_same_operators(*old.certificate, *now.certificate)};
-  }
-
-  // A wrong guess can only ask for a sign-off, and a missed one lets a loss through.
-  void follow_moves() {
-    std::vector<Side*> gone;
-    for (auto& [place, old] : old_) {
-      if (old.counterpart == nullptr) gone.push_back(&old);
-    }
-    for (std::size_t sign = 0; sign < Kinship().size(); ++sign) {
-      for (Side& now : current_) {
-        if (now.counterpart != nullptr || !now.certificate) continue;
-        // Of several that are as likely, one that met more can only be stricter.
-        const auto rank = [&](const Side* old) {
-          return std::pair(kinship(*old, now), best_profile(old) == "acc32");
-        };
-        std::vector<Side*> likely;
-        std::ranges::copy_if(gone, std::back_inserter(likely),
-                             [&](const Side* old) { return kinship(*old, now).at(sign); });
-        if (likely.empty()) continue;
-        join(**std::ranges::max_element(likely, {}, rank), now);
-        std::erase(gone, now.counterpart);
-      }
-    }
-  }
-
-  bool was_searched(const Path& place) const {
-    return std::ranges::any_of(gate_.policies.arguments(), [&](const Policies::Argument& one) {
-      return one.is_folder && is_under(place.native(), one.place.native());
-    });
+    std::vector<Path> places;
+    for (const auto& [place, old] : old_) places.push_back(place);
+    const std::vector<File> files = base_.read(places);
+    for_each_in_parallel(files.size(), [&](std::size_t i) { read(files[i], old_.at(places[i])); });
   }
 
   void add_row(const std::string& name, const Side* old, const Side* now, std::string change) {
@@ -185,11 +123,11 @@ class Comparer {
     }
     std::string move;
     if (old->place != now.place) {
-      move = fmt::format("moved, with its certificate, from {}", shown(old->place));
+      move = fmt::format("moved, with its certificate, from {}", shown_path(old->place));
       add(now, {.rule = rules::moved,
                 .outcome = Outcome::holds,
                 .message = fmt::format("its certificate at {} is taken to be {}", revision_,
-                                       shown(old->place)),
+                                       shown_path(old->place)),
                 .is_detail = true});
     }
     if (old->certificate && canonical_text(*old->certificate) == canonical_text(*now.certificate)) {
@@ -226,28 +164,56 @@ class Comparer {
     }
   }
 
+  // A foreign file is no model without its certificate, but deleting that must not hide a loss.
+  std::optional<Finding> loss_left_behind(const Side& old) const try {
+    for (const Path& place : models_that_ask_for(old.place)) {
+      if (kind_by_name(place.filename().native()) != FileKind::tflite || !is_there(place) ||
+          gate_.policies.excludes(place))
+        continue;
+      const Model model(set_of_lone_file(gate_.files.read_model(shown_path(place))));
+      Finding finding = diff::changes_between(*old.certificate, certify(model)).findings.front();
+      finding.file = shown_path(place);
+      finding.remedy = "to accept that, give the model a certificate again, and an entry in " +
+                       std::string(policy_name);
+      if (finding.outcome != Outcome::holds) return finding;
+    }
+    return std::nullopt;
+  } catch (const Refusal&) {
+    return std::nullopt;
+  }
+
   void add_removed(const Side& old) {
+    if (auto loss = loss_left_behind(old)) result_.findings.push_back(std::move(*loss));
     result_.findings.push_back(
         {.rule = diff::rules::removed,
          .outcome = Outcome::holds,
-         .file = shown(old.place),
+         .file = shown_path(old.place),
          .message = fmt::format(
              "this certificate has gone since {}, and its model is no longer checked", revision_),
          .is_condition = true});
-    add_row(shown(old.place), &old, nullptr, "removed");
+    add_row(shown_path(old.place), &old, nullptr, "removed");
   }
 
+  // A file went where its certificate did, or where the folder of one did.
   Successors successors() const {
+    std::map<Path, Path> moves;
+    for (const auto& [place, old] : old_) {
+      if (old.counterpart == nullptr || old.counterpart->place == place) continue;
+      moves.emplace(place.parent_path(), old.counterpart->place.parent_path());
+      for (const Path& model : models_that_ask_for(place))
+        moves.emplace(model, real_path(old.counterpart->pair->where().path));
+    }
     Successors files;
-    for (const auto& [place, object] : objects_) {
-      const auto name = FoundModel{.where = {{.name = place.filename()}}}.certificate_name();
-      const auto old = name ? old_.find(place.parent_path() / *name) : old_.end();
-      if (is_there(place)) {
-        files.emplace(place, place);
-      } else if (old != old_.end() && old->second.counterpart != nullptr) {
-        files.emplace(place, model_place(*old->second.counterpart));
-      } else {
-        files.emplace(place, std::nullopt);
+    for (const auto& [place, object] : base_.files()) {
+      std::optional<Path>& now = files[place];
+      if (is_there(place)) now = place;
+      for (Path above = place; !now && !moves.empty() && above.has_relative_path();
+           above = above.parent_path()) {
+        const auto move = moves.find(above);
+        const Path there = move == moves.end()
+                               ? Path()
+                               : absolute_path(move->second / place.lexically_relative(above));
+        if (is_there(there)) now = there;
       }
     }
     return files;
@@ -257,25 +223,28 @@ class Comparer {
   void compare_policies() {
     std::set<std::pair<Path, const Policy*>> couples;
     for (const Policies::Argument& argument : gate_.policies.arguments()) {
-      if (gate_.options.no_policy || top_of_work_tree(argument.folder()) != repository_.top())
-        continue;
+      if (gate_.options.no_policy || top_of_work_tree(argument.folder()) != base_.top()) continue;
       const std::vector<Path> places = gate_.options.policy
-                                           ? std::vector{real_path(*gate_.options.policy)}
+                                           ? std::vector{named_place_of(*gate_.options.policy)}
                                            : policy_places(argument.folder());
-      const auto found = std::ranges::find_if(places, [&](const Path& one) {
-        return objects_.contains(one) || objects_.contains(real_path(one));
-      });
+      const auto found = std::ranges::find_if(
+          places, [&](const Path& one) { return base_.find(one).has_value(); });
       if (found != places.end() ||
           (argument.policy != nullptr &&
-           is_under(argument.policy->folder.native(), repository_.top().native())))
+           is_under(argument.policy->folder.native(), base_.top().native())))
         couples.emplace(found == places.end() ? Path() : *found, argument.policy);
     }
     for (const auto& [place, policy] : couples) {
-      const Policy now = policy != nullptr ? *policy : Policy{shown(place), place.parent_path()};
+      const Policy now =
+          policy != nullptr ? *policy : Policy{shown_path(place), place.parent_path()};
       std::vector<std::string> sentences;
       try {
-        sentences =
-            loosenings(place.empty() ? Policy() : read_old_policy(place), now, successors());
+        const Policy old =
+            place.empty()
+                ? Policy()
+                : read_policy(present(base_.read(std::array{base_.find(place).value()}).front()),
+                              place.parent_path());
+        sentences = loosenings(old, now, successors());
       } catch (const Refusal& refusal) {
         sentences = {"it may ask less, because the old one cannot be read: " + refusal.detail()};
       }
@@ -290,19 +259,11 @@ class Comparer {
     }
   }
 
-  Policy read_old_policy(const Path& place) const {
-    const SharedBlob blob =
-        repository_.read({&objects_.at(objects_.contains(place) ? place : real_path(place)), 1})
-            .front();
-    if (!blob) throw Refusal("this clone lacks its content");
-    return read_policy({shown(place), blob}, place.parent_path());
-  }
-
-  Repository repository_;
+  Revision base_;
   const Gate& gate_;
   std::string revision_;
   SinceBase& result_;
-  std::map<Path, std::string> objects_;  // by absolute path
+
   std::map<Path, Side> old_;
   std::vector<Side> current_;
 };

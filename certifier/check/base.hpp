@@ -1,5 +1,6 @@
 // check --base: what changed since a revision of the Git repository. base.cpp compares the
-// certificates, and loosened.cpp the policies.
+// certificates, with revision.hpp to read the old ones and moves.hpp to follow those that moved.
+// loosened.cpp compares the policies.
 #pragma once
 
 #include "certifier/check/gate.hpp"

@@ -59,8 +59,7 @@ std::string chief_cause(const std::vector<Finding>& findings) {
   });
   const std::string name = report::shortened(worst.subject_name(), 100);
   return report::shortened(
-      worst.message.find(name) == std::string::npos ? name + ": " + worst.message : worst.message,
-      280);
+      worst.rule == audit::rules::target ? worst.message : name + ": " + worst.message, 280);
 }
 
 void drop_repeats(std::vector<Finding>& findings) {

@@ -32,7 +32,7 @@ struct Gate {
 struct Requirements {
   Requirements(const FoundModel& model, const CheckOptions& options, const Policies& policies);
 
-  // An entry that states a profile which this verdict meets, or null.
+  // An entry that states a profile, if this verdict meets that and all else that is required.
   const Policies::Matched* met_by(const report::Verdict& verdict) const;
 
   std::vector<const Policies::Matched*> entries;

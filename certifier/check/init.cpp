@@ -41,24 +41,52 @@ std::vector<std::string> take_in_foreign_models(const Inventory& inventory,
   return lines;
 }
 
-// The sets of an index share one entry, and so the profile that they all meet.
-std::string policy_text(std::span<const Pair> pairs, const Path& folder) {
-  std::map<std::string, bounds::Profile> profiles;
+// By path. The sets of an index have no path of their own, so each is named by a member that no
+// other model has. A `require` of acc64 for the whole index would sign off the loss of acc32 in any
+// of them.
+std::map<std::string, std::optional<bounds::Profile>> profiles_to_require(
+    std::span<const FoundModel* const> models, const Path& folder) {
+  std::map<Path, std::size_t> uses;
+  for (const FoundModel* model : models) {
+    for (const Path& file : model->files()) ++uses[real_path(file)];
+  }
+  std::map<std::string, std::optional<bounds::Profile>> profiles;
+  for (const FoundModel* model : models) {
+    const auto name = [&](const Path& file) {
+      return absolute_path(file).lexically_relative(absolute_path(folder));
+    };
+    const std::vector<Path> files = model->files();
+    const Path& own = files.at(model->kind == FileKind::index ? 1 : 0);
+    profiles[name(files.front())];
+    if (model->kind != FileKind::index || (uses[real_path(own)] == 1 && *name(own).begin() != ".."))
+      profiles[name(own)] = model->recomputed->verdict.best().value_or(bounds::Profile::acc64);
+  }
+  return profiles;
+}
+
+// A clone does not have a model that Git ignores.
+std::string policy_text(std::span<const Pair> pairs, const Path& folder,
+                        std::vector<std::string>& notes) {
+  std::vector<Path> places;
+  for (const Pair& pair : pairs) places.push_back(pair.where().place());
+  const std::set<Path> ignored = ignored_by_git(places);
+  std::vector<const FoundModel*> models;
   for (const Pair& pair : pairs) {
     if (!pair.model || !pair.model->recomputed) continue;
-    const bounds::Profile best =
-        pair.model->recomputed->verdict.best().value_or(bounds::Profile::acc64);
-    bounds::Profile& shared =
-        profiles.emplace(pair.where().path.lexically_proximate(folder), best).first->second;
-    shared = std::max(shared, best);
+    if (ignored.contains(pair.where().place())) {
+      notes.push_back(pair.subject() + " has no entry in the policy, because Git ignores it");
+    } else {
+      models.push_back(pair.model);
+    }
   }
   std::vector<std::string> entries;
-  for (const auto& [path, profile] : profiles) {
+  for (const auto& [path, profile] : profiles_to_require(models, folder)) {
     std::string quoted;
     // A policy reads a backslash as '/'.
     report::JsonWriter(quoted).string(report::valid_utf8(report::replaced(path, "\\", "?")));
     entries.push_back(
-        fmt::format(R"(    {{"path": {}, "require": "{}"}})", quoted, name_of(profile)));
+        fmt::format(R"(    {{"path": {}{}}})", quoted,
+                    profile ? fmt::format(R"(, "require": "{}")", name_of(*profile)) : ""));
   }
   return fmt::format("{{\n  \"models\": [\n{}\n  ]\n}}\n", fmt::join(entries, ",\n"));
 }
@@ -95,8 +123,14 @@ std::size_t extend_attributes(std::string& text, std::span<const std::string> pa
   for (const auto part : std::views::split(text, '\n')) {
     const std::string_view line(part.begin(), part.end());
     const std::size_t end = std::min(line.find_first_of(" \t"), line.size());
-    if (line.find("-text", end) != line.npos || line.find("binary", end) != line.npos)
+    if (line.find("-text", end) != line.npos || line.find("binary", end) != line.npos) {
       present.emplace(line.substr(0, end));
+    } else if (line.starts_with('*') && line.find("text", end) != line.npos) {
+      // A later line wins, so "* text=auto" undoes those before it.
+      std::erase_if(present, [&](const std::string& one) {
+        return is_excluded_by(line.substr(0, end), one);
+      });
+    }
   }
   const std::string line_end = text.find("\r\n") == std::string::npos ? "\n" : "\r\n";
   std::size_t added = 0;
@@ -117,7 +151,8 @@ void write_own_files(std::span<const Pair> pairs, const Policies& policies, cons
   if (const Policy* policy = policies.arguments().front().policy) {
     written.push_back(policy->file + " is there already, and was left as it is");
   } else {
-    files.write_inside(folder, policy_name, whg1::Pieces(bytes_of(policy_text(pairs, folder))),
+    files.write_inside(folder, policy_name,
+                       whg1::Pieces(bytes_of(policy_text(pairs, folder, written))),
                        Files::MayReplace::nothing);
     written.push_back("wrote " + shown(policy_name));
   }

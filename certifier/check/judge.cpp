@@ -91,7 +91,11 @@ class Judge {
       claim.line = line_in_manifest(claim.rule == rules::set_digest ? "set_sha256" : "roles");
       claim.pointer = model_->pointer + claim.pointer.value_or("");
     }
-    append(findings_, judge_cuts(recomputed.omissions, asked.left_out, model_name()));
+    for (Finding& cut : judge_cuts(recomputed.omissions, asked.left_out, model_name())) {
+      if (cut.outcome != Outcome::holds && !asked.entries.empty())
+        cut.remedy += ", or list it in the policy's \"leave_out\"";
+      findings_.push_back(std::move(cut));
+    }
     add(std::move(claims), remedy);
     add(std::move(differences), remedy);
   }
@@ -133,8 +137,8 @@ class Judge {
          .message =
              "no certificate was found for this model" +
              (is_taken && name
-                  ? fmt::format("; {} is there, but it is damaged, excluded or not this model's",
-                                path.string())
+                  ? fmt::format("; {} is there, but it is {}damaged, excluded or not this model's",
+                                path.string(), options_.staged ? "not staged, or is " : "")
                   : ""),
          .remedy = model_->recomputed->claims.line_ends_changed
                        ? std::string(line_end_remedy)

@@ -14,19 +14,57 @@ bool covers(const audit::InputRanges& ranges, const audit::InputRange& asked) {
   });
 }
 
+// A policy's entries, found by a file that they match or by the path that they have.
+class EntryIndex {
+ public:
+  explicit EntryIndex(const Policy& policy) {
+    for (const PolicyEntry& entry : policy.entries) {
+      const Glob glob(policy.folder, entry.pattern);
+      by_start_.emplace(glob.start(), std::pair(glob, &entry));
+      by_pattern_[absolute_path(policy.folder / entry.pattern)].push_back(&entry);
+    }
+  }
+
+  Entries matching(const Path& file) const {
+    Entries found;
+    for (Path above = file; above.has_relative_path(); above = above.parent_path()) {
+      for (auto [one, end] = by_start_.equal_range(above); one != end; ++one) {
+        if (one->second.first.matches(file)) found.push_back(one->second.second);
+      }
+    }
+    return found;
+  }
+
+  Entries namesakes(const Policy& other, const PolicyEntry& entry) const {
+    const auto found = by_pattern_.find(absolute_path(other.folder / entry.pattern));
+    return found == by_pattern_.end() ? Entries() : found->second;
+  }
+
+ private:
+  std::multimap<Path, std::pair<Glob, const PolicyEntry*>> by_start_;
+  std::map<Path, Entries> by_pattern_;
+};
+
 class Loosenings {
  public:
-  Loosenings(const Policy& old, const Policy& now) : old_(old), now_(now) {
-    for (const PolicyEntry& entry : now.entries) globs_.emplace_back(now.folder, entry.pattern);
-  }
+  Loosenings(const Policy& old, const Policy& now)
+      : old_(old), now_(now), old_index_(old), new_index_(now) {}
 
   std::vector<std::string> find(const Successors& files) && {
     for (const std::string& glob : now_.excluded) {
       if (std::ranges::count(old_.excluded, glob) == 0)
         add(fmt::format("\"{}\" was added to exclude", glob));
     }
-    for (const PolicyEntry& entry : old_.entries) follow(entry, files);
-    for (const PolicyEntry& entry : now_.entries) add_new_exceptions(entry);
+    for (const auto& [then, place] : files) {
+      if (place && kind_by_name(then.filename().native()) != FileKind::certificate)
+        follow(then, *place);
+    }
+    for (const PolicyEntry& entry : old_.entries) {
+      if (!followed_.contains(&entry)) compare(entry, new_index_.namesakes(old_, entry));
+    }
+    for (const PolicyEntry& entry : now_.entries) {
+      if (!followed_.contains(&entry)) add_new_exceptions(entry, old_index_.namesakes(now_, entry));
+    }
     return std::move(sentences_);
   }
 
@@ -35,36 +73,22 @@ class Loosenings {
     if (said_.insert(sentence).second) sentences_.push_back(report::shortened(sentence, 300));
   }
 
-  // Each model that it matched is held to the entries that match that model now, so that a glob may
+  // The entries that matched a file are compared with those that match it now, so that a glob may
   // be rewritten and a model moved.
-  void follow(const PolicyEntry& entry, const Successors& files) {
-    const Glob glob(old_.folder, entry.pattern);
-    Entries namesakes;
-    for (const PolicyEntry& one : now_.entries) {
-      if (absolute_path(now_.folder / one.pattern) == absolute_path(old_.folder / entry.pattern))
-        namesakes.push_back(&one);
-    }
-    bool is_followed = false;
-    for (auto file = files.lower_bound(glob.start());
-         file != files.end() && is_under(file->first.native(), glob.start().native()); ++file) {
-      if (!glob.matches(file->first) ||
-          kind_by_name(file->first.filename().native()) == FileKind::certificate)
-        continue;
-      const std::optional<Path>& place = file->second;
-      Entries heirs = place ? Entries() : namesakes;
-      for (std::size_t i = 0; place && i < globs_.size(); ++i) {
-        if (globs_[i].matches(*place)) heirs.push_back(&now_.entries[i]);
-      }
-      if (heirs.empty() && !namesakes.empty()) {
+  void follow(const Path& then, const Path& place) {
+    const Entries before = old_index_.matching(then);
+    const Entries heirs = new_index_.matching(place);
+    followed_.insert(before.begin(), before.end());
+    followed_.insert(heirs.begin(), heirs.end());
+    for (const PolicyEntry* entry : before) {
+      if (heirs.empty() && !new_index_.namesakes(old_, *entry).empty()) {
         add(fmt::format("{} has moved out of the entry \"{}\"",
-                        place->lexically_relative(now_.folder).string(), entry.path));
+                        place.lexically_relative(now_.folder).string(), entry->path));
       } else {
-        compare(entry, heirs);
+        compare(*entry, heirs);
       }
-      is_followed = true;
     }
-    if (!is_followed) compare(entry, namesakes);
-    for (const PolicyEntry* one : namesakes) forerunners_[one].insert(&entry);
+    for (const PolicyEntry* entry : heirs) add_new_exceptions(*entry, before);
   }
 
   void compare(const PolicyEntry& entry, const Entries& heirs) {
@@ -72,7 +96,7 @@ class Loosenings {
     const auto note = [&](const std::string& what) {
       add(fmt::format("for \"{}\", {}", entry.path, what));
     };
-    for (const PolicyEntry* one : heirs) forerunners_[one].insert(&entry);
+
     if (entry.required == bounds::Profile::acc32 &&
         std::ranges::count(heirs, entry.required, &PolicyEntry::required) == 0)
       note("require was lowered from acc32 to acc64");
@@ -109,8 +133,7 @@ class Loosenings {
     add(fmt::format("for \"{}\", the input_range {} is new or narrower", entry.path, range.text()));
   }
 
-  void add_new_exceptions(const PolicyEntry& entry) {
-    const std::set<const PolicyEntry*>& before = forerunners_[&entry];
+  void add_new_exceptions(const PolicyEntry& entry, const Entries& before) {
     for (const std::string& type : entry.left_out) {
       if (std::ranges::none_of(before, [&](const PolicyEntry* one) {
             return std::ranges::count(one->left_out, type) != 0;
@@ -126,8 +149,9 @@ class Loosenings {
 
   const Policy& old_;
   const Policy& now_;
-  std::vector<Glob> globs_;  // of the new entries
-  std::map<const PolicyEntry*, std::set<const PolicyEntry*>> forerunners_;
+  EntryIndex old_index_;
+  EntryIndex new_index_;
+  std::set<const PolicyEntry*> followed_;  // of both
   std::set<std::string> said_;
   std::vector<std::string> sentences_;
 };

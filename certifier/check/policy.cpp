@@ -52,7 +52,8 @@ PolicyEntry read_entry(const json::Value& value, const Path& folder) {
   for (const json::Value& target : list_at(value, "targets"))
     entry.targets.push_back(read_target_name(target, folder));
   if (const auto headroom = value.find("headroom")) {
-    entry.headroom.value = static_cast<std::uint32_t>(headroom->integer({0, audit::most_headroom}));
+    entry.headroom.value =
+        static_cast<std::uint32_t>(headroom->integer_or_digits({0, audit::most_headroom}));
     if (entry.targets.empty()) entry.targets.emplace_back(name_of(bounds::Profile::acc32));
   }
   for (const json::Value& type : list_at(value, "leave_out"))

@@ -84,8 +84,7 @@ std::string Remedies::audit_command(const std::string& target, const PolicyEntry
   std::string command = fmt::format(
       "wai-certify audit {}{} --target {}",
       model.kind == FileKind::index ? "MODEL" : path_word(model.where.path), model_options(),
-      target.starts_with('/') ? path_word(Path(target).lexically_proximate(real_path("")))
-                              : target);
+      target.starts_with('/') ? path_word(shown_path(target)) : target);
   if (entry.headroom.value != 0) command += fmt::format(" --headroom {}", entry.headroom.value);
   for (const audit::InputRange& range : entry.input_ranges)
     command += " --input-range " + range.text();
@@ -103,6 +102,7 @@ std::string Remedies::for_refused_model() const {
 
 std::string Remedies::for_missing_certificate(const Path& path, bool is_taken) const {
   const FoundModel& model = *pair_.model;
+  if (is_taken && options_.staged) return "to stage it: git add -- " + path_word(path);
   if (model.certificate_name()) {
     return is_taken ? fmt::format("to write it, move {} away and run: {}", path_word(path),
                                   update_command())

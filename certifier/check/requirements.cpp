@@ -50,7 +50,7 @@ const Policies::Matched* Requirements::met_by(const report::Verdict& verdict) co
   const auto found = std::ranges::find_if(entries, [&](const Policies::Matched* one) {
     return one->entry.required && !verdict.unmet(*one->entry.required);
   });
-  return found == entries.end() ? nullptr : *found;
+  return found == entries.end() || verdict.unmet(profile) ? nullptr : *found;
 }
 
 std::vector<Finding> judge_targets(const Pair& pair, const Requirements& asked, const Gate& gate) {

@@ -26,8 +26,9 @@ std::vector<Finding> judge_search(const Inventory& inventory) {
          .file = argument_name(path),
          .message = "it holds no model and no certificate, so nothing was verified",
          .remedy = inventory.possible_partners.empty()
-                       ? "name the folder that holds them; dot folders and whatever is excluded "
-                         "are left out"
+                       ? fmt::format("name the folder that holds them; dot folders and whatever is "
+                                     "excluded{} are left out",
+                                     inventory.staging ? " or not staged" : "")
                        : "a .tflite file counts only once it has a certificate; to write one: "
                          "wai-certify check " +
                              report::shell_word(inventory.possible_partners.front().path.string()) +
@@ -48,7 +49,14 @@ std::vector<Finding> judge_search(const Inventory& inventory) {
 std::vector<Finding> judge_staging(const Staging& staging, std::span<const Pair> pairs,
                                    const Policies& policies) {
   std::set<Path> used;
-  for (const Policy& policy : policies.all()) used.insert(real_path(policy.file));
+  for (const Policy& policy : policies.all()) {
+    used.insert(real_path(policy.file));
+    for (const PolicyEntry& entry : policy.entries) {
+      for (const std::string& target : entry.targets) {
+        if (Path(target).is_absolute()) used.insert(real_path(target));
+      }
+    }
+  }
   for (const Pair& pair : pairs) {
     if (pair.certificate) used.insert(real_path(pair.certificate->where.path));
     if (!pair.model) continue;
@@ -56,12 +64,20 @@ std::vector<Finding> judge_staging(const Staging& staging, std::span<const Pair>
   }
   std::vector<Path> files;
   std::ranges::copy_if(used, std::back_inserter(files), is_there);
+  // The commit would hold these although the search cannot see them.
+  for (const Path& file : staging.missing()) {
+    const std::string name = file.filename();
+    const bool is_ours = name == "index.json" || (kind_by_name(name) != FileKind::other &&
+                                                  kind_by_name(name) != FileKind::tflite);
+    if ((name == policy_name || (is_ours && policies.is_inside(file))) && !policies.excludes(file))
+      files.push_back(file);
+  }
   const std::vector<Staging::State> states = staging.states_of(files);
   std::vector<Finding> findings;
   for (std::size_t i = 0; i < files.size(); ++i) {
     const bool is_untracked = states[i] == Staging::State::untracked;
     if (!is_untracked && states[i] != Staging::State::changed_since) continue;
-    const std::string file = files[i].lexically_proximate(real_path(""));
+    const std::string file = shown_path(files[i]);
     findings.push_back(
         {.rule = rules::unstaged,
          .outcome = is_untracked ? Outcome::fails : Outcome::undetermined,

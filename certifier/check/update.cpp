@@ -160,7 +160,8 @@ class Updater {
     if (!name || model.kind == FileKind::index || model.is_given || old.scope == Scope::named ||
         is_there(model.where.path.parent_path() / *name))
       return false;
-    if (std::error_code error; is_symlink(old.path, error) || !folders_.find(old.place()))
+    if (std::error_code error; is_symlink(old.path, error) || !folders_.find(old.place()) ||
+                               std::ranges::any_of(models_that_ask_for(old.path), is_there))
       return false;
     const bool has_such_a_name = old.name == "cert.json"
                                      ? model.kind == FileKind::set
@@ -177,11 +178,9 @@ class Updater {
         fmt::format("renamed {} to {}", old.where.path.string(), path.string()));
   }
 
-  // A name with a further dot is someone's own.
   void remove_temporary_files() {
     for (const FoundPath& file : inventory_.temporary_files) {
-      if (file.name.rfind('.') == 0 && folders_.find(file.place()) &&
-          files_.remove_temporary(file.path))
+      if (folders_.find(file.place()) && files_.remove_temporary(file.path))
         updates_.changes.push_back("removed " + file.path.string());
     }
   }

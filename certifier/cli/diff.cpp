@@ -41,8 +41,7 @@ report::Outcome run_diff(const Arguments& arguments, certifier::Files& files) {
                         .settings = settings_of_each_audit(arguments),
                         .role = arguments.given(samples_role_option),
                         .limit = cost_limit(arguments)};
-  for (const std::string& target : arguments.values(kept_target_option))
-    options.targets.push_back(open_target(target, files));
+  options.targets = open_targets(arguments.values(kept_target_option), files);
   for (const std::string& path : arguments.values(samples_option))
     options.samples.push_back(files.read_argument(path));
   const diff::Version old = open_version(arguments.operands.front(), arguments, files);

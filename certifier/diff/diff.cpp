@@ -25,14 +25,17 @@ Finding judge_target(const Version& old, const Version& now, const audit::Target
                      const Options& options) {
   const Outcome before = audit_of(old, target, options).outcome();
   const report::Report after = audit_of(now, target, options);
-  const Outcome outcome = before == Outcome::holds ? after.outcome() : Outcome::holds;
+  Outcome outcome = before == Outcome::holds ? after.outcome() : Outcome::holds;
+  // Its model may have held where a certificate cannot tell.
+  if (!old.model && before == Outcome::undetermined && after.outcome() == Outcome::fails)
+    outcome = before;
   std::string words =
       fmt::format("{} on {} (before: {})",
                   after.outcome().choose("holds", "is undetermined", "fails", "is in error"),
                   target.name, name_of(before));
   if (outcome != Outcome::holds)
-    words = fmt::format("{} {}", outcome == Outcome::undetermined ? "may have lost" : "lost",
-                        target.name);
+    words = fmt::format("{} the target {}",
+                        outcome == Outcome::undetermined ? "may have lost" : "lost", target.name);
   return {.rule = outcome == Outcome::holds ? audit::rules::target : rules::target_lost,
           .outcome = outcome,
           .message = words + ": " + after.headline,
@@ -41,9 +44,15 @@ Finding judge_target(const Version& old, const Version& now, const audit::Target
 }
 
 // A new cut may hide a loss. One that was there before hides no more than it did.
-std::vector<Finding> cuts_of(const Version& old, const Version& now, const Options& options) {
+std::vector<Finding> cuts_of(const Version& old, const Version& now, const Changes& changes,
+                             const Options& options) {
   if (!certifier::is_partial(now.certificate)) return {};
-  const bool was_partial = certifier::is_partial(old.certificate);
+  // A certificate does not name its cuts, but another cut would leave other nodes.
+  const bool has_same_nodes = std::ranges::none_of(changes.findings, [](const Finding& one) {
+    return one.rule == rules::added || one.rule == rules::removed;
+  });
+  const bool was_partial =
+      certifier::is_partial(old.certificate) && ((old.model && now.model) || has_same_nodes);
   if (!now.model) {
     return {{.rule = certifier::not_imported_rule,
              .outcome = was_partial ? Outcome::holds : Outcome::undetermined,
@@ -95,7 +104,7 @@ report::Report diff(const Version& old, const Version& now, const Options& optio
   report.findings.push_back(changes.findings.front());
   for (const audit::Target& target : options.targets)
     report.findings.push_back(judge_target(old, now, target, options));
-  append(report.findings, cuts_of(old, now, options));
+  append(report.findings, cuts_of(old, now, changes, options));
   const Finding& worst = *std::ranges::max_element(report.findings, {}, &Finding::outcome);
   if (worst.rule == rules::target_lost) {
     report.headline = worst.message.substr(0, worst.message.size() - 1);
@@ -106,6 +115,10 @@ report::Report diff(const Version& old, const Version& now, const Options& optio
             ? fmt::format("may have lost a profile: {} cannot be imported; what is imported {}",
                           types, report.headline)
             : fmt::format("{}, with {} left out", report.headline, types);
+  }
+  for (const Finding& one : report.findings) {
+    if (one.rule == audit::rules::target && one.is_condition)
+      report.headline += "; neither version is known to hold on " + one.target.value();
   }
   report.findings.insert(report.findings.end(), changes.findings.begin() + 1,
                          changes.findings.end());

@@ -92,4 +92,22 @@ audit::Target open_target(const std::string& name_or_path, Files& files) {
   return audit::read_target(files.read_argument(name_or_path));
 }
 
+std::vector<audit::Target> open_targets(const std::vector<std::string>& names_or_paths,
+                                        Files& files) {
+  std::vector<audit::Target> targets;
+  const auto add = [&](audit::Target target) {
+    if (std::ranges::count(targets, target.sha256, &audit::Target::sha256) == 0)
+      targets.push_back(std::move(target));
+  };
+  for (const std::string& word : names_or_paths) {
+    if (word != "all") {
+      add(open_target(word, files));
+      continue;
+    }
+    for (const std::string_view name : audit::built_in_names())
+      add(audit::read_target(audit::built_in_target(name)));
+  }
+  return targets;
+}
+
 }  // namespace wai::certifier

@@ -38,5 +38,8 @@ OpenedSet open_set(const ListedSet& listed, Files& files);
 
 // A built-in's name, or else a file's path.
 audit::Target open_target(const std::string& name_or_path, Files& files);
+// The same for several, each once. "all" stands for every built-in one.
+std::vector<audit::Target> open_targets(const std::vector<std::string>& names_or_paths,
+                                        Files& files);
 
 }  // namespace wai::certifier

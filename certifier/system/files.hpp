@@ -27,6 +27,8 @@ Path real_path(const Path& path);
 Path absolute_path(const Path& path);
 // Whether it is that folder or lies below it, by their names alone.
 bool is_under(std::string_view path, std::string_view folder);
+// An absolute path as messages have it: from the working folder.
+std::string shown_path(const Path& place);
 // How messages call a file that the user named.
 std::string argument_name(const Path& path);
 
@@ -75,7 +77,7 @@ class Files {
                        MayReplace may_replace = MayReplace::no_input);
   // False if the file stays, as a model's does.
   bool remove(const Path& path) const;
-  // The same for a temporary file, which stays while another process writes it.
+  // The same for a temporary file. It stays if someone else named it so, or is still writing it.
   bool remove_temporary(const Path& path) const;
   // Gives a file a name that is free.
   static void rename(const Path& from, const Path& to);

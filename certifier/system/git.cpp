@@ -141,17 +141,18 @@ std::set<std::string> Repository::changed_since_staging() const {
   return entries_of(output_of(run_git(top_, {"ls-files", "-z", "--modified"})));
 }
 
-std::map<std::string, std::string> Repository::files_at(const std::string& revision) const {
-  std::map<std::string, std::string> files;
+Repository::Tree Repository::tree_at(const std::string& revision) const {
+  Tree tree;
   // Each entry is "MODE TYPE OBJECT\tPATH".
   for (const std::string& entry : entries_of(
            output_of(run_git(top_, {"ls-tree", "-r", "-z", commit_named(top_, revision)})))) {
     const std::size_t tab = entry.find('\t');
     const std::size_t object = entry.rfind(' ', tab) + 1;
-    if (entry.starts_with("100"))
-      files.emplace(entry.substr(tab + 1), entry.substr(object, tab - object));
+    if (entry.starts_with("160")) continue;  // a submodule
+    (entry.starts_with("120") ? tree.links : tree.files)
+        .emplace(entry.substr(tab + 1), entry.substr(object, tab - object));
   }
-  return files;
+  return tree;
 }
 
 std::vector<SharedBlob> Repository::read(std::span<const std::string> objects) const {

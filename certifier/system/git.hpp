@@ -26,8 +26,12 @@ class Repository {
   // Those of them that are otherwise in the work tree.
   std::set<std::string> changed_since_staging() const;
 
-  // The object name of each regular file at a revision, by its path. No file is read.
-  std::map<std::string, std::string> files_at(const std::string& revision) const;
+  // The object name of each file at a revision, by its path. No file is read.
+  struct Tree {
+    std::map<std::string, std::string> files;
+    std::map<std::string, std::string> links;
+  };
+  Tree tree_at(const std::string& revision) const;
   // Null for an object that this clone lacks.
   std::vector<SharedBlob> read(std::span<const std::string> objects) const;
 

@@ -141,6 +141,8 @@ bool is_under(std::string_view path, std::string_view folder) {
   return path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/');
 }
 
+std::string shown_path(const Path& place) { return place.lexically_proximate(real_path("")); }
+
 std::string argument_name(const Path& path) {
   return path == "-" ? "standard input" : path.string();
 }

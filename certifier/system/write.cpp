@@ -213,6 +213,11 @@ bool Files::remove(const Path& path) const {
 }
 
 bool Files::remove_temporary(const Path& path) const {
+  // A process's number, and a random one.
+  const std::string own = path.filename().string().substr(temporary_prefix.size());
+  if (own.find_first_not_of("0123456789abcdef-") != std::string::npos ||
+      own.find_first_of("0123456789") == std::string::npos)
+    return false;
   const Descriptor file(open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
   return file.is_open() && flock(file.number(), LOCK_EX | LOCK_NB) == 0 && remove(path);
 }

@@ -2,6 +2,7 @@
 
 import argparse
 import filecmp
+import json
 import multiprocessing
 import os
 import re
@@ -142,19 +143,17 @@ class Bench:
             f"{ratios(one, two)} times as fast as on one."
         )
 
-    def policy(self) -> None:
-        """The targets are one that each model holds on, and one that it fails on."""
+    def policy(self, targets: list[str]) -> None:
         folder = self.model("sets", models.write_small_sets, 0.1)
         run([self.program, "check", folder, "--update"])
         policy = folder / "policy.json"
-        policy.write_text('{"models": [{"path": "*", "targets": ["acc32", "cmsis-nn"], "headroom": 1}], '
-                          '"exclude": ["policy.json"]}')
+        policy.write_text(json.dumps({"models": [{"path": "*/set.json", "targets": targets}]}))
         plain: Command = [self.program, "check", folder]
         pairs = [(run([*plain, "--policy", policy], worst=1), run(plain)) for _ in range(self.rounds)]
         audited, alone = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
         print(
-            f"\nA policy over 100 small sets with two targets each takes {median(audited).seconds * 1e3:.0f} ms, "
-            f"{ratios(audited, alone)} times as long as `check` without it."
+            f"\nA policy over 100 small sets with {' and '.join(targets)} takes "
+            f"{median(audited).seconds * 1e3:.0f} ms, {ratios(audited, alone)} times `check` without it."
         )
 
     def reference_models(self) -> None:
@@ -237,7 +236,8 @@ def main() -> None:
         print(f"{hardware()}. Medians of {bench.rounds} runs.\n", flush=True)
         costs = bench.table(1)
         bench.many_sets()
-        bench.policy()
+        bench.policy(["acc32", "ethos-u55"])  # each model holds on both
+        bench.policy(["acc32", "cmsis-nn"])  # each fails on the second, which takes a search
         bench.reference_models()
         tflite_models(bench.program, bench.rounds)
         if arguments.growth:

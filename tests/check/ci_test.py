@@ -43,7 +43,7 @@ class Recipes(GateCase):
         self.expect(0, commit)
 
         self.add_chain("new", 3)
-        self.expect(1, f"git add new.whg1 && {commit}", "no certificate")
+        self.expect(1, f"git add new.whg1 && {commit}", "no certificate", "git add -- new.cert.json")
         self.expect(1, f"git rm -q --cached new.whg1 && git add new.cert.json && {commit}", "no model")
         self.expect(0, f"git add new.whg1 && {commit}")
 
@@ -53,6 +53,11 @@ class Recipes(GateCase):
         self.train("models", 31)
         self.expect(1, f"git add models/int_synth.json && {commit}", "git add -- models/cert.json")
         self.expect(0, f"{commit} -a")
+        self.expect(1, f"rm new.* && {commit}", "git add -- new.whg1")
+        self.write("t.json", {"profile": "acc32"})
+        self.policy({"path": "models", "targets": ["t.json"]})
+        self.expect(1, f"git add wai-certify.json && {commit} -a", "git add -- t.json")
+        self.expect(0, f"git add t.json && {commit} -a")
         self.expect(1, f"git rm -q --cached models/int_synth.json && {commit}", "git add -- models/int_synth.json")
 
     def test_the_attributes_keep_a_digest_through_a_windows_checkout(self) -> None:

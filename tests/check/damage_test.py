@@ -132,6 +132,10 @@ class Team(GateCase):
         before = self.files()
         self.report("holds", "s m n certificates o/named.cert.json --update")
         self.assertEqual(self.files(), before)
+        self.write("p/copy.whg1", self.read("o/c.whg1"))
+        self.move("o/named.cert.json", "o/c.cert.json")
+        self.report("holds", "o p --exclude c.whg1 --update")
+        self.assertIn("o/c.cert.json", self.files())
 
     def test_a_conflict_in_a_certificate(self) -> None:
         self.add_index()
@@ -153,13 +157,13 @@ class Team(GateCase):
 
     def test_what_a_killed_update_left(self) -> None:
         self.add_chain("m/a", 1)
-        for name in ("m/.wai-certify-12-0a1b", "m/.wai-certify-13-0a1b", "m/.wai-certify-report.json"):
+        for name in ("m/.wai-certify-12-0a1b", "m/.wai-certify-13-0a1b", "m/.wai-certify-version"):
             self.write(name, self.read("m/a.cert.json"))
         self.report("holds", ".")
         with (self.folder / "m/.wai-certify-13-0a1b").open() as in_use:
             fcntl.flock(in_use, fcntl.LOCK_EX)
             self.expect(0, "wai-certify check . --update", "removed m/.wai-certify-12-0a1b")
-        self.assertEqual(set(self.files("m")), {"a.whg1", "a.cert.json", ".wai-certify-13-0a1b", ".wai-certify-report.json"})
+        self.assertEqual(set(self.files("m")), {"a.whg1", "a.cert.json", ".wai-certify-13-0a1b", ".wai-certify-version"})
 
 
 if __name__ == "__main__":

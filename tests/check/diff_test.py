@@ -54,7 +54,10 @@ class Diff(GateCase):
         for operands in ("a.tflite a.tflite", "a.cert.json a.tflite", "a.tflite a.cert.json"):
             self.assertEqual(self.changes(operands), [])
         cut = self.diff("undetermined", "a.tflite cut.tflite")["findings"][1]["origin"]["type"]
-        for operands in (f"a.tflite cut.tflite --leave-out {cut}", "cut.tflite cut.tflite"):
+        self.expect(3, "wai-certify cut.tflite -o cut.cert.json")
+        self.diff("undetermined", f"cut.cert.json {FIXTURES}/tflite/ops/cut-l2-normalization-int8.tflite")
+        self.diff("holds", "cut.cert.json cut.cert.json")
+        for operands in (f"a.tflite cut.tflite --leave-out {cut}", "cut.tflite cut.tflite", "cut.cert.json cut.tflite"):
             self.assertIn(f"{cut} left out", self.diff("holds", operands)["headline"])
 
     def test_targets(self) -> None:
@@ -63,10 +66,11 @@ class Diff(GateCase):
         self.train("old", 24)
         self.train("new", 25)
         report = self.diff("fails", "old new --target acc32 --target t.json")
-        self.assertTrue(report["headline"].startswith("lost t: "))
+        self.assertTrue(report["headline"].startswith("lost the target t: "))
         self.assertEqual([(one["rule"], one["target"]) for one in report["findings"] if one["outcome"] != "holds"], [("target-lost", "t")])
         self.diff("undetermined", "old new/cert.json --target t.json")
-        self.diff("holds", "new new --target t.json")
+        self.assertIn("neither version", self.diff("holds", "new new --target t.json")["headline"])
+        self.diff("undetermined", "new/cert.json new --target t.json")
 
     def test_samples(self) -> None:
         self.write_synth("old", layer(2))

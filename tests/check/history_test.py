@@ -4,6 +4,7 @@ import shutil
 import unittest
 
 from gate_case import GIT, GateCase, layer
+from harness import FIXTURES
 
 
 class History(GateCase):
@@ -94,6 +95,51 @@ class History(GateCase):
                 self.review("fails", "lost acc32", arguments=f"{folder}/set.json")
                 self.git("reset -q --hard", "clean -q -f -d")
 
+    def test_where_a_move_can_be_read_in_two_ways(self) -> None:
+        self.train("x/a/m", 34)
+        self.train("x/b/m", 30)
+        self.commit()
+        self.git("mv x y")
+        self.retrain("y/a/m", 35)
+        self.retrain("y/b/m", 31)
+        self.review("holds", "2 models changed")
+        self.commit()
+        self.git("rm -q -r y/b")
+        self.train("first", 20)
+        self.train("second", 36)
+        self.review("fails", "second/set.json: lost acc32")
+        self.review("holds", arguments=". --exclude b")
+
+    def test_a_member_that_moves_out_of_its_entry(self) -> None:
+        self.train("m/a", 20)
+        self.train("m/b", 21)
+        self.policy({"path": "m/*/int_synth.json", "headroom": 4})
+        self.commit()
+        self.git("mv m/b b")
+        self.assertEqual(self.loosenings(), ['b/int_synth.json has moved out of the entry "m/*/int_synth.json"'])
+
+    def test_links_are_followed_as_they_were(self) -> None:
+        self.train(".store/1", 30)
+        self.train(".store/2", 34)
+        self.write(".store/strict", {"models": [{"path": "current"}]})
+        self.write(".store/lax", {})
+        self.expect(0, "ln -s .store/1 current && ln -s .store/strict wai-certify.json")
+        self.commit()
+        self.expect(0, "ln -sfn .store/2 current && ln -sf .store/lax wai-certify.json")
+        self.review("fails", "lost acc32", "loosened in 1 place")
+
+    def test_a_foreign_model_that_stays_without_its_certificate(self) -> None:
+        self.add_chain("other", 1)
+        self.write("a.tflite", (FIXTURES / "tflite/verdicts/sum-fits.tflite").read_bytes())
+        self.expect(0, "wai-certify a.tflite -o a.cert.json")
+        self.commit()
+        self.write("a.cert.json", b"<<<<<<< HEAD\n" + self.read("a.cert.json"))
+        self.expect(0, "wai-certify check . --update", "rewrote a.cert.json")
+        self.git("rm -q a.cert.json")
+        self.review("holds", "a.cert.json removed")
+        self.write("a.tflite", (FIXTURES / "tflite/verdicts/sum-overflows.tflite").read_bytes())
+        self.review("fails", "a.tflite: lost acc32")
+
     def test_only_certificates_are_read_and_only_the_paths_judged(self) -> None:
         self.train("a", 30)
         self.train("b", 20)
@@ -141,6 +187,12 @@ class History(GateCase):
         self.train("models/new", 21)
         self.git("mv models/a a")
         self.assertEqual(self.loosenings(), ['a/set.json has moved out of the entry "models/*"'])
+        self.git("reset -q --hard", "clean -q -f -d")
+        self.policy({"path": "models/a", "leave_out": ["SVDF"]}, {"path": "other.whg1"})
+        self.commit()
+        self.policy({"path": "models/a", "leave_out": ["SVDF"]}, {"path": "*.whg1", "leave_out": ["SVDF"]})
+        self.assertEqual(self.loosenings(), ['for "*.whg1", SVDF was added to leave_out'])
+        self.git("reset -q --hard HEAD~1")
         self.git("reset -q --hard", "rm -q wai-certify.json")
         self.assertEqual(self.loosenings(), ['the entry "models/*" has gone'])
 

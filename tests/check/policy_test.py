@@ -96,6 +96,10 @@ class Policy(GateCase):
                 if rules:
                     self.assertEqual({one["subject"] for one in findings}, {"models/narrow/set.json"})
                     self.expect(1, findings[0]["remedy"].partition(": ")[2], findings[0]["message"])
+        wider = {"activation": "s16", "weight": "s32", "accumulator": "s48"}
+        self.write("targets/acme.json", SUMS_OF_24_BITS | {"modes": [*SUMS_OF_24_BITS["modes"], wider]})
+        self.expect(0, "wai-certify audit models/narrow --target targets/acme.json --input-range -2:1 --headroom 1",
+                    "if a wider mode serves 1 node", "mode 2 (s16 × s32 → s48)")
         self.policy({"path": "models/narrow", "targets": ["acc32"], "input_range": ["0:128"]})
         self.refuses("wai-certify check .", "declares only [-128, 127]")
 
@@ -149,11 +153,22 @@ class Init(GateCase):
         self.expect(1, "cd repo && wai-certify init", "left as it is", "the weights changed")
         self.assertEqual(self.files(), before)
 
+    def test_what_git_would_not_keep(self) -> None:
+        self.git("init -q")
+        self.write(".gitignore", "scratch/\n")
+        self.write(".gitattributes", "int_synth.json -text\n* text=auto\n")
+        self.write_synth("scratch", layer(1))
+        self.write_synth("m", layer(2))
+        self.expect(0, "wai-certify init && git check-attr text m/int_synth.json", "because Git ignores it", "text: unset")
+        self.assertEqual(self.load("wai-certify.json"), {"models": [{"path": "m/set.json", "require": "acc32"}]})
+
     def test_an_index_and_an_empty_folder(self) -> None:
         self.refuses_and_changes_nothing("wai-certify init", "No model was found")
         self.add_index()
         self.expect(0, "wai-certify init")
-        self.assertEqual(self.load("wai-certify.json"), {"models": [{"path": INDEX, "require": "acc64"}]})
+        required = {entry["path"]: entry.get("require") for entry in self.load("wai-certify.json")["models"]}
+        self.assertEqual(required.pop(INDEX), None)
+        self.assertEqual([required[f"sets/int_synth_{name}/int_synth.json"] for name in ("acc32", "wide")], ["acc32", "acc64"])
         self.policy({"path": INDEX, "require": "acc32"})
         wide = [entry["name"] for entry in self.load(INDEX)["sets"]
                 if not json.loads(self.read(INDEX.replace("index", entry["name"])))["verdict"]["acc32"]]

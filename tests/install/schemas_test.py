@@ -127,7 +127,7 @@ class Schemas(unittest.TestCase):
         faults: list[tuple[str, Any]] = [
             ("/notes", ""), ("/exclude", "a"), ("/exclude/0", ""), ("/models", {}), (f"{entry}/path", DROPPED),
             (f"{entry}/path", "/a"), (f"{entry}/target", "fp32"), (f"{entry}/require", "acc16"), (f"{entry}/headroom", 256),
-            (f"{entry}/headroom", "2"), (f"{entry}/leave_out", "SVDF"), (f"{entry}/input_range", ["0-255"]),
+            (f"{entry}/headroom", "two"), (f"{entry}/leave_out", "SVDF"), (f"{entry}/input_range", ["0-255"]),
         ]
         self.rejects("policy", policy, faults)
         for pointer, value in [("/$schema", "any"), *faults]:

@@ -74,8 +74,12 @@ void Examiner::parse(FoundCertificate& certificate) try {
 bool Examiner::is_of_foreign_model(FoundCertificate& certificate) {
   FoundCertificate parsed = certificate;
   parse(parsed);
-  const auto row = std::ranges::find(lowerings(), parsed.stated("lowering"), &Lowering::name);
-  if (row == lowerings().end() || !row->is_foreign()) return false;
+  const auto is_stated = [&](const Lowering& row) {
+    return row.is_foreign() && (parsed.has_conflict() ? parsed.file.blob->text().find(row.name) !=
+                                                            std::string_view::npos
+                                                      : parsed.stated("lowering") == row.name);
+  };
+  if (std::ranges::none_of(lowerings(), is_stated)) return false;
   certificate = std::move(parsed);
   return true;
 }

@@ -40,6 +40,9 @@ struct FoundModel {
   std::vector<Path> files(Parts parts = Parts::lowered) const;
 };
 
+// The files beside a certificate that would ask for its name, whether or not they exist.
+std::vector<Path> models_that_ask_for(const Path& certificate);
+
 struct FoundCertificate {
   FoundFile where{};
   std::optional<Refusal> refusal{};

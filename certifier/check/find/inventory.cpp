@@ -12,6 +12,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr auto model_suffixes = std::to_array<std::string_view>({".set.json", ".whg1", ".tflite"});
+
 // One file, and the models that it describes.
 struct Candidate {
   FoundFile where;
@@ -400,10 +402,18 @@ std::optional<std::string> FoundModel::certificate_name() const {
                                                     : std::nullopt;
   }
   if (name == "set.json") return "cert.json";
-  for (const std::string_view suffix : {".set.json", ".whg1", ".tflite"}) {
+  for (const std::string_view suffix : model_suffixes) {
     if (name.ends_with(suffix)) return name.substr(0, name.size() - suffix.size()) + ".cert.json";
   }
   return std::nullopt;
+}
+
+std::vector<Path> models_that_ask_for(const Path& certificate) {
+  if (certificate.filename() == "cert.json") return {certificate.parent_path() / "set.json"};
+  std::vector<Path> models;
+  for (const std::string_view suffix : model_suffixes)
+    models.push_back((certificate.parent_path() / certificate.stem().stem()) += suffix);
+  return models;
 }
 
 std::vector<Path> FoundModel::files(Parts parts) const {

@@ -25,12 +25,16 @@ std::vector<Path> files_matching(const Glob& glob) {
 
 }  // namespace
 
-Path place_of(const Path& path) {
+Path named_place_of(const Path& path) {
   const Path named = absolute_path(path);
-  const Path real = absolute_path(real_path(path));
   const auto top = top_of_work_tree(named);
-  if (!top || is_under(real.native(), real_path(*top).native())) return real;
-  return absolute_path(real_path(*top) / named.lexically_relative(*top));
+  return absolute_path(top ? real_path(*top) / named.lexically_relative(*top) : real_path(path));
+}
+
+Path place_of(const Path& path) {
+  const Path named = named_place_of(path);
+  const Path real = absolute_path(real_path(path));
+  return is_under(real.native(), top_of_work_tree(named).value_or("/").native()) ? real : named;
 }
 
 std::vector<Path> policy_places(const Path& folder) {
@@ -53,8 +57,7 @@ Policies::Policies(const CheckOptions& options, Files& files) : options_(options
     } else if (!options.no_policy) {
       const std::vector<Path> places = policy_places(argument.folder());
       const auto found = std::ranges::find_if(places, is_there);
-      if (found != places.end())
-        argument.policy = &read(found->lexically_proximate(real_path("")), files);
+      if (found != places.end()) argument.policy = &read(shown_path(*found), files);
     }
   }
   for (const Policy& policy : policies_) {
@@ -74,10 +77,10 @@ const Policy& Policies::read(const Path& path, Files& files) {
     for (const std::string& name : entry.targets) {
       try {
         if (targets_.contains(name)) continue;
-        const Path file = Path(name).lexically_proximate(real_path(""));
-        targets_.emplace(name,
-                         audit::read_target(audit::is_built_in(name) ? audit::built_in_target(name)
-                                                                     : files.read(file)));
+
+        targets_.emplace(
+            name, audit::read_target(audit::is_built_in(name) ? audit::built_in_target(name)
+                                                              : files.read(shown_path(name))));
       } catch (const Refusal& refusal) {
         throw Refusal(refusal.message())
             .at(entry.pointer + "/targets", Position{entry.line})
@@ -102,7 +105,7 @@ std::optional<std::pair<std::size_t, Path>> Policies::find_inside(const Path& pl
 void Policies::match(Matched& matched) {
   const Policy& policy = matched.policy;
   const Glob glob(policy.folder, matched.entry.pattern);
-  matched.is_inside = find_inside(glob.start()).has_value();
+  matched.is_inside = is_inside(glob.start());
   // A stranger's policy must not lead the search over the whole machine.
   const Path root = top_of_work_tree(policy.folder).value_or(policy.folder);
   if (!options_.policy && !matched.is_inside && !is_under(glob.start().native(), root.native()))
@@ -113,18 +116,24 @@ void Policies::match(Matched& matched) {
     const auto inside = find_inside(place);
     if (!inside) continue;
     const auto& [argument, relative] = *inside;
-    const Path& folder = arguments_[argument].path;
-    const Path path = (folder / relative).lexically_normal();
-    const IsExcluded is_excluded = exclusions(folder, argument);
-    Path above = relative;
-    while (!above.empty() && !is_excluded(folder / above, above)) above = above.parent_path();
-    if (above.empty()) {
+    const Path path = (arguments_[argument].path / relative).lexically_normal();
+    if (!excludes(place)) {
       matched.files.push_back(
           {{path, real_path(place.parent_path()), place.filename()}, argument, Scope::required});
     } else {
       matched.excluded.push_back(path);
     }
   }
+}
+
+bool Policies::excludes(const Path& place) const {
+  const auto inside = find_inside(place);
+  if (!inside) return false;
+  const Path& folder = arguments_[inside->first].path;
+  const IsExcluded is_excluded = exclusions(folder, inside->first);
+  Path above = inside->second;
+  while (!above.empty() && !is_excluded(folder / above, above)) above = above.parent_path();
+  return !above.empty();
 }
 
 IsExcluded Policies::exclusions(const Path& folder, std::size_t argument) const {

@@ -9,6 +9,8 @@
 
 namespace wai::certifier {
 
+// Absolute, and with no link above the top of its work tree.
+Path named_place_of(const Path& path);
 // Absolute and real, unless a link leads out of the work tree that the path is named in.
 Path place_of(const Path& path);
 
@@ -48,6 +50,9 @@ class Policies {
 
   // For a walk of this folder, which that PATH led to.
   IsExcluded exclusions(const Path& folder, std::size_t argument) const;
+  // Whether it lies in a folder among the PATHs, and is excluded there.
+  bool excludes(const Path& place) const;
+  bool is_inside(const Path& place) const { return find_inside(place).has_value(); }
   // Those that match any of these files, each once.
   std::vector<const Matched*> entries_for(std::span<const Path> files) const;
 

@@ -21,4 +21,12 @@ std::vector<Staging::State> Staging::states_of(std::span<const Path> files) cons
   return states;
 }
 
+std::vector<Path> Staging::missing() const {
+  std::vector<Path> files;
+  for (const std::string& path : changed_) {
+    if (!is_there(top_ / path)) files.push_back(top_ / path);
+  }
+  return files;
+}
+
 }  // namespace wai::certifier

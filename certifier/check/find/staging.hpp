@@ -18,6 +18,8 @@ class Staging {
   // Each is an absolute path with no link before its last name. One that is outside the work tree,
   // or in a submodule, counts as staged.
   std::vector<State> states_of(std::span<const Path> files) const;
+  // Those that are staged, and have gone from the work tree.
+  std::vector<Path> missing() const;
 
  private:
   Path top_;
