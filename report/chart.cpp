@@ -22,6 +22,19 @@ void write_figure(JsonWriter& json, const Figure& figure) {
 void write_node(JsonWriter& json, const NodeFigures& node) {
   json.begin_object().key("index").number(node.id.value).key("op").string(node.op);
   if (node.origin) json.origin(node.origin->op.get());
+  if (const Figure& lead = node.lead(); lead.limit) {
+    json.key("nearest")
+        .begin_object()
+        .key("value")
+        .string(lead.name())
+        .key("bits")
+        .number(lead.tightest().value);
+    json.key("limit")
+        .number(lead.limit->value)
+        .key("headroom")
+        .number(lead.headroom())
+        .end_object();
+  }
   if (node.outcome) json.key("outcome").string(name_of(*node.outcome));
   json.key("intermediates").begin_object();
   for (const Figure& figure : node.figures) {
@@ -37,7 +50,10 @@ void write_node(JsonWriter& json, const NodeFigures& node) {
 }  // namespace
 
 std::string_view Figure::name() const {
-  constexpr std::array<std::string_view, 3> names{"result", "tensor", "accumulator"};
+  constexpr auto names = std::to_array<std::string_view>(
+      {"result", "tensor", "accumulator", "activation", "weight", "partial", "bias", "multiplier",
+       "requant_input", "requant_product", "requant_output", "stored", "checked", "scalar",
+       "parameter"});
   return key() != nullptr ? name_of(*key())
                           : names.at(static_cast<std::size_t>(std::get<Other>(of)));
 }
@@ -51,7 +67,14 @@ whg1::WidthClass Figure::width_class() const {
 }
 
 Bits Figure::bits_of(const bounds::Interval& interval) const {
-  return {interval.bits().value - (is_unsigned && interval.lo >= 0 && interval.hi > 0 ? 1 : 0)};
+  bool saturated = false;
+  const bounds::Interval span = with_zero(interval);
+  const bounds::Interval needed =
+      scale == Scale::window
+          ? bounds::Interval{0, bounds::IntervalArithmetic(saturated).subtract(span.hi, span.lo)}
+          : interval;
+  return {needed.bits().value -
+          (scale != Scale::with_sign && needed.lo >= 0 && needed.hi > 0 ? 1 : 0)};
 }
 
 std::string Figure::bits_text(const std::optional<bounds::Interval>& interval) const {
@@ -63,12 +86,23 @@ std::int64_t Figure::headroom() const {
   return fits ? std::max<std::int64_t>(spare, 0) : std::min<std::int64_t>(spare, -1);
 }
 
-// A sum is the cause of what follows it, and a product's limit is on another scale.
+// Of those that do not fit, an operand and then a sum is the cause of what follows it. A quantised
+// tensor fills its type by design, so that says nothing of how near the node comes to a limit.
 const Figure& NodeFigures::lead() const {
   return *std::ranges::min_element(figures, {}, [](const Figure& figure) {
+    const auto is = [&](Figure::Other other) {
+      return figure.key() == nullptr && std::get<Figure::Other>(figure.of) == other;
+    };
+    const std::int64_t spare =
+        figure.limit ? figure.headroom() : -std::int64_t{figure.tightest().value};
+    const bool fills_type =
+        spare == 0 && (is(Figure::Other::activation) || is(Figure::Other::stored));
+    const bool is_operand = is(Figure::Other::activation) || is(Figure::Other::weight);
     const bool is_product = figure.width_class() == whg1::WidthClass::product;
-    return std::tuple(figure.fits, !figure.limit, is_product, !figure.is_sum(),
-                      figure.limit ? figure.headroom() : -std::int64_t{figure.tightest().value});
+    const bool by_spare = figure.fits && figure.limit;
+    return std::tuple(figure.fits, !figure.limit, fills_type, by_spare ? spare : 0,
+                      !figure.is_shown_over(), figure.fits || !is_operand, is_product,
+                      !figure.is_sum(), spare);
   });
 }
 

@@ -16,7 +16,14 @@ struct Section;
 
 struct Figure {
   // What a node has besides its intermediates.
-  enum class Other : std::uint8_t { result, tensor, accumulator };
+  // clang-format off
+  enum class Other : std::uint8_t {
+    result, tensor, accumulator, activation, weight, partial, bias, multiplier, requant_input,
+    requant_product, requant_output, stored, checked, scalar, parameter,
+  };
+  // clang-format on
+  // That of its limit. Only a signed width has a sign bit, and a window may lie anywhere around 0.
+  enum class Scale : std::uint8_t { with_sign, without_sign, window };
 
   std::variant<whg1::Key, Other> of;
   std::optional<bounds::Interval> certified{};
@@ -24,8 +31,8 @@ struct Figure {
   std::optional<bounds::Interval> attained{};
   std::optional<bounds::Interval> before{};  // as an earlier model was certified
   std::optional<Bits> limit{};
-  bool fits = true;          // the tightest bound lies within the limit
-  bool is_unsigned = false;  // the limit is, so that a width needs no sign bit
+  bool fits = true;  // the tightest bound lies within the limit
+  Scale scale = Scale::with_sign;
 
   const whg1::Key* key() const { return std::get_if<whg1::Key>(&of); }
   std::string_view name() const;
@@ -35,8 +42,13 @@ struct Figure {
   // "33", or a dash.
   std::string bits_text(const std::optional<bounds::Interval>& interval) const;
   Bits tightest() const { return bits_of(proved ? *proved : certified.value()); }
+  // An input, or a constant, really passes the limit.
+  bool is_shown_over() const { return !fits && attained && bits_of(*attained) > limit; }
   // Bits to spare, which are negative exactly when it does not fit. It must have a limit.
   std::int64_t headroom() const;
+  // The limit and the headroom, or a dash.
+  std::string limit_text() const { return limit ? std::to_string(limit->value) : "-"; }
+  std::string headroom_text() const { return limit ? std::to_string(headroom()) : "-"; }
 };
 
 struct NodeFigures {
@@ -45,10 +57,12 @@ struct NodeFigures {
   std::vector<Figure> figures{};     // at least one
   std::optional<Outcome> outcome{};  // of an audit
   whg1::SharedOrigin origin{};
+  // The rule that it breaks, or may break, if that is about no width.
+  std::string_view other_cause{};
 
   std::string words() const { return node_words(id, op, origin); }
 
-  // The figure that stands for the node: one that does not fit, else the one with least headroom.
+  // The figure that stands for the node: one that does not fit, else the nearest to its limit.
   const Figure& lead() const;
 };
 

@@ -1,5 +1,7 @@
 #include "report/report.hpp"
 
+#include "report/printable.hpp"
+
 namespace wai::report {
 
 Finding finding_of(const Refusal& refusal, const Rule& rule) {
@@ -8,6 +10,16 @@ Finding finding_of(const Refusal& refusal, const Rule& rule) {
   if (!refusal.pointer.empty()) finding.pointer = refusal.pointer;
   if (refusal.position) finding.line = refusal.position->line;
   return finding;
+}
+
+std::string worst_in_brief(std::span<const Finding> findings, const Rule& preferred) {
+  const Finding& worst = *std::ranges::max_element(findings, {}, [&](const Finding& one) {
+    return std::pair(one.outcome, one.rule == preferred);
+  });
+  // An audit's headline names its model.
+  return shortened(
+      worst.target ? worst.message : shortened(worst.subject_name(), 100) + ": " + worst.message,
+      280);
 }
 
 bool all_hold(std::span<const Finding> findings) {
@@ -20,10 +32,10 @@ bool any_fails(std::span<const Finding> findings) {
                              [](const auto& one) { return one.outcome >= Outcome::fails; });
 }
 
-void Report::add_notes(std::string_view title, std::vector<std::string> lines) {
+void Report::add_notes(std::string_view heading, std::vector<std::string> lines) {
   if (!lines.empty())
     sections.push_back(
-        {.title = std::string(title), .lines = std::move(lines), .is_in_every_format = true});
+        {.title = std::string(heading), .lines = std::move(lines), .is_in_every_format = true});
 }
 
 Outcome Report::outcome() const {

@@ -45,7 +45,7 @@ struct Finding {
   std::shared_ptr<const whg1::ForeignOperator> origin{};  // in a foreign model
   // It holds, but the outcome rests on it, so even a format that leaves out passes shows it.
   bool is_condition = false;
-  // It holds, and a table of the report says as much, so only JSON lists it.
+  // A table or another finding says enough of it, so only JSON and SARIF list it.
   bool is_detail = false;
 
   std::string_view subject_name() const { return subject.empty() ? file : subject; }
@@ -53,6 +53,9 @@ struct Finding {
 
 // An error, at the refusal's place.
 Finding finding_of(const Refusal& refusal, const Rule& rule);
+
+// The first of the worst, with its subject, for a headline.
+std::string worst_in_brief(std::span<const Finding> findings, const Rule& preferred = {});
 
 bool all_hold(std::span<const Finding> findings);
 bool any_fails(std::span<const Finding> findings);
@@ -81,6 +84,20 @@ struct Section {
   bool is_in_every_format = false;
   // It comes before the findings.
   bool leads = false;
+  // Only a page shows it, since that is read without the files at hand. JSON has it too.
+  bool is_for_page = false;
+  // For each cell after the first of its row, its position in the report's matrix.
+  std::vector<std::size_t> cells{};
+};
+
+struct Report;
+
+// The audit of one of several models on one of several targets.
+struct Cell {
+  std::string model;
+  std::string target;
+  std::string_view cause;  // a rule's name, or nothing if it holds with no condition
+  std::shared_ptr<const Report> audit;
 };
 
 // How two models' outputs compare on some inputs.
@@ -99,13 +116,15 @@ struct Report {
   std::vector<Chart> charts{};
   std::optional<std::vector<std::string>> assumptions{};  // of an audit's target
   std::optional<Samples> samples{};
+  std::vector<Cell> matrix{};
+  std::string title{};  // of a page, if the command's name is not enough
   // False for a report that only informs, and so has no findings and always holds.
   bool judges = true;
 
   // The worst outcome of any finding. With no finding nothing was verified, which is an error.
   Outcome outcome() const;
   // Adds a section that every format prints, unless there is no line.
-  void add_notes(std::string_view title, std::vector<std::string> lines);
+  void add_notes(std::string_view heading, std::vector<std::string> lines);
 };
 
 }  // namespace wai::report

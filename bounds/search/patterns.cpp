@@ -67,6 +67,29 @@ whg1::Request request_of(const whg1::Graph& graph, const Geometry& geometry, Pat
   return request;
 }
 
+std::optional<whg1::Request> shrunk_until(
+    const whg1::Graph& graph, const whg1::Request& refused,
+    const std::function<bool(const whg1::Request&)>& is_accepted) {
+  const std::vector<TensorId> tensors = data_inputs(graph);
+  std::uint32_t enough = 0;
+  for (const TensorId id : tensors)
+    enough = std::max(enough, Interval::of(graph.tensors[id].range).bits().value + 1);
+  std::optional<whg1::Request> accepted;
+  for (std::uint32_t too_few = 0; too_few + 1 < enough;) {
+    const std::uint32_t halvings = std::midpoint(too_few, enough);
+    whg1::Request request = refused;
+    for (std::size_t k = 0; k < tensors.size(); ++k) {
+      const std::int64_t zero = nearest(0, graph.tensors[tensors[k]].range);
+      for (std::int64_t& value : request.inputs[k].data)
+        value = zero + static_cast<std::int64_t>((Int128{value} - zero) / (Int128{1} << halvings));
+    }
+    const bool passes = is_accepted(request);
+    (passes ? enough : too_few) = halvings;
+    if (passes) accepted = std::move(request);
+  }
+  return accepted;
+}
+
 Trial repeated(const whg1::Graph& graph, const Geometry& geometry, whg1::Request request,
                double most_work) {
   const bool has_state = request.inputs.size() < graph.inputs.size();

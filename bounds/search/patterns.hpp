@@ -35,4 +35,10 @@ whg1::Request request_of(const whg1::Graph& graph, const Geometry& geometry, Pat
 Trial repeated(const whg1::Graph& graph, const Geometry& geometry, whg1::Request request,
                double most_work);
 
+// For a request that a check refuses. A graph may declare far more than its checks let through, so
+// this halves each element's distance from zero as few times as it takes, if any number will do.
+std::optional<whg1::Request> shrunk_until(
+    const whg1::Graph& graph, const whg1::Request& refused,
+    const std::function<bool(const whg1::Request&)>& is_accepted);
+
 }  // namespace wai::bounds

@@ -86,8 +86,16 @@ void Search::try_patterns(std::span<const SearchTask> tasks, std::size_t count, 
       whg1::Request request =
           request_of(graph_, geometry, static_cast<Pattern>(number % pattern_count), random);
       vary_scalars(request.scalars, random, number % 4 == 3);
-      return replay(graph_, repeated(graph_, geometry, std::move(request), share), watch, effort_)
-          .evidence;
+      Evidence evidence;
+      const auto is_accepted = [&](const whg1::Request& one) {
+        const Replayed replayed =
+            replay(graph_, repeated(graph_, geometry, one, share), watch, effort_);
+        evidence.merge(replayed.evidence);
+        return !replayed.refused;
+      };
+      if (!is_accepted(request) && number < pattern_count)
+        shrunk_until(graph_, request, is_accepted);
+      return evidence;
     });
   }
   run(jobs, "trying random and extreme inputs");

@@ -110,10 +110,12 @@ class ExtremeSearch {
   // Goes as far from an input that passes every check toward `values` as the checks allow.
   bool retreat(whg1::Request& request, std::span<const Variable> variables,
                std::span<const std::int64_t> values) {
+    const whg1::Request wanted = request;
     for (const Pattern pattern :
          {Pattern::zero, Pattern::middle, Pattern::least, Pattern::greatest, Pattern::small}) {
       request = filled(pattern);
       if (replay_briefly(request).refused) continue;
+      const whg1::Request start = request;
       std::vector<std::int64_t> refused(values.begin(), values.end());
       const auto halvings =
           static_cast<std::size_t>(std::clamp(attempt_.work / attempt_.geometry.work, 6.0, 64.0));
@@ -131,6 +133,12 @@ class ExtremeSearch {
         for (std::size_t i = 0; i < refused.size(); ++i)
           refused[i] = element(halfway, variables[i]);
       }
+      // The checks may lie many powers of two inside the declared range.
+      const auto is_accepted = [&](const whg1::Request& one) {
+        return !replay_briefly(one).refused;
+      };
+      if (request.inputs == start.inputs)
+        request = shrunk_until(graph_, wanted, is_accepted).value_or(start);
       return true;
     }
     return false;

@@ -64,12 +64,14 @@ GraphFacts Analysis::facts() const {
 }
 
 void Analysis::tighten(const std::set<NodeId>& nodes, double share) {
-  tightened_.insert(nodes.begin(), nodes.end());
-  const std::set<NodeId> convolutions = bounds::convolutions_behind(loaded_.graph, tightened_);
-  if (convolutions.empty() || settings_.effort.expired()) return;
+  std::set<NodeId> convolutions = bounds::convolutions_behind(loaded_.graph, nodes);
+  const bool is_done = std::ranges::includes(tightened_, convolutions) &&
+                       (share <= tightened_with_ || (tightened_with_ > 0 && proof_.capped.empty()));
+  if (convolutions.empty() || is_done || settings_.effort.expired()) return;
+  tightened_.insert(convolutions.begin(), convolutions.end());
   bounds::Proof longer =
-      bounds::prove(loaded_, certified_.nodes,
-                    {convolutions, linear_work * share * settings_.share}, settings_.effort);
+      bounds::prove(loaded_, certified_.nodes, {tightened_, linear_work * share * settings_.share},
+                    settings_.effort);
   // Both proofs hold, and one that the clock cut off may be the looser from there on.
   for (NodeId id; settings_.effort.expired() && id < proof_.nodes.end_id(); ++id.value) {
     if (proof_.nodes[id].result().holds(longer.nodes[id].result()) &&
@@ -80,6 +82,7 @@ void Analysis::tighten(const std::set<NodeId>& nodes, double share) {
       longer.tensors[output] = proof_.tensors[output];
   }
   proof_ = std::move(longer);
+  tightened_with_ = settings_.effort.expired() ? 0 : share;
   test_proof_against_evidence();
 }
 

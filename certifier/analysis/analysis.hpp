@@ -17,6 +17,8 @@ struct Settings {
   InputRanges input_ranges{};
   // False to stop once the outcome is known, with whatever figures there are by then.
   bool wants_figures = true;
+  // Starts the time limit afresh, for a further target.
+  std::function<void()> restart_clock = [] {};
 };
 
 // For one of a set's graphs. Two graphs get twice the work of one, and more get no more.
@@ -61,6 +63,7 @@ class Analysis {
   Wiring wiring_;
   bounds::Proof proof_;
   std::set<NodeId> tightened_;
+  double tightened_with_ = 0;  // the share of that proof, unless the clock cut it short
   std::optional<whg1::Graph> before_cuts_;  // of a graph that has a cut
   std::optional<bounds::Search> search_;    // only for a graph that may be run
   bounds::Evidence no_evidence_;

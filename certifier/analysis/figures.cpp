@@ -7,7 +7,11 @@ using bounds::Measure;
 using report::Figure;
 
 void set_limit(Figure& figure, const Limit& limit) {
-  figure.is_unsigned = limit.range().lo >= 0;
+  if (limit.is_window()) {
+    figure.scale = Figure::Scale::window;
+  } else if (limit.range().lo >= 0) {
+    figure.scale = Figure::Scale::without_sign;
+  }
   figure.limit = figure.bits_of(limit.range());
   figure.fits = limit.admits(figure.proved ? *figure.proved : figure.certified.value());
 }
@@ -28,6 +32,12 @@ void add_accumulator(report::NodeFigures& node, const AccumulatorRange& sums) {
 }
 
 }  // namespace
+
+Figure figure_against(Figure::Other what, const Limit& limit, const Interval& proved) {
+  Figure figure{.of = what, .proved = proved};
+  set_limit(figure, limit);
+  return figure;
+}
 
 report::NodeFigures certified_figures(NodeId id, const report::CertifiedGraph& graph) {
   const bounds::NodeBounds& certified = graph.nodes[id];

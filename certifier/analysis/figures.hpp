@@ -14,6 +14,10 @@ struct AccumulatorRange {
   bounds::Hull attained{};
 };
 
+// Something that only a target limits.
+report::Figure figure_against(report::Figure::Other what, const Limit& limit,
+                              const Interval& proved);
+
 // Each intermediate, the result, and the output where a saturate policy moves it past the result.
 report::NodeFigures certified_figures(NodeId id, const report::CertifiedGraph& graph);
 

@@ -8,6 +8,7 @@
 #include "certifier/bytes/limits.hpp"
 #include "certifier/certificate/certificate.hpp"
 #include "certifier/conditions/conditions.hpp"
+#include "certifier/conditions/figures.hpp"
 #include "certifier/lower/lower.hpp"
 #include "certifier/set/ignored.hpp"
 #include "certifier/target/built_in.hpp"
@@ -46,10 +47,10 @@ Target as_judging(const certifier::Model& model, Target target) {
 
 class Auditor {
  public:
-  Auditor(Summary summary, const Target& target, Witnesses witnesses)
+  Auditor(Summary summary, const Target& target, Witnesses& witnesses)
       : target_(target),
         narrowed_(target.narrowed()),
-        witnesses_(std::move(witnesses)),
+        witnesses_(witnesses),
         summary_(std::move(summary)) {}
 
   // On a certificate or a claim. One that does not hold takes over the headline.
@@ -103,6 +104,7 @@ class Auditor {
       report::NodeFigures& node = chart.nodes.emplace_back(certified_figures(id, facts.certified));
       if (facts.model != nullptr) add_tight_figures(node, facts);
       set_limits(node, target_, judgements[id].sums);
+      add_judged_figures(node, judgements[id], facts);
       node.outcome = judgements[id].outcome;
       add_node(graph, node, judgements[id], facts.can_run(id));
       if (tests_headroom && narrower[id].outcome > judgements[id].outcome)
@@ -170,9 +172,14 @@ class Auditor {
                 const Judgement& judgement, bool is_run) {
     if (judgement.holds()) return;
     const Wording wording{target_, node, judgement.outcome, summary_.basis != Basis::model, is_run};
-    if (!summary_.worst_node || judgement.outcome > summary_.worst_node->first)
-      summary_.worst_node = {judgement.outcome,
-                             wording.cause_for_headline(judgement.objections.at(0))};
+    // A check that refuses says less than what else is wrong.
+    const Objection& first = judgement.objections.at(0);
+    const std::pair rank(judgement.outcome, first.cause.rule != rules::check_policy);
+    if (!summary_.worst_node ||
+        rank > std::pair(summary_.worst_node->first, summary_.cause != rules::check_policy)) {
+      summary_.worst_node = {judgement.outcome, wording.cause_for_headline(first)};
+      summary_.cause = first.cause.rule;
+    }
     for (const Objection& objection : judgement.objections) {
       report_.findings.push_back(for_graph(graph, wording.finding_of(objection)));
       witnesses_.add(objection.shown, report_.findings.back());
@@ -185,6 +192,7 @@ class Auditor {
     if (std::ranges::equal(own.uses, narrower.uses, {}, &ModeUse::mode, &ModeUse::mode)) return;
     ++summary_.nodes_in_another_mode;
     own.uses = narrower.uses;
+    own.figures = narrower.figures;
     own.sums = own.uses.empty() ? std::nullopt : narrower.sums;
     if (own.sums) own.sums->limit = target_.modes.at(own.uses.begin()->mode).accumulator.value();
   }
@@ -193,6 +201,7 @@ class Auditor {
                             const Judgement& judgement, bool is_run) {
     const bool fits = node.outcome == Outcome::holds;
     node.outcome = judgement.outcome;
+    if (node.lead().fits) node.other_cause = rules::headroom.name;
     const Wording wording{narrowed_, node, judgement.outcome, summary_.basis != Basis::model,
                           is_run};
     const auto of_sum = std::ranges::find(judgement.objections, rules::accumulator,
@@ -208,7 +217,7 @@ class Auditor {
 
   const Target& target_;
   const Target narrowed_;
-  Witnesses witnesses_;
+  Witnesses& witnesses_;
   Summary summary_;
   bool has_several_graphs_ = false;
   bool is_claimed_ = true;  // whether any node of any graph is inside the claim
@@ -226,52 +235,100 @@ std::vector<Finding> cross_check(const report::Certificate& own, const certifier
            .message = "it is the model's own certificate, byte for byte"}};
 }
 
+// What is proved and found of one graph, which serves every target.
+struct AnalysedGraph {
+  AnalysedGraph(const certifier::Role& role, const report::CertifiedRole& bounded,
+                const Settings& settings)
+      : certified(unexpanded(bounded.graph)),
+        loaded(load_narrowed(role, settings.input_ranges)),
+        analysis(loaded, *certified, settings) {}
+
+  std::shared_ptr<const report::CertifiedGraph> certified;
+  whg1::LoadedGraph loaded;
+  Analysis analysis;
+};
+
+class ModelAuditor {
+ public:
+  ModelAuditor(const certifier::Model& model, const Claims& claims, const Settings& settings)
+      : model_(model),
+        claims_(claims),
+        settings_(shared_among(settings, model.roles.size())),
+        certificate_(
+            certify(model, claims.vendors_certificate
+                               ? text_at(claims.vendors_certificate->document->root(), "set_sha256")
+                               : claims.set_digest)),
+        graphs_(model.roles.size()) {
+    check_repeats(model.roles, certifier::limits::repeated_bytes_analysed);
+  }
+
+  // After the last target, only one graph at a time need be in memory.
+  report::Report audit(const Target& target, Witnesses& witnesses, bool is_last) {
+    Auditor auditor({model_.set.file, Basis::model, settings_.input_ranges}, target, witnesses);
+    std::vector<Finding> false_claims = claims_.judged;
+    std::erase_if(false_claims,
+                  [](const Finding& claim) { return claim.outcome == Outcome::holds; });
+    auditor.add_beside_model(std::move(false_claims), &Summary::false_claim);
+    if (const auto& vendors = claims_.vendors_certificate)
+      auditor.add_beside_model(cross_check(certificate_, *vendors), &Summary::certificate_fault);
+
+    auditor.add_omissions(model_.omissions(), claims_.left_out);
+    auditor.begin(certificate_);
+    Siblings siblings(target);
+    for (std::size_t i = 0; i < graphs_.size(); ++i) {
+      const std::string& role = certificate_.roles[i].name;
+      if (!graphs_[i])
+        graphs_[i] =
+            std::make_unique<AnalysedGraph>(model_.roles[i], certificate_.roles[i], settings_);
+      Analysis& analysis = graphs_[i]->analysis;
+      auditor.add_graph(
+          role, [&](const Target& one) { return judge_in_rounds(analysis, one, settings_.effort); },
+          [&] { return analysis.facts(); });
+      // A later graph may yet fail.
+      if (auditor.is_refuted_or_open() || i + 1 < graphs_.size())
+        siblings.judge(analysis.facts(), settings_.effort);
+      for (const std::string& caveat : analysis.caveats())
+        auditor.add_caveat(fmt::format("In {}, {}", report::graph_words(role), caveat));
+      if (is_last) graphs_[i].reset();
+    }
+    if (auditor.is_refuted_or_open()) auditor.add_siblings(siblings);
+    if (settings_.effort.expired()) auditor.add_caveat(std::string(out_of_time));
+    if (!settings_.wants_figures)
+      auditor.add_caveat(
+          "The work ended once the outcome was known; an audit of this model and target alone "
+          "settles more nodes.");
+    report::Report report = std::move(auditor).finish(&certificate_);
+    report.add_notes(certifier::ignored_title, notes_on(model_.set, model_.roles));
+    report.facts.push_back({"seed", std::to_string(settings_.seed)});
+    return report;
+  }
+
+ private:
+  const certifier::Model& model_;
+  const Claims& claims_;
+  Settings settings_;  // for each graph
+  report::Certificate certificate_;
+  std::vector<std::unique_ptr<AnalysedGraph>> graphs_;
+};
+
 }  // namespace
 
-report::Report audit_model(const certifier::Model& model, const Claims& claims, const Target& named,
-                           Witnesses witnesses, const Settings& settings) {
-  const Target target = as_judging(model, named);
-  const auto& vendors = claims.vendors_certificate;
-  const report::Certificate certificate = certify(
-      model, vendors ? text_at(vendors->document->root(), "set_sha256") : claims.set_digest);
-  check_repeats(model.roles, certifier::limits::repeated_bytes_analysed);
-
-  Auditor auditor({model.set.file, Basis::model, settings.input_ranges}, target,
-                  std::move(witnesses));
-  std::vector<Finding> false_claims = claims.judged;
-  std::erase_if(false_claims, [](const Finding& claim) { return claim.outcome == Outcome::holds; });
-  auditor.add_beside_model(std::move(false_claims), &Summary::false_claim);
-  if (vendors)
-    auditor.add_beside_model(cross_check(certificate, *vendors), &Summary::certificate_fault);
-
-  auditor.add_omissions(model.omissions(), claims.left_out);
-  auditor.begin(certificate);
-  Siblings siblings(target);
-  const Settings for_each_graph = shared_among(settings, model.roles.size());
-  for (std::size_t i = 0; i < model.roles.size(); ++i) {
-    const std::string& role = certificate.roles[i].name;
-    const auto certified = unexpanded(certificate.roles[i].graph);
-    const whg1::LoadedGraph loaded = load_narrowed(model.roles[i], settings.input_ranges);
-    Analysis analysis(loaded, *certified, for_each_graph);
-    auditor.add_graph(
-        role, [&](const Target& one) { return judge_in_rounds(analysis, one, settings.effort); },
-        [&] { return analysis.facts(); });
-    // A later graph may yet fail.
-    if (auditor.is_refuted_or_open() || i + 1 < model.roles.size())
-      siblings.judge(analysis.facts(), settings.effort);
-    for (const std::string& caveat : analysis.caveats())
-      auditor.add_caveat(fmt::format("In {}, {}", report::graph_words(role), caveat));
+std::vector<report::Report> audit_model(const certifier::Model& model, const Claims& claims,
+                                        std::span<const Target> targets, Witnesses witnesses,
+                                        const Settings& settings) {
+  ModelAuditor auditor(model, claims, settings);
+  std::vector<report::Report> reports;
+  for (const Target& target : targets) {
+    if (!reports.empty()) settings.restart_clock();
+    reports.push_back(
+        auditor.audit(as_judging(model, target), witnesses, &target == &targets.back()));
   }
-  if (auditor.is_refuted_or_open()) auditor.add_siblings(siblings);
-  if (settings.effort.expired()) auditor.add_caveat(std::string(out_of_time));
-  report::Report report = std::move(auditor).finish(&certificate);
-  report.add_notes(certifier::ignored_title, notes_on(model.set, model.roles));
-  report.facts.push_back({"seed", std::to_string(settings.seed)});
-  return report;
+  return reports;
 }
 
 report::Report audit_certificate(const certifier::File& file, Basis basis, const Target& target) {
-  Auditor auditor({file.name, basis, {}}, target, {});
+  Witnesses none;
+  Auditor auditor({file.name, basis, {}}, target, none);
   const certifier::LoneCertificate lone = check_alone(file);
   auditor.add_beside_model(lone.findings, &Summary::certificate_fault);
   if (report::any_fails(lone.findings)) return std::move(auditor).finish(nullptr);

@@ -2,7 +2,7 @@
 // which gathers the findings. rounds.hpp proves and searches while a condition is open. wording.hpp
 // makes sentences of the objections, premises.hpp of what a "holds" rests on, summary.hpp the
 // headline and the sections, and witness.hpp the files that show a refutation. siblings.hpp tries
-// the targets that are nearly the same.
+// the targets that are nearly the same, and matrix.hpp makes one report of many audits.
 #pragma once
 
 #include "certifier/analysis/analysis.hpp"
@@ -23,8 +23,17 @@ struct Claims {
 
 // Each throws a Refusal that names the file.
 
-report::Report audit_model(const certifier::Model& model, const Claims& claims,
-                           const Target& target, Witnesses witnesses, const Settings& settings);
+// A report for each target. The model is proved once for all, and each has the whole time limit.
+std::vector<report::Report> audit_model(const certifier::Model& model, const Claims& claims,
+                                        std::span<const Target> targets, Witnesses witnesses,
+                                        const Settings& settings);
+
+inline report::Report audit_model(const certifier::Model& model, const Claims& claims,
+                                  const Target& target, Witnesses witnesses,
+                                  const Settings& settings) {
+  return std::move(
+      audit_model(model, claims, {&target, 1}, std::move(witnesses), settings).front());
+}
 
 // At best undetermined, unless the basis is a trusted certificate.
 report::Report audit_certificate(const certifier::File& file, Basis basis, const Target& target);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "certifier/audit/description.hpp"
 #include "certifier/include/wai/certify.hpp"
 #include "certifier/lower/lower.hpp"
 #include "certifier/model/omissions.hpp"
@@ -33,15 +34,68 @@ report::Section headroom_section(const report::Chart& chart) {
       continue;
     origins.push_back(node.origin);
     const report::Figure& lead = node.lead();
-    section.rows.push_back({std::to_string(node.id.value), std::string(node.op),
-                            std::string(lead.name()), lead.bits_text(lead.attained),
-                            lead.bits_text(lead.proved), lead.bits_text(lead.certified),
-                            lead.limit ? std::to_string(lead.limit->value) : "-",
-                            lead.limit ? std::to_string(lead.headroom()) : "-",
-                            std::string(name_of(node.outcome.value()))});
+    const std::string outcome(name_of(node.outcome.value()));
+    section.rows.push_back(
+        {std::to_string(node.id.value), std::string(node.op), std::string(lead.name()),
+         lead.bits_text(lead.attained), lead.bits_text(lead.proved), lead.bits_text(lead.certified),
+         lead.limit_text(), lead.headroom_text(),
+         node.other_cause.empty() ? outcome : fmt::format("{}: {}", outcome, node.other_cause)});
   }
   add_origins(section, origins);
   return section;
+}
+
+// Of a model that holds: where it comes nearest to a limit. Gives whether it has no bit to spare.
+bool add_margin(report::Report& report) {
+  const report::Chart* graph = nullptr;
+  const report::NodeFigures* nearest = nullptr;
+  std::size_t ties = 0;
+  for (const report::Chart& chart : report.charts) {
+    for (const report::NodeFigures& node : chart.nodes) {
+      const report::Figure& lead = node.lead();
+      if (!lead.limit || !lead.fits || has_duty(node.origin.get(), whg1::Origin::Duty::lowering))
+        continue;
+      if (nearest != nullptr && lead.headroom() == nearest->lead().headroom()) ++ties;
+      if (nearest != nullptr && lead.headroom() >= nearest->lead().headroom()) continue;
+      std::tie(graph, nearest, ties) = std::tuple(&chart, &node, 0);
+    }
+  }
+  if (nearest == nullptr) return false;
+  const report::Figure& lead = nearest->lead();
+  report.sections.push_back(
+      {.lines = {fmt::format(
+           "It has {} to spare: at {}, {} takes {} of {} bits{}.",
+           lead.headroom() == 0 ? "no bit"
+                                : report::counted(static_cast<std::size_t>(lead.headroom()), "bit"),
+           report.charts.size() > 1 ? report::in_graph(graph->graph, nearest->words())
+                                    : nearest->words(),
+           lead.name(), lead.tightest().value, lead.limit_text(),
+           ties == 0 ? ""
+                     : fmt::format(", and {} as near",
+                                   ties == 1 ? "1 more node comes"
+                                             : fmt::format("{} more nodes come", ties)))},
+       .leads = true});
+  return lead.headroom() == 0;
+}
+
+// The finding's message has the command that replays it.
+void add_witnesses(report::Report& report) {
+  report::Section table{.title = "Witnesses",
+                        .lines = {"A witness is an input that shows a finding. `wai-certify run "
+                                  "MODEL --input FILE --trace` replays it."},
+                        .columns = {{"file"},
+                                    {"node", Column::Kind::number},
+                                    {"rule"},
+                                    {"shows"},
+                                    {"limit or right value"}},
+                        .is_for_page = true};
+  for (const report::Finding& one : report.findings) {
+    if (one.witness)
+      table.rows.push_back({*one.witness, std::to_string(one.node.value().value),
+                            std::string(one.rule.name), one.actual.value_or("-"),
+                            one.expected.value_or("-")});
+  }
+  if (!table.rows.empty()) report.sections.push_back(std::move(table));
 }
 
 // Where the model holds they are findings, and elsewhere an aside.
@@ -179,8 +233,12 @@ std::string headline_of(const Summary& summary, const Target& target,
 void summarise(const Summary& summary, const Target& target, const report::Certificate* certificate,
                report::Report& report) {
   const bool is_of_model = summary.basis == Basis::model;
+  const bool is_full = !summary.worst_node && add_margin(report);
   for (const report::Chart& chart : report.charts)
     report.sections.push_back(headroom_section(chart));
+  report.sections.push_back(description_of(target));
+  add_witnesses(report);
+  report.title = fmt::format("Audit of {} on {}", summary.file, target.name);
   add_rewrites(summary, report);
   report.add_notes(certifier::omissions_title, summary.omissions);
   report.add_notes("Modes and roundings used", summary.modes);
@@ -203,6 +261,7 @@ void summarise(const Summary& summary, const Target& target, const report::Certi
   } else {
     const report::Verdict verdict = verdict_of(*certificate);
     report.headline = headline_of(summary, target, verdict);
+    if (is_full) report.headline += " It has no bit to spare.";
     for (const std::string& sentence : summary.siblings) report.headline += ' ' + sentence;
     report.facts.push_back({"set_sha256", certificate->set_digest});
     report.facts.push_back(

@@ -15,6 +15,7 @@ struct Summary {
   InputRanges input_ranges;
   // Each is the first of the worst, and nothing if all hold.
   std::optional<std::pair<Outcome, std::string>> worst_node{};  // with its cause
+  report::Rule cause{};                                         // of that
   std::optional<std::pair<Outcome, std::string>> short_of_headroom{};
   std::optional<report::Finding> certificate_fault{};
   std::optional<report::Finding> false_claim{};

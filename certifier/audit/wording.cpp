@@ -21,6 +21,27 @@ std::string with_bits(const Number& x, const Limit& limit) {
   return format("{} ({} bits)", x.decimal(), limit.bits_for(Interval::point(x)).value);
 }
 
+// " (14% over)", or nothing where the limit is 0.
+std::string share_over(const Number& value, const Number& most) {
+  if (most == 0 || (value < 0) != (most < 0)) return "";
+  const double share =
+      bounds::approximate(Math().subtract(value, most)) / bounds::approximate(most);
+  if (share >= 99) return format(" ({:.3g} times the limit)", share + 1);
+  if (share < 0.001) return " (less than 0.1% over)";
+  return format(" ({:.{}f}% over)", 100 * share, share < 0.01 ? 1 : 0);
+}
+
+std::string share_over(const Interval& x, const Limit& limit) {
+  const Interval& range = limit.range();
+  const Interval span = with_zero(x);
+  if (limit.admits(x)) return "";
+  if (limit.is_window())
+    return share_over(Math().subtract(span.hi, span.lo), Math().subtract(range.hi, range.lo));
+  const Number end = limit.worst_end_outside(x).value();
+  return end > range.hi ? (range.hi > 0 ? share_over(end, range.hi) : "")
+                        : (range.lo < 0 ? share_over(end, range.lo) : "");
+}
+
 std::string text_of(const Scale& scale) {
   return format("{} with shift {}", scale.multiplier.decimal(), scale.shift);
 }
@@ -158,17 +179,21 @@ struct WordsFor {
       const Math math;
       return {
           format(
-              "the activations reach {} and {}{}: {} values, which {} cannot hold with any offset",
+              "the activations reach {} and {}{}: {} values, which {} cannot hold with any "
+              "offset{}",
               seen.lo.decimal(), seen.hi.decimal(), span != seen ? ", and the padding is 0" : "",
-              math.add(math.subtract(span.hi, span.lo), 1).decimal(), limit),
+              math.add(math.subtract(span.hi, span.lo), 1).decimal(), limit,
+              share_over(math.add(math.subtract(span.hi, span.lo), 1),
+                         math.add(math.subtract(one.limit.range().hi, one.limit.range().lo), 1))),
           remedy, limit, to_text(span)};
     }
     if (const std::optional<Number> end = one.limit.worst_end_outside(seen)) {
-      return {format("{} reaches {}, outside {}", name, with_bits(*end, one.limit), limit), remedy,
-              limit, end->decimal()};
+      return {format("{} reaches {}, outside {}{}", name, with_bits(*end, one.limit), limit,
+                     share_over(Interval::point(*end), one.limit)),
+              remedy, limit, end->decimal()};
     }
-    return {format("{} reaches both {} and {}, and no {} window holds both", name,
-                   seen.lo.decimal(), seen.hi.decimal(), limit),
+    return {format("{} reaches both {} and {}, and no {} window holds both{}", name,
+                   seen.lo.decimal(), seen.hi.decimal(), limit, share_over(seen, one.limit)),
             remedy, limit, to_text(seen)};
   }
 
@@ -182,7 +207,7 @@ struct WordsFor {
                   "can show whether it really overflows",
                   name, with_bits(one.proved, one.limit), limit)
             : format("{} is proved only within {}, which {} does not hold{}, and {}", name,
-                     with_bits(one.proved, one.limit), limit,
+                     with_bits(one.proved, one.limit) + share_over(one.proved, one.limit), limit,
                      std::holds_alternative<quantity::OffsetActivations>(one.what)
                          ? " with any offset"
                          : "",
@@ -199,7 +224,8 @@ struct WordsFor {
         format("{} is {}, outside {}{}", name,
                is_range ? with_bits(one.values, one.limit) : with_bits(one.values.lo, one.limit),
                one.limit.text(),
-               one.limit.admits(one.values) ? " as the other channels place it" : ""),
+               one.limit.admits(one.values) ? " as the other channels place it"
+                                            : share_over(one.values, one.limit)),
         remedy, one.limit.text(), is_range ? to_text(one.values) : one.values.lo.decimal()};
   }
 
@@ -215,7 +241,8 @@ struct WordsFor {
   Words operator()(const reason::PastMaximum& one) const {
     const std::string_view member = name_of(one.member);
     const std::string value = one.value.decimal();
-    return {format("it needs a limit of {} on {}, and the target's is {}", value, member, one.most),
+    return {format("it needs a limit of {} on {}, and the target's is {}{}", value, member,
+                   one.most, share_over(one.value, one.most)),
             format("a target whose limit on {} is {} or more", member, value),
             std::to_string(one.most), value};
   }
@@ -515,6 +542,7 @@ report::Finding Wording::headroom_finding_of(const Objection& objection, bool fi
 // The description of a rule says what is wrong, unless the rule is about what cannot be known.
 std::string Wording::cause_for_headline(const Objection& objection) const {
   const report::Rule& rule = objection.cause.rule;
+
   const bool is_certain = outcome == report::Outcome::fails || is_question(objection) ||
                           rule == rules::saturated || rule == rules::time_limit;
   return format("at {} {}{}", node.origin ? node.origin->op->words() : node.words(),

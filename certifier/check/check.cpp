@@ -52,16 +52,6 @@ std::string tally(const std::vector<Finding>& findings) {
   return text;
 }
 
-// The first of the worst findings. A lost profile says most to a reviewer.
-std::string chief_cause(const std::vector<Finding>& findings) {
-  const Finding& worst = *std::ranges::max_element(findings, {}, [](const Finding& one) {
-    return std::pair(one.outcome, one.rule == diff::rules::profile_lost);
-  });
-  const std::string name = report::shortened(worst.subject_name(), 100);
-  return report::shortened(
-      worst.rule == audit::rules::target ? worst.message : name + ": " + worst.message, 280);
-}
-
 void drop_repeats(std::vector<Finding>& findings) {
   std::set<std::string> seen;
   std::erase_if(findings, [&](const Finding& one) {
@@ -162,7 +152,8 @@ report::Report check_under(const Policies& policies, const CheckOptions& options
       fmt::format("{}: {}", name_of(outcome),
                   outcome == Outcome::holds ? what_holds(pairs) : tally(report.findings));
   add_notes(inventory, pairs, gate, report);
-  if (outcome != Outcome::holds) report.headline += "; " + chief_cause(report.findings);
+  if (outcome != Outcome::holds)
+    report.headline += "; " + worst_in_brief(report.findings, diff::rules::profile_lost);
   if (outcome == Outcome::holds && options.base) report.headline += "; " + since.summary;
   if (const auto places =
           std::ranges::count(report.findings, rules::policy_loosened, &Finding::rule))

@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 
 #include "certifier/audit/audit.hpp"
+#include "certifier/audit/matrix.hpp"
 #include "certifier/check/gate.hpp"
-#include "certifier/target/built_in.hpp"
 #include "report/printable.hpp"
 
 namespace wai::certifier {
@@ -12,23 +12,16 @@ namespace {
 using report::Finding;
 using report::Outcome;
 
-// The audit's headline, and then its worst findings or the conditions of its "holds".
-std::vector<Finding> findings_of(const report::Report& audited, const audit::Target& target) {
-  const Outcome outcome = audited.outcome();
-  std::vector<Finding> findings{{.rule = audit::rules::target,
-                                 .outcome = outcome,
-                                 .message = audited.headline,
-                                 .target = target.name}};
-  for (const Finding& one : audited.findings) {
-    if (one.outcome != outcome || one.rule == audit::rules::exact || one.rule == not_imported_rule)
-      continue;
-    findings.push_back(one);
-    findings.back().message = fmt::format("on {}, {}", target.name, one.message);
-  }
+// The gate has said already what is not imported.
+std::vector<Finding> findings_on(const audit::Target& target, const report::Report& audited) {
+  std::vector<Finding> findings = audit::findings_of(audited, target.name);
+  std::erase_if(findings, [](const Finding& one) { return one.rule == not_imported_rule; });
+  for (Finding& finding : std::span(findings).subspan(1))
+    finding.message = fmt::format("on {}, {}", target.name, finding.message);
   return findings;
 }
 
-std::string loosely_counted(std::span<const Path> paths) {
+std::string first_and_more(std::span<const Path> paths) {
   return paths.front().string() +
          (paths.size() == 1 ? "" : fmt::format(" and {} more", paths.size() - 1));
 }
@@ -70,8 +63,8 @@ std::vector<Finding> judge_targets(const Pair& pair, const Requirements& asked, 
       std::vector<Finding> own;
       try {
         if (!model) model.emplace(gate.examiner.open(*pair.model).set);
-        own = findings_of(audit_model(*model, {.left_out = asked.left_out}, target, {}, settings),
-                          target);
+        own = findings_on(target,
+                          audit_model(*model, {.left_out = asked.left_out}, target, {}, settings));
       } catch (const Refusal& refusal) {
         own = {{.rule = rules::policy,
                 .outcome = Outcome::error,
@@ -110,7 +103,7 @@ std::vector<Finding> judge_entries(std::span<const Pair> pairs, const Policies& 
     };
     if (!one.excluded.empty() && one.files.empty()) {
       add(Outcome::error,
-          fmt::format("needs {}, but that is excluded", loosely_counted(one.excluded)),
+          fmt::format("needs {}, but that is excluded", first_and_more(one.excluded)),
           "remove the entry, or else the glob in \"exclude\" or --exclude that contradicts it");
     } else if (one.is_inside && !used.contains(&one)) {
       add(Outcome::fails, "matches no model, so one that the policy needs was deleted or moved",
@@ -118,8 +111,7 @@ std::vector<Finding> judge_entries(std::span<const Pair> pairs, const Policies& 
           "matches only if it has a set.json");
     } else if (!one.excluded.empty()) {
       add(Outcome::holds,
-          fmt::format("is not applied to {}, which is excluded", loosely_counted(one.excluded)),
-          "");
+          fmt::format("is not applied to {}, which is excluded", first_and_more(one.excluded)), "");
     }
   }
   return findings;

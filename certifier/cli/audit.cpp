@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "certifier/audit/matrix.hpp"
 #include "certifier/claims/claims.hpp"
 #include "certifier/cli/options.hpp"
 
@@ -11,11 +12,12 @@ namespace {
 using certifier::FileKind;
 using certifier::Files;
 
-const Option target_option{
-    .name = "--target",
-    .value = "NAME|FILE",
-    .help = "The hardware's arithmetic: a target file, or a name that `wai-certify targets` lists",
-    .use = Option::Use::required};
+const Option target_option{.name = "--target",
+                           .value = "NAME|FILE",
+                           .help =
+                               "The hardware's arithmetic: a target file, a name that `wai-certify "
+                               "targets` lists, or all of those",
+                           .use = Option::Use::at_least_once};
 const Option certificate_option{"--certificate", "FILE",
                                 "Also cross-check the vendor's certificate against the model"};
 const Option trust_option{"--no-model", "",
@@ -50,23 +52,29 @@ audit::SaveWitness witness_saver(const Arguments& arguments, Files& files) {
 }
 
 // A witness shows a node that depends on no cut, and `run` must be told to leave those out.
-std::string replay_words(const certifier::Model& model, const Arguments& arguments) {
+std::string replay_words(const std::string& path, const certifier::Model& model,
+                         const Arguments& arguments) {
   const std::string flags =
       flags_to_leave_out(model.omissions(), arguments.values(leave_out_option));
-  return model_words(arguments) + (flags.empty() ? "" : ' ' + flags);
+  return model_words(path, arguments) + (flags.empty() ? "" : ' ' + flags);
 }
 
-report::Report audited(const Arguments& arguments, Files& files) {
-  allow_one_standard_input({arguments.operands.front(), arguments.value(target_option),
-                            arguments.value(certificate_option)});
-  const audit::Settings settings = timed_settings(arguments);
-  audit::Target target = open_target(arguments.value(target_option), files);
-  target.allows_rewrites = !arguments.has(no_rewrites_option);
+std::vector<audit::Target> asked_targets(const Arguments& arguments, Files& files) {
   const auto headroom = number_in<std::uint64_t>(headroom_option, arguments.value(headroom_option));
   if (headroom > audit::most_headroom)
     throw Refusal(fmt::format("--headroom takes at most {} bits", audit::most_headroom));
-  target.headroom = {static_cast<std::uint32_t>(headroom)};
-  const certifier::NamedFile file = read_named_file(arguments.operands.front(), files);
+  std::vector<audit::Target> targets = open_targets(arguments.values(target_option), files);
+  for (audit::Target& target : targets) {
+    target.allows_rewrites = !arguments.has(no_rewrites_option);
+    target.headroom = {static_cast<std::uint32_t>(headroom)};
+  }
+  return targets;
+}
+
+audit::AuditedModel audited(const std::string& path, std::span<const audit::Target> targets,
+                            const audit::Settings& settings, const Arguments& arguments,
+                            Files& files) {
+  const certifier::NamedFile file = read_named_file(path, files);
   const auto misuse = [&](const char* reason) {
     return Refusal(reason).in_file(file.content.name);
   };
@@ -75,10 +83,12 @@ report::Report audited(const Arguments& arguments, Files& files) {
       throw misuse("it is a certificate, where --certificate needs a model to compare with");
     if (arguments.has(input_range_option))
       throw misuse("it is a certificate, and --input-range needs the weights; name the model");
-    return audit_certificate(
-        file.content,
-        arguments.has(trust_option) ? audit::Basis::trusted_certificate : audit::Basis::certificate,
-        target);
+    const auto basis =
+        arguments.has(trust_option) ? audit::Basis::trusted_certificate : audit::Basis::certificate;
+    audit::AuditedModel alone{file.content.name, {}};
+    for (const audit::Target& target : targets)
+      alone.audits.push_back(audit_certificate(file.content, basis, target));
+    return alone;
   }
   const certifier::OpenedSet opened = open_named_set(file, arguments, files);
   if (arguments.has(trust_option))
@@ -88,14 +98,45 @@ report::Report audited(const Arguments& arguments, Files& files) {
                              judge_claims(model, opened, certifier::Listing::space, files).findings,
                              vendors_certificate(arguments, files),
                              arguments.values(leave_out_option)};
-  return audit_model(model, claims, target,
-                     {replay_words(model, arguments), witness_saver(arguments, files),
-                      model.roles.front().imported},
-                     settings);
+  return {file.content.name,
+          audit_model(model, claims, targets,
+                      {replay_words(path, model, arguments), witness_saver(arguments, files),
+                       model.roles.front().imported},
+                      settings)};
+}
+
+report::Report whole_report(const Arguments& arguments, Files& files) {
+  std::vector<std::string> named = arguments.operands;
+  append(named, arguments.values(target_option));
+  append(named, arguments.values(certificate_option));
+  allow_one_standard_input(named);
+  audit::Settings settings = timed_settings(arguments);
+  const std::vector<audit::Target> targets = asked_targets(arguments, files);
+  if (arguments.operands.size() == 1 && arguments.values(target_option).size() == 1 &&
+      targets.size() == 1)
+    return std::move(
+        audited(arguments.operands.front(), targets, settings, arguments, files).audits.front());
+
+  if (arguments.operands.size() > 1 && arguments.has(certificate_option))
+    throw Refusal("--certificate is for one model; audit that one alone");
+  settings.wants_figures = false;
+  std::vector<audit::AuditedModel> models;
+  std::set<std::string> seen;
+  for (const std::string& path : arguments.operands) {
+    if (!seen.insert(path).second) continue;
+    settings.restart_clock();
+    try {
+      models.push_back(audited(path, targets, settings, arguments, files));
+    } catch (const Refusal& refusal) {
+      models.push_back(
+          audit::refused_model(certifier::argument_name(path), refusal, targets.size()));
+    }
+  }
+  return matrix_of(std::move(models), targets, settings.input_ranges);
 }
 
 report::Outcome run_audit(const Arguments& arguments, Files& files) {
-  const report::Report report = audited(arguments, files);
+  const report::Report report = whole_report(arguments, files);
   return deliver(report, arguments, files);
 }
 
@@ -106,12 +147,15 @@ Command audit_command() {
       "audit",
       "Prove or refute that a model runs exactly on some hardware",
       {"MODEL",
-       "A .tflite file, a WHG1 file, a set.json, a folder that holds one, or a certificate alone"},
+       "A .tflite file, a WHG1 file, a set.json, a folder that holds one, or a certificate alone",
+       Operands::Count::at_least_one},
       {target_option, input_range_option, headroom_option, no_rewrites_option, certificate_option,
        trust_option, witness_option, time_limit_option, seed_option, format_option(), output_option,
        leave_out_option, capability_option, root_option},
       {{"wai-certify audit model.tflite --target cmsis-nn",
         "Learn whether a model runs exactly with those kernels"},
+       {"wai-certify audit models/*.tflite --target all",
+        "Learn which of your models run on which hardware"},
        {"wai-certify audit set.json --target acc32",
         "Learn whether any input really overflows 32 bits"},
        {"wai-certify audit net.whg1 --target acme.json --witness-dir w --format html -o audit.html",

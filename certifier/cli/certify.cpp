@@ -100,12 +100,13 @@ Outcome run_certify(const Arguments& arguments, certifier::Files& files) {
   const certifier::LeftOutTypes left_out = arguments.values(leave_out_option);
   const std::vector<report::Finding> cuts = judge_cuts(model.omissions(), left_out, model.set.file);
   if (!arguments.has(quiet_option)) {
+    const std::string words = model_words(arguments.operands.front(), arguments);
     print_verdict(model.set.file, certificate, verdict);
     for (const std::string& note : notes_on(model.set, model.roles))
       print_message("  note: " + note);
     print_omissions(model.omissions(), left_out, cuts);
-    print_claims(claims, model_words(arguments));
-    if (profile.outcome != Outcome::holds) print_unmet(profile, required, model_words(arguments));
+    print_claims(claims, words);
+    if (profile.outcome != Outcome::holds) print_unmet(profile, required, words);
   }
   report::Report all{.findings = claims.findings};
   all.findings.push_back(profile);

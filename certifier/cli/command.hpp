@@ -9,7 +9,7 @@
 namespace wai::cli {
 
 struct Option {
-  enum class Use : std::uint8_t { optional, required, repeatable };
+  enum class Use : std::uint8_t { optional, repeatable, at_least_once };
 
   std::string_view name{};   // "--require"
   std::string_view value{};  // "FILE"; empty for a flag

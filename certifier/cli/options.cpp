@@ -88,8 +88,8 @@ bounds::Profile required_profile(const Arguments& arguments) {
   return bounds::profile_named(arguments.value(require_option)).value();
 }
 
-std::string model_words(const Arguments& arguments) {
-  std::string words = report::shell_word(arguments.operands.front());
+std::string model_words(const std::string& path, const Arguments& arguments) {
+  std::string words = report::shell_word(path);
   for (const Option& option : {capability_option, root_option, leave_out_option}) {
     for (const std::string& value : arguments.values(option))
       words += fmt::format(" {} {}", option.name, report::shell_word(value));
@@ -146,12 +146,15 @@ whg1::Cost cost_limit(const Arguments& arguments) {
 }
 
 audit::Settings timed_settings(const Arguments& arguments) {
-  const auto seconds = [start = std::chrono::steady_clock::now()] {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  const auto start =
+      std::make_shared<std::chrono::steady_clock::time_point>(std::chrono::steady_clock::now());
+  const auto seconds = [start] {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - *start).count();
   };
   const auto limit = number_in<double>(time_limit_option, arguments.value(time_limit_option));
   audit::Settings settings{number_in<std::uint64_t>(seed_option, arguments.value(seed_option))};
   settings.effort.expired = [seconds, limit] { return seconds() >= limit; };
+  settings.restart_clock = [start] { *start = std::chrono::steady_clock::now(); };
   settings.effort.for_each = certifier::for_each_in_parallel;
   for (const std::string& text : arguments.values(input_range_option))
     add_input_range(text, settings.input_ranges);

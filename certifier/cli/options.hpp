@@ -47,8 +47,8 @@ certifier::OpenedSet open_named_set(const certifier::NamedFile& file, const Argu
                                     certifier::Files& files);
 certifier::Listing chosen_listing(const Arguments& arguments);
 bounds::Profile required_profile(const Arguments& arguments);
-// The first operand, with the options that open it, as it would stand in a command to run next.
-std::string model_words(const Arguments& arguments);
+// A model, with the options that open it, as it would stand in a command to run next.
+std::string model_words(const std::string& path, const Arguments& arguments);
 void allow_one_standard_input(const std::vector<std::string>& paths);
 
 // Refuses to write certificates where a gate could then approve itself.

@@ -79,9 +79,9 @@ void declare(CLI::App& app, const Command& command) {
         ->type_name(option.choices.empty() ? std::string(option.value)
                                            : fmt::format("{{{}}}", fmt::join(option.choices, ",")))
         ->default_str(option.default_value)
-        ->required(option.use == Option::Use::required)
+        ->required(option.use == Option::Use::at_least_once)
         ->check([&](const std::string& value) { return fault_of(command, option, value); });
-    if (option.use == Option::Use::repeatable) declared->take_all();
+    if (option.use != Option::Use::optional) declared->take_all();
   }
   for (const auto& [option, kind, other] : command.dependencies) {
     CLI::Option* first = app.get_option(std::string(option));

@@ -3,7 +3,7 @@
 // mode_conditions.cpp, which chooses its modes and then follows the data's way: operands, sums,
 // requantisation, each in the file of that name. interpreter_conditions.cpp takes the place of them
 // all for a .tflite model in its own interpreter. node_case.hpp judges one range, judgement.hpp
-// combines the outcomes, and objection.hpp has their reasons.
+// combines the outcomes, objection.hpp has their reasons, and figures.hpp their widths.
 #pragma once
 
 #include "bounds/weights.hpp"

@@ -54,6 +54,16 @@ void Judgement::require(Judgement other) {
     if (!other.sums->proved.empty()) sums->proved.add(other.sums->proved.interval());
     if (!other.sums->attained.empty()) sums->attained.add(other.sums->attained.interval());
   }
+  for (report::Figure& figure : other.figures) {
+    const auto known = std::ranges::find(figures, figure.of, &report::Figure::of);
+    if (known == figures.end()) {
+      figures.push_back(std::move(figure));
+    } else if (known->limit == figure.limit) {
+      known->proved = hull(known->proved.value(), figure.proved.value());
+    } else if (figure.headroom() < known->headroom()) {
+      *known = std::move(figure);
+    }
+  }
   rewrites.merge(other.rewrites);
   uses.merge(other.uses);
   if (other.outcome < outcome) {

@@ -29,7 +29,7 @@ struct ModeUse {
   auto operator<=>(const ModeUse&) const = default;
 };
 
-// It has no default, and holds only where one of the first three functions says why.
+// It has no default, and holds only where one of the first two functions says why.
 struct Judgement {
   Outcome outcome;
   std::vector<Objection> objections{};  // none exactly if it holds
@@ -38,12 +38,13 @@ struct Judgement {
   // What could decide it or, if it fails, could show a cause that comes no later on the data's way.
   std::vector<bounds::SearchTask> tasks{};
   std::optional<AccumulatorRange> sums{};
+  // Of each other quantity that was found within its limit, where it comes nearest to that.
+  std::vector<report::Figure> figures{};
 
   // The target sets no such condition, or the caller is about to require each one.
   static Judgement nothing_required() { return {Outcome::holds}; }
   // A constant or a proved interval has just been found within its limit.
   static Judgement met() { return {Outcome::holds}; }
-  static Judgement met_by(Rewrite rewrite) { return {Outcome::holds, {}, {rewrite}}; }
   static Judgement open(const Reason& reason, const Number& severity = 0);
   static Judgement refuted(const Reason& reason, const Number& severity = 0,
                            std::vector<Shown> shown = {});

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <utility>
 
+#include "certifier/conditions/figures.hpp"
+
 namespace wai::audit {
 namespace {
 
@@ -85,7 +87,7 @@ std::optional<Interval> NodeCase::attained(const ChannelValue& value) const {
 Judgement NodeCase::within(const Quantity& what, const Limit& limit,
                            const ChannelValue& value) const {
   if (!proof.proved) return saturated();
-  if (limit.range().holds(value.proved)) return Judgement::met();
+  if (limit.range().holds(value.proved)) return met_within(what, limit, value.proved);
 
   const std::optional<Interval> reached = attained(value);
   if (reached && !limit.admits(*reached)) {
@@ -102,7 +104,8 @@ Judgement NodeCase::within(const Quantity& what, const Limit& limit,
 Judgement NodeCase::all_within(const Quantity& what, const Limit& limit, const Measure& measure,
                                const bounds::ChannelIntervals& proved) const {
   if (!proof.proved) return saturated();
-  if (proved.runs().empty() || limit.admits(proved.hull())) return Judgement::met();
+  if (proved.runs().empty()) return Judgement::met();
+  if (limit.admits(proved.hull())) return met_within(what, limit, proved.hull());
 
   const std::optional<bounds::Extremes> seen = facts.attained.overall(measure);
   if (seen && !limit.admits(seen->interval()))

@@ -1,5 +1,6 @@
 // The conditions on a convolution's shape, weights and activations.
 #include "certifier/conditions/conditions.hpp"
+#include "certifier/conditions/figures.hpp"
 #include "whg1/refusal.hpp"
 
 namespace wai::audit {
@@ -160,12 +161,15 @@ Activations judge_activations(const Convolution& sum, const Mode& mode) {
   }
 
   const std::optional<Number> offset = limit.offset_for(proved);
-  if (offset == Number(0)) return {Judgement::met(), 0, true};
+  if (offset == Number(0)) return {met_within(quantity::Activation(), limit, proved), 0, true};
   const std::optional<bounds::Extremes> seen = node.facts.attained.overall(node.input_measure());
   const std::optional<Number> offset_seen =
       seen ? limit.offset_for(with_padding(seen->interval())) : std::nullopt;
-  if (offset)
-    return {Judgement::met_by(Rewrite::offset_activations), offset, offset_seen == offset};
+  if (offset) {
+    Judgement moved = met_within(quantity::Activation(), limit, Math().offset(proved, *offset));
+    moved.rewrites.insert(Rewrite::offset_activations);
+    return {moved, offset, offset_seen == offset};
+  }
 
   const quantity::OffsetActivations what{pads};
   if (seen && !offset_seen) {

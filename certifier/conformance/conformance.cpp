@@ -56,6 +56,8 @@ class Judge {
     }
     report::Report report{.command = "conformance", .findings = std::move(findings_)};
     report.headline = fmt::format("{}: {}", name_of(report.outcome()), summary());
+    if (report.outcome() != Outcome::holds)
+      report.headline += "; " + worst_in_brief(report.findings);
     if (!table_.rows.empty()) report.sections.push_back(std::move(table_));
     report.add_notes(ignored_title, std::move(notes_));
     return report;

@@ -37,7 +37,9 @@ const Figure* chief_change(const report::NodeFigures& node) {
     return one.before && one.before->bits() != one.certified->bits();
   });
   if (changed.figures.empty()) return nullptr;
-  return &*std::ranges::find(node.figures, changed.lead().name(), &Figure::name);
+  const auto sum = std::ranges::find_if(changed.figures, &Figure::is_sum);
+  const Figure& chief = changed.lead().fits && sum != changed.figures.end() ? *sum : changed.lead();
+  return &*std::ranges::find(node.figures, chief.name(), &Figure::name);
 }
 
 class Comparison {
@@ -117,12 +119,10 @@ class Comparison {
     std::vector<whg1::SharedOrigin> origins;
     const auto add_row = [&](const report::NodeFigures& node, const Figure& figure) {
       origins.push_back(node.origin);
-      table.rows.push_back({std::to_string(node.id.value), std::string(node.op),
-                            std::string(figure.name()), figure.bits_text(figure.before),
-                            figure.bits_text(figure.certified),
-                            figure.limit ? std::to_string(figure.limit->value) : "-",
-                            figure.limit ? std::to_string(figure.headroom()) : "-",
-                            std::string(changes_.findings.back().rule.name)});
+      table.rows.push_back(
+          {std::to_string(node.id.value), std::string(node.op), std::string(figure.name()),
+           figure.bits_text(figure.before), figure.bits_text(figure.certified), figure.limit_text(),
+           figure.headroom_text(), std::string(changes_.findings.back().rule.name)});
     };
 
     report::Chart chart{role.name, std::string(name_of(*limits_.profile))};

@@ -101,6 +101,7 @@ report::Report diff(const Version& old, const Version& now, const Options& optio
                                   {"new set_sha256", now.certificate.set_digest}},
                         .sections = std::move(changes.tables),
                         .charts = std::move(changes.charts)};
+  report.title = fmt::format("Changes from {} to {}", old.name, now.name);
   report.findings.push_back(changes.findings.front());
   for (const audit::Target& target : options.targets)
     report.findings.push_back(judge_target(old, now, target, options));

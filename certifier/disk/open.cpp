@@ -96,8 +96,12 @@ std::vector<audit::Target> open_targets(const std::vector<std::string>& names_or
                                         Files& files) {
   std::vector<audit::Target> targets;
   const auto add = [&](audit::Target target) {
-    if (std::ranges::count(targets, target.sha256, &audit::Target::sha256) == 0)
-      targets.push_back(std::move(target));
+    if (std::ranges::count(targets, target.sha256, &audit::Target::sha256) != 0) return;
+    // A changed copy often keeps its name.
+    const std::string name = target.name;
+    for (int n = 2; std::ranges::count(targets, target.name, &audit::Target::name) != 0; ++n)
+      target.name = fmt::format("{} ({})", name, n);
+    targets.push_back(std::move(target));
   };
   for (const std::string& word : names_or_paths) {
     if (word != "all") {

@@ -86,6 +86,7 @@ void explain_graph(const certifier::Role& role, const report::CertifiedRole& cer
     for (const std::string& caveat : analysis.caveats())
       caveats.push_back(fmt::format("In {}, {}", report::graph_words(role.name), caveat));
   }
+  append(report.sections, outline_of(role, loaded, certified.graph->nodes, nodes));
   add_chart(std::move(chart), report);
   if (choice) append(report.sections, why(loaded, certified.graph->nodes, choice->node));
   if (!caveats.empty()) report.sections.push_back({.lines = std::move(caveats)});
@@ -119,6 +120,7 @@ void finish(report::Report& report, const std::string& file,
     report.headline += "; its widest accumulator has " + *widest;
   }
   report.headline += '.';
+  report.title = "Bits of " + file;
   report.facts = {{"set_sha256", certificate.set_digest},
                   {"program", fmt::format("wai-certify {} (wai-ops/1)", version())}};
 }

@@ -1,5 +1,6 @@
-// explain/ shows where a model's bits go, and touches no file. Start at explain.cpp. table.cpp
-// lists every width, and why.cpp and arithmetic.hpp work out that of one node.
+// explain/ shows where a model's bits go, and touches no file. Start at explain.cpp. outline.cpp
+// lists the shapes, table.cpp every width, and why.cpp and arithmetic.hpp work out that of one
+// node.
 #pragma once
 
 #include "certifier/analysis/analysis.hpp"
@@ -24,6 +25,12 @@ report::Report explain_model(const certifier::Model& model, std::string_view cla
                              const std::optional<audit::Settings>& tight);
 report::Report explain_certificate(const certifier::File& file,
                                    const std::optional<NodeChoice>& choice);
+
+// The shape and range of each input, and of these nodes' outputs, with their numbers of weights.
+std::vector<report::Section> outline_of(const certifier::Role& role,
+                                        const whg1::LoadedGraph& loaded,
+                                        const bounds::GraphBounds& certified,
+                                        const std::set<NodeId>& nodes);
 
 // Each intermediate's bits against both profiles, with the widest marked. A lone node shows its
 // intervals too.

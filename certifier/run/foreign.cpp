@@ -8,11 +8,25 @@
 namespace wai::certifier {
 namespace {
 
+std::string_view order_hint(whg1::Shape given, const whg1::Shape& wanted) {
+  if (given.size() < 3) return "";
+  if (given.size() < wanted.size()) given.insert(given.begin(), wanted.size() - given.size(), 1);
+  if (given == wanted) return "";
+  for (const std::string_view hint :
+       {". It looks channels-first, but the model takes channels last; transpose it",
+        ". It looks channels-last, but the model takes channels first; transpose it"}) {
+    std::rotate(given.end() - 3, given.end() - 2, given.end());
+    if (given == wanted) return hint;
+  }
+  return "";
+}
+
 void check_input(const ForeignInput& input, const Array& given) {
   if (given.shape != input.shape) {
-    throw Refusal(Code::model_mismatch, "",
-                  fmt::format("its shape is {}; the model takes {}", whg1::shape_text(given.shape),
-                              whg1::shape_text(input.shape)));
+    throw Refusal(
+        Code::model_mismatch, "",
+        fmt::format("its shape is {}; the model takes {}{}", whg1::shape_text(given.shape),
+                    whg1::shape_text(input.shape), order_hint(given.shape, input.shape)));
   }
   for (std::size_t i = 0; i < given.data.size(); ++i) {
     if (input.range.holds(given.data[i])) continue;

@@ -65,6 +65,23 @@ bool is_mlir(const Head& h) {
 
 bool is_float_tosa(const Head& h) { return h.mentions({"tosa."}) && h.mentions({"f32>", "f16>"}); }
 
+// A zip archive lists its names at its end.
+bool is_zip_with(const Head& h, Words names) {
+  constexpr std::size_t most_listed = std::size_t{1} << 20U;
+  const std::string_view end =
+      h.bytes.substr(h.bytes.size() - std::min(h.bytes.size(), most_listed));
+  return h.at(0, "PK\x03\x04") &&
+         std::ranges::any_of(names, [&](auto name) { return end.find(name) != end.npos; });
+}
+
+bool is_pytorch(const Head& h) {
+  const bool is_old_checkpoint =
+      h.at(0, "\x80") && h.bytes.substr(0, 32).find("\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19") !=
+                             std::string_view::npos;
+  return is_old_checkpoint ||
+         is_zip_with(h, {"data.pkl", "/archive_format", "serialized_exported_program.json"});
+}
+
 bool is_unmarked_utf16(const Head& h) { return h.begins({"{\0"sv, "[\0"sv, "\0{"sv, "\0["sv}); }
 
 // A kind of file, with its signature or else a test of its start. One that we do not read has
@@ -80,6 +97,18 @@ struct KindRow {
 constexpr std::string_view convert =
     "this program reads only integer models: a quantised .tflite file, a WHG1 graph, or a "
     "parameter set with a set.json. Quantise the model and convert it to one of those first";
+constexpr std::string_view from_pytorch =
+    "this program reads only integer models. Load it in PyTorch, quantise it to int8, convert it "
+    "to a .tflite file with "
+    "AI Edge Torch, and name that file";
+constexpr std::string_view from_keras =
+    "this program reads only integer models. Load it in Keras, convert it to a .tflite file with "
+    "tf.lite.TFLiteConverter.from_keras_model and full-integer quantisation, and name that file";
+constexpr std::string_view from_weights =
+    "this program reads only integer models. Load them into their model, quantise that to int8, "
+    "convert it to a .tflite file "
+    "(from PyTorch with AI Edge Torch, from Keras with tf.lite.TFLiteConverter), and name that "
+    "file";
 constexpr std::string_view pull = "run `git lfs pull`, or check out with LFS in CI";
 constexpr std::string_view fetch = "a download probably failed, so fetch the raw file again";
 
@@ -94,7 +123,11 @@ constexpr auto kinds = std::to_array<KindRow>({
     {.what = "a TFLite model", .signature = "TFL3", .offset = 4, .kind = FileKind::tflite},
     {"text in UTF-32", "\xFF\xFE\0\0"sv, "save it as UTF-8"},
     {"text in UTF-32", "\0\0\xFE\xFF"sv, "save it as UTF-8"},
-    {"a safetensors model", "\0\0\0{\""sv, convert, 5},
+    {"a safetensors file, which has weights but no operators", "\0\0\0{\""sv, from_weights, 5},
+    {"a PyTorch model", is_pytorch, from_pytorch},
+    {"a Keras model", +[](const Head& h) { return is_zip_with(h, {"model.weights."}); },
+     from_keras},
+    {"in HDF5, as a Keras .h5 model is", "\x89HDF\r\n\x1a\n", from_keras},
     {"text in UTF-16 or UTF-32 with no byte-order mark", is_unmarked_utf16, "save it as UTF-8"},
     {.what = "JSON", .signature = is_json, .kind = FileKind::json},
     {"empty", +[](const Head& h) { return h.text.empty(); }, "fetch or write it again"},

@@ -48,7 +48,7 @@ std::string annotation(const Finding& finding, const Rendering& how) {
 }  // namespace
 
 std::string render_github(const Report& report, const Rendering& how) {
-  std::string out;
+  std::string out = log_line(report, report.headline);
   const Excerpt excerpt = excerpt_of(report);
   std::map<std::string_view, std::size_t> counts;
   const auto add = [&](const Subject& subject, const Finding* finding) {
@@ -75,7 +75,7 @@ std::string render_github(const Report& report, const Rendering& how) {
   }
   for (const std::string& sentence : excerpt.rest) out += log_line(report, sentence);
   for (const std::string& line : essential_lines(report)) out += log_line(report, line);
-  return out + log_line(report, report.headline);
+  return out;
 }
 
 }  // namespace wai::report

@@ -30,7 +30,9 @@ std::string subject_html(const Subject& subject) {
   return out + "</section>\n";
 }
 
-std::string table_html(const Section& section) {
+std::string cell_anchor(std::size_t position) { return fmt::format("c{}", position); }
+
+std::string table_html(const Section& section, std::span<const Cell> matrix) {
   const auto cell = [&](std::string_view tag, std::size_t column, std::string_view text) {
     const bool is_number =
         column < section.columns.size() && section.columns[column].kind == Column::Kind::number;
@@ -41,23 +43,34 @@ std::string table_html(const Section& section) {
   for (std::size_t i = 0; i < section.columns.size(); ++i)
     out += cell("th", i, section.columns[i].title);
   out += "</tr></thead>\n<tbody>\n";
+  auto position = section.cells.begin();
   for (const auto& row : section.rows) {
     out += "<tr>";
-    for (std::size_t i = 0; i < row.size(); ++i) out += cell("td", i, row[i]);
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      if (i == 0 || position == section.cells.end()) {
+        out += cell("td", i, row[i]);
+        continue;
+      }
+      out += fmt::format(R"(<td><a class="cell {}" href="#{}">{}</a></td>)",
+                         name_of(matrix[*position].audit->outcome()), cell_anchor(*position),
+                         markup_text(row[i]));
+      ++position;
+    }
     out += "</tr>\n";
   }
   return out + "</tbody>\n</table></div>\n";
 }
 
-std::string section_html(const Section& section) {
+std::string section_html(const Section& section, std::span<const Cell> matrix) {
   std::string out = section.title.empty() ? "" : element("h2", section.title);
   for (const std::string& line : section.lines) out += element("p", line);
-  return section.columns.empty() ? out : out + table_html(section);
+  return section.columns.empty() ? out : out + table_html(section, matrix);
 }
 
 // The policy makes a browser refuse any script or fetch, should one ever slip through.
 std::string head_html(const Report& report) {
-  return fmt::format(R"(<!DOCTYPE html>
+  return fmt::format(
+      R"(<!DOCTYPE html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
@@ -66,37 +79,58 @@ std::string head_html(const Report& report) {
 {}<style>{}</style>
 </head>
 )",
-                     element("title", "wai-certify " + report.command), html_style);
+      element("title", report.title.empty() ? "wai-certify " + report.command : report.title),
+      html_style);
 }
 
-std::string anchor_of(std::size_t chart) { return fmt::format("g{}", chart); }
+std::string sections_html(const Report& report, const std::function<bool(const Section&)>& is_due) {
+  std::string out;
+  for (const Section& section : report.sections) {
+    if (!section.charted && is_due(section)) out += section_html(section, report.matrix);
+  }
+  return out;
+}
+
+// All that a reader needs comes first, and fills the first sheet in print. `anchor` starts its ids.
+std::string body_html(const Report& report, const std::string& anchor) {
+  const auto anchor_of = [&](std::size_t chart) { return fmt::format("{}g{}", anchor, chart); };
+  std::string out = "<div class=\"finding\">\n";
+  if (report.judges)
+    out += fmt::format("<p class=\"outcome {0}\">{0}</p>\n", name_of(report.outcome()));
+  out += element(anchor.empty() ? "h1" : "h2", report.headline);
+  out += sections_html(report, &Section::leads);
+  for (std::size_t i = 0; i < report.charts.size(); ++i)
+    out += chart_html(report.charts[i], anchor_of(i));
+  out += terms_html(report.charts);
+  // Each cell has its own findings.
+  const Excerpt excerpt = report.matrix.empty() ? excerpt_of(report) : Excerpt();
+  for (const Subject& subject : excerpt.subjects) out += subject_html(subject);
+  for (const std::string& sentence : excerpt.rest) out += element("p", sentence);
+  out += sections_html(report, [](const Section& one) { return !one.leads; }) + "<dl>\n";
+  for (const Fact& fact : report.facts)
+    out += element("dt", fact.label) + element("dd", fact.value);
+  out += "</dl>\n</div>\n";
+  for (std::size_t i = 0; i < report.charts.size(); ++i) {
+    out += "<section class=\"nodes\">" +
+           element("h2", "Nodes of " + graph_words(report.charts[i].graph)) +
+           nodes_html(report.charts[i], anchor_of(i), report.findings) + "</section>\n";
+  }
+  if (!report.matrix.empty()) out += "<section class=\"nodes\">" + element("h2", "Each audit");
+  for (std::size_t i = 0; i < report.matrix.size(); ++i) {
+    const Cell& cell = report.matrix[i];
+    out += fmt::format(
+        "<details class=\"audit\"><summary>{0} on {1}: <b class=\"cell {2}\">{2}</b></summary><div "
+        "id=\"{3}\">{4}</div></details>\n",
+        markup_text(cell.model), markup_text(cell.target), name_of(cell.audit->outcome()),
+        cell_anchor(i), body_html(*cell.audit, cell_anchor(i)));
+  }
+  return report.matrix.empty() ? out : out + "</section>\n";
+}
 
 }  // namespace
 
 std::string render_html(const Report& report, const Rendering& /*how*/) {
-  std::string out = head_html(report) + "<body>\n";
-  if (report.judges)
-    out += fmt::format("<p class=\"outcome {0}\">{0}</p>\n", name_of(report.outcome()));
-  out += element("h1", report.headline);
-  for (const Section& section : report.sections) {
-    if (section.leads) out += section_html(section);
-  }
-  for (std::size_t i = 0; i < report.charts.size(); ++i)
-    out += chart_html(report.charts[i], anchor_of(i));
-  const Excerpt excerpt = excerpt_of(report);
-  for (const Subject& subject : excerpt.subjects) out += subject_html(subject);
-  for (const std::string& sentence : excerpt.rest) out += element("p", sentence);
-  for (const Section& section : report.sections) {
-    if (!section.charted && !section.leads) out += section_html(section);
-  }
-  for (std::size_t i = 0; i < report.charts.size(); ++i) {
-    out += element("h2", "Nodes of " + graph_words(report.charts[i].graph)) +
-           nodes_html(report.charts[i], anchor_of(i), report.findings);
-  }
-  out += "<dl>\n";
-  for (const Fact& fact : report.facts)
-    out += element("dt", fact.label) + element("dd", fact.value);
-  return out + "</dl>\n</body>\n</html>\n";
+  return head_html(report) + "<body>\n" + body_html(report, "") + "</body>\n</html>\n";
 }
 
 }  // namespace wai::report

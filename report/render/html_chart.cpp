@@ -1,6 +1,7 @@
 #include "report/render/html_chart.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 #include <tuple>
@@ -45,15 +46,46 @@ std::string figures_text(const Figure& figure) {
     if (interval)
       text += fmt::format("{}{} {}", text.empty() ? "" : " ≤ ", name, figure.bits_text(interval));
   }
-  return text + " bits" + (figure.before ? ", before " + figure.bits_text(figure.before) : "");
+  return text + " bits" + (figure.limit ? " of " + figure.limit_text() : "") +
+         (figure.before ? ", before " + figure.bits_text(figure.before) : "");
+}
+
+std::string cause_text(const NodeFigures& node) {
+  return node.other_cause.empty()
+             ? ""
+             : fmt::format("; {}: {}", name_of(node.outcome.value()), node.other_cause);
+}
+
+// What the chart shows at the nodes with an alarm, since the bars do not say.
+std::string alarms_html(const Chart& chart) {
+  std::map<std::pair<int, std::string>, std::vector<std::uint32_t>, std::greater<>> nodes;
+  for (const NodeFigures& node : chart.nodes) {
+    if (alarm_of(node) == 0) continue;
+    nodes[{alarm_of(node), node.other_cause.empty()
+                               ? std::string(node.lead().name())
+                               : fmt::format("{} (no width)", node.other_cause)}]
+        .push_back(node.id.value);
+  }
+  std::string out;
+  for (const auto& [kind, ids] : nodes) {
+    const std::span named = std::span(ids).first(std::min(ids.size(), most_labels));
+    out += fmt::format(R"(<li class="a{}"><b>{}</b> {} at node{} {}{}: {}</li>)", kind.first,
+                       flag_of(kind.first),
+                       kind.first == 1 ? "undetermined"
+                                       : (chart.nodes.front().outcome ? "fails" : "over the limit"),
+                       ids.size() == 1 ? "" : "s", fmt::join(named, ", "),
+                       ids.size() > named.size() ? ", …" : "", markup_text(kind.second));
+  }
+  return out;
 }
 
 std::string column_html(const NodeFigures& node, std::string_view anchor, std::string_view label) {
   const Figure& lead = node.lead();
-  const std::string title =
-      markup_text(fmt::format("{}, {}: {}", node.words(), lead.name(), figures_text(lead)));
-  std::string out = fmt::format(R"(<a class="a{}" href="#{}n{}" title="{}" aria-label="{}">)",
-                                alarm_of(node), anchor, node.id.value, title, title);
+  const std::string title = markup_text(
+      fmt::format("{}, {}: {}{}", node.words(), lead.name(), figures_text(lead), cause_text(node)));
+  std::string out =
+      fmt::format(R"(<a class="a{}{}" href="#{}n{}" title="{}" aria-label="{}">)", alarm_of(node),
+                  node.other_cause.empty() ? "" : " other", anchor, node.id.value, title, title);
   std::uint32_t highest = lead.limit.value_or(Bits{}).value;
   for (const auto& [name, interval] : {std::pair("certified", lead.certified),
                                        {"proved", lead.proved},
@@ -74,10 +106,6 @@ std::string legend_html(const Chart& chart) {
     return std::ranges::any_of(
         chart.nodes, [&](const NodeFigures& node) { return (node.lead().*member).has_value(); });
   };
-  const auto any_alarm = [&](int alarm) {
-    return std::ranges::any_of(chart.nodes,
-                               [&](const NodeFigures& node) { return alarm_of(node) == alarm; });
-  };
   const auto entry = [](std::string_view name, std::string_view text) {
     return fmt::format(R"(<li><i class="{}"></i>{}</li>)", name, markup_text(text));
   };
@@ -88,11 +116,7 @@ std::string legend_html(const Chart& chart) {
   if (any(&Figure::certified))
     out += entry("certified", any(&Figure::before) ? "after" : "certified");
   if (any(&Figure::limit)) out += entry("limit", "limit of " + chart.limit_name);
-  if (any_alarm(2))
-    out += fmt::format(R"(<li class="a2"><b>{}</b> {}</li>)", flag_of(2),
-                       chart.nodes.front().outcome ? "fails" : "over the limit");
-  if (any_alarm(1)) out += fmt::format(R"(<li class="a1"><b>{}</b> undetermined</li>)", flag_of(1));
-  return out + "</ul>\n";
+  return out + alarms_html(chart) + "</ul>\n";
 }
 
 std::string interval_cell(const Figure& figure, const std::optional<bounds::Interval>& interval) {
@@ -102,26 +126,27 @@ std::string interval_cell(const Figure& figure, const std::optional<bounds::Inte
 }
 
 std::string figures_html(const NodeFigures& node) {
-  const bool tight = node.lead().proved.has_value();
+  const bool tight =
+      std::ranges::any_of(node.figures, [](const Figure& one) { return one.proved.has_value(); });
   const bool compares = node.lead().before.has_value();
   std::string out = fmt::format(
-      "<div class=\"wide\"><table><tr><th>bits of{}<th>{}<th>limit</tr>\n",
+      "<div class=\"wide\"><table><tr><th>bits of<th>limit{}<th>{}</tr>\n",
       tight ? "<th>attained<th>proved" : "", compares ? "before<th>after" : "certified");
   for (const Figure& figure : node.figures) {
     out += fmt::format(
-        "<tr><td>{}</td>{}{}{}<td>{}{}</td></tr>\n", figure.name(),
+        "<tr><td>{}</td><td>{}{}</td>{}{}{}</tr>\n", figure.name(), figure.limit_text(),
+        figure.fits ? "" : " <b>over</b>",
         tight ? interval_cell(figure, figure.attained) + interval_cell(figure, figure.proved) : "",
         compares ? interval_cell(figure, figure.before) : "",
-        interval_cell(figure, figure.certified),
-        figure.limit ? std::to_string(figure.limit->value) : "-",
-        figure.fits ? "" : " <b>over</b>");
+        interval_cell(figure, figure.certified));
   }
   return out + "</table></div>";
 }
 
 std::string summary_html(const NodeFigures& node, std::string_view title) {
   const int alarm = alarm_of(node);
-  const std::string_view verdict = node.outcome ? name_of(*node.outcome) : "over";
+  std::string verdict(node.outcome ? name_of(*node.outcome) : "over");
+  if (!node.other_cause.empty()) verdict += fmt::format(": {}", node.other_cause);
   return fmt::format(
       R"(<summary class="a{}"><span>{}</span> <span>{}: {}</span>{}</summary>)", alarm,
       markup_text(title), node.lead().name(), figures_text(node.lead()),
@@ -160,6 +185,20 @@ std::string chart_html(const Chart& chart, std::string_view anchor) {
   for (std::uint32_t bits = 0; bits < top; bits += step)
     out += fmt::format(R"(<div class="grid" style="--b:{0}"><span>{0}</span></div>)", bits);
   return out + "\n" + bars + "</div>\n<p class=\"axis\">node</p>\n</figure>\n";
+}
+
+std::string terms_html(std::span<const Chart> charts) {
+  if (charts.empty()) return "";
+  const bool is_tight = std::ranges::any_of(
+      charts.front().nodes, [](const NodeFigures& node) { return node.lead().proved.has_value(); });
+  return fmt::format(
+      "<p class=\"terms\">Each column shows the value that is nearest to its limit at that node, "
+      "or past it. {}"
+      "<b>Certified</b> is the standard's own bound, which holds for every input but may be far "
+      "above the truth.</p>\n",
+      is_tight ? "<b>Attained</b> is what a real input reached. <b>Proved</b> is a tighter bound "
+                 "that no input can pass. "
+               : "");
 }
 
 std::string nodes_html(const Chart& chart, std::string_view anchor,

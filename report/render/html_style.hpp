@@ -19,11 +19,12 @@ h2 { font-size: 1.05rem; margin: 1.75rem 0 .4rem }
 p, ul { margin: .4rem 0 }
 ul { padding-left: 1.2rem }
 code, dd { font: 13px ui-monospace, monospace }
-code, small, dt, th, .axis, .legend { color: var(--soft) }
+code, small, dt, th, .axis, .legend, .terms { color: var(--soft) }
 .outcome { font-weight: 700; text-transform: uppercase; letter-spacing: .06em; margin: 0 }
-.holds > h2, .outcome.holds { color: var(--holds) }
-.undetermined > h2, .outcome.undetermined, .a1 > b { color: var(--open) }
-.fails > h2, .error > h2, .outcome.fails, .outcome.error, .a2 > b { color: var(--fails) }
+.terms { font-size: .87em }
+.holds > h2, .outcome.holds, .cell.holds { color: var(--holds) }
+.undetermined > h2, .outcome.undetermined, .cell.undetermined, .a1 > b { color: var(--open) }
+.fails > h2, .error > h2, .outcome.fails, .outcome.error, .cell.fails, .cell.error, .a2 > b { color: var(--fails) }
 .wide { overflow-x: auto }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; overflow-wrap: normal }
 th, td { padding: .15rem .9rem .15rem 0; text-align: left; vertical-align: top;
@@ -42,6 +43,8 @@ figcaption { font-weight: 600 }
 .legend .limit { width: 1.5em; height: .6em }
 .plot { position: relative; display: flex; height: 17rem; margin: .6rem 0 1.4rem 1.9rem }
 .plot a { position: relative; flex: 1; min-width: 0; color: inherit }
+.plot .a2.other { background: color-mix(in srgb, var(--fails) 18%, transparent) }
+.plot .a1.other { background: color-mix(in srgb, var(--open) 18%, transparent) }
 .plot a:hover, .plot a:focus { outline: 1px solid var(--soft) }
 .plot i, .plot b, .grid { position: absolute; box-sizing: border-box; inset: auto 0 0 0; margin: auto;
   --y: calc(var(--b) / var(--top) * 100%); height: var(--y) }
@@ -65,9 +68,19 @@ summary { cursor: pointer; padding: .2rem 0; break-inside: avoid }
 summary span:first-child { display: inline-block; min-width: 9.5rem; font-weight: 600 }
 details > div, .group > details { margin-left: 1rem }
 details > div { padding-bottom: .6rem; scroll-margin-top: 3rem }
-details small { white-space: nowrap }
-@media print { body { max-width: none; font-size: 11px } h2 { break-after: avoid }
-  details { font-size: 10px } .wide { overflow: visible } details small { white-space: normal } }
+details small { overflow-wrap: anywhere }
+.nodes td:nth-child(-n+2) { white-space: nowrap }
+.nodes .finding td { white-space: normal }
+.audit > div { margin-left: 0 }
+@media (max-width: 30rem) { th, td { padding-right: .5rem; font-size: 13px } details > div { margin-left: 0 }
+  details small { display: block; font-size: 11px } dl { display: block } }
+@page { margin: 12mm }
+@media print { body { max-width: none; padding: 0; font-size: 9.5px; line-height: 1.3 }
+  h1 { font-size: 14px; margin-bottom: .4rem } h2 { font-size: 11px; margin: .5rem 0 .1rem; break-after: avoid }
+  p, ul, figure { margin: .15rem 0 } dl { margin-top: .5rem } code, dd, .legend, .axis, details { font-size: 9px }
+  .plot { height: 8.5rem; margin-bottom: 1rem } .plot span, .plot b { font-size: 8px }
+  .wide { overflow: visible } table { overflow-wrap: anywhere } .nodes { break-before: page }
+  .nodes ~ .nodes { break-before: auto } }
 )css";
 
 }  // namespace wai::report

@@ -45,6 +45,18 @@ void write_finding(JsonWriter& json, const Finding& finding) {
   json.end_object();
 }
 
+void write_matrix(JsonWriter& json, const std::vector<Cell>& cells) {
+  json.begin_array();
+  for (const Cell& cell : cells) {
+    write_member(json.begin_object(), "model", cell.model);
+    write_member(json, "target", cell.target);
+    write_member(json, "outcome", name_of(cell.audit->outcome()));
+    if (!cell.cause.empty()) write_member(json, "cause", cell.cause);
+    json.end_object();
+  }
+  json.end_array();
+}
+
 void write_section(JsonWriter& json, const Section& section) {
   write_member(json.begin_object(), "title", section.title);
   write_strings(json.key("lines"), section.lines);
@@ -69,6 +81,7 @@ std::string render_json(const Report& report, const Rendering& /*how*/) {
     json.key("differing").raw(std::to_string(samples->differing));
     json.key("largest").string(std::to_string(samples->largest)).end_object();
   }
+  if (!report.matrix.empty()) write_matrix(json.key("matrix"), report.matrix);
   json.key("findings").begin_array();
   for (const Finding& finding : report.findings) write_finding(json, finding);
   json.end_array().key("sections").begin_array();

@@ -127,8 +127,11 @@ std::string render_markdown(const Report& report, const Rendering& /*how*/) {
   const Excerpt excerpt = excerpt_of(report);
   for (const Subject& subject : excerpt.subjects) findings += subject_text(subject);
   for (const std::string& sentence : excerpt.rest) findings += '\n' + sentence + '\n';
-  for (const Section& section : report.sections)
-    (section.leads ? first : (section.is_in_every_format ? notes : last)) += section_text(section);
+  for (const Section& section : report.sections) {
+    if (!section.is_for_page)
+      (section.leads ? first : (section.is_in_every_format ? notes : last)) +=
+          section_text(section);
+  }
   if (!report.facts.empty()) last += "\n---\n\n";
   for (const Fact& fact : report.facts) {
     last += fmt::format("- {}: {}\n", block_text(fact.label), code_span(fact.value));

@@ -114,7 +114,7 @@ std::string render_text(const Report& report, const Rendering& how) {
   }
   for (const std::string& sentence : excerpt.rest) out += sentence + '\n';
   for (const Section& section : report.sections) {
-    if (!section.leads) out += '\n' + section_text(section, colour);
+    if (!section.leads && !section.is_for_page) out += '\n' + section_text(section, colour);
   }
   if (!report.facts.empty()) out += '\n';
   for (const Fact& fact : report.facts) out += printable(fact.label + ": " + fact.value) + '\n';

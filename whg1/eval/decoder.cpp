@@ -33,8 +33,13 @@ std::vector<const Tensor*> sources_of(const Graph& graph, const Request& request
 
 void check_shape(const Graph& graph, const Input& input, std::uint32_t channels, Size size) {
   if (const std::uint32_t wanted = graph.tensors[input.tensor].channels; channels != wanted) {
-    throw Refusal(Code::model_mismatch, "",
-                  fmt::format("its channel count is {}; the graph takes {}", channels, wanted));
+    throw Refusal(
+        Code::model_mismatch, "",
+        fmt::format("its channel count is {}; the graph takes {}{}", channels, wanted,
+                    size.width == wanted
+                        ? ". It looks channels-last, but a graph takes [channels, height, width]; "
+                          "transpose it, as numpy.moveaxis(x, -1, -3) does"
+                        : ""));
   }
   if (size.height == 0 || size.width == 0) {
     throw Refusal(

@@ -1,0 +1,101 @@
+#include "certifier/conditions/figures.hpp"
+
+namespace wai::audit {
+namespace {
+
+using report::Figure;
+using Other = Figure::Other;
+
+// Nothing for what a node has a figure of already.
+std::optional<Other> figure_for(const Cause& cause) {
+  static constexpr auto by_rule = std::to_array<std::pair<report::Rule, Other>>({
+      {rules::activation, Other::activation},
+      {rules::weight, Other::weight},
+      {rules::partial, Other::partial},
+      {rules::bias, Other::bias},
+      {rules::multiplier, Other::multiplier},
+      {rules::requant_input, Other::requant_input},
+      {rules::requant_product, Other::requant_product},
+      {rules::requant_output, Other::requant_output},
+      {rules::stored, Other::stored},
+      {rules::check_policy, Other::checked},
+      {rules::parameter, Other::parameter},
+  });
+  for (const auto& [rule, other] : by_rule) {
+    if (rule.name == cause.rule.name) return other;
+  }
+  // An input that is too wide is none of the node's own results.
+  if (cause.key == "scalar") return Other::scalar;
+  return cause.key == "tensor" ? std::optional(Other::tensor) : std::nullopt;
+}
+
+struct Excess {
+  Limit limit;
+  Interval proved;
+  std::optional<Interval> attained;
+};
+
+struct ExcessOf {
+  std::optional<Excess> operator()(const OneOf<reason::Reached, reason::Unproved> auto& one) const {
+    return {{one.limit, one.proved, one.attained}};
+  }
+  std::optional<Excess> operator()(const reason::Constant& one) const {
+    return {{one.limit, one.values, one.values}};
+  }
+  std::optional<Excess> operator()(const reason::StatedWeights& one) const {
+    return {{one.limit, Interval::of_width(one.bits), {}}};
+  }
+  std::optional<Excess> operator()(const reason::UnfitOperands& one) const {
+    return {{one.activation, hull(one.x, one.y), {}}};
+  }
+  std::optional<Excess> operator()(const reason::NoEqualPair& one) const {
+    const Interval own = Interval::point(one.own.multiplier);
+    return one.multipliers ? std::optional<Excess>({*one.multipliers, own, own}) : std::nullopt;
+  }
+  std::optional<Excess> operator()(
+      const OneOf<reason::RoundsOtherwise, reason::RoundingsNotCompared> auto& one) const {
+    if (!one.two.shortened) return std::nullopt;
+    const Interval own = Interval::point(one.two.scale.multiplier);
+    return {{Limit(with_zero(Interval::point(one.two.shortened->multiplier))), own, own}};
+  }
+  // Any other is about no width, or about a sum, which has its figure.
+  std::optional<Excess> operator()(const auto& /*other*/) const { return std::nullopt; }
+};
+
+void put(report::NodeFigures& node, const Figure& figure) {
+  const auto same = std::ranges::find(node.figures, figure.name(), &Figure::name);
+  if (same == node.figures.end()) return node.figures.push_back(figure);
+  if (same->fits) *same = figure;
+}
+
+}  // namespace
+
+Judgement met_within(const Quantity& what, const Limit& limit, const Interval& proved) {
+  Judgement judgement = Judgement::met();
+  const std::optional<Other> other = figure_for(cause_of(what));
+  if (other && other != Other::tensor && other != Other::scalar && other != Other::checked)
+    judgement.figures.push_back(figure_against(*other, limit, proved));
+  return judgement;
+}
+
+void add_judged_figures(report::NodeFigures& node, const Judgement& judgement,
+                        const GraphFacts& facts) {
+  const std::size_t own = node.figures.size();
+  for (const Figure& figure : judgement.figures) put(node, figure);
+  for (const Objection& objection : judgement.objections) {
+    const std::optional<Other> other = figure_for(objection.cause);
+    const std::optional<Excess> excess = std::visit(ExcessOf(), objection.reasons.front());
+    if (!other || !excess || excess->limit.admits(excess->proved)) continue;
+    Figure figure = figure_against(*other, excess->limit, excess->proved);
+    figure.attained = excess->attained;
+    put(node, figure);
+  }
+  // A certificate alone proves nothing.
+  for (Figure& figure : std::span(node.figures).subspan(own)) {
+    if (facts.model == nullptr) std::swap(figure.certified, figure.proved);
+  }
+  if (!judgement.holds() && node.lead().fits)
+    node.other_cause = judgement.objections.at(0).cause.rule.name;
+}
+
+}  // namespace wai::audit
