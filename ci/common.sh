@@ -13,7 +13,7 @@ declare -A packages=(
   [install]="dpkg-dev file git"
   [bench]="openssl python3"
   [trust]="ninja-build python3"
-  [browser]="chromium python3"
+  [browser]="chromium poppler-utils python3"
 )
 
 cores=$(getconf _NPROCESSORS_ONLN)

@@ -39,7 +39,7 @@ std::string requantisation_of(const Mode& mode) {
     if (unit.shift) clauses.add(format("shift {} to {}", unit.shift->lo, unit.shift->hi));
     clauses.add_names(unit.roundings);
     clauses.add(TargetMember::input, unit.input);
-    if (unit.input_pow2) clauses.add(format("input below 2^(shift {:+})", *unit.input_pow2));
+    if (unit.input_pow2) clauses.add(format("|input| below 2^(shift{:+})", *unit.input_pow2));
     clauses.add(TargetMember::product, unit.product);
     clauses.add(TargetMember::output, unit.output);
     units.push_back(clauses.text());
@@ -91,12 +91,18 @@ report::Section description_of(const Target& target) {
       "that hold 0." +
       (clauses.text().empty() ? "" : format(" In every mode: {}.", clauses.text()))};
   section.columns = {{"mode", report::Column::Kind::number},
-                     {"activation × weight → accumulator"},
+                     {"operands → sum"},
                      {"requantisation"},
-                     {"for, and with"}};
-  for (const Mode& mode : target.modes)
-    section.rows.push_back({std::to_string(mode.index + 1), mode.title(), requantisation_of(mode),
-                            further_limits_of(mode)});
+                     {"kinds of node, and further limits"}};
+  std::map<std::string, std::size_t> first_with;
+  for (const Mode& mode : target.modes) {
+    const std::string own = requantisation_of(mode);
+    const auto [first, is_new] = first_with.emplace(own, mode.index + 1);
+    section.rows.push_back(
+        {std::to_string(mode.index + 1), mode.title(),
+         is_new || mode.requant.empty() ? own : format("as mode {}", first->second),
+         further_limits_of(mode)});
+  }
   return section;
 }
 

@@ -236,13 +236,13 @@ void summarise(const Summary& summary, const Target& target, const report::Certi
   const bool is_full = !summary.worst_node && add_margin(report);
   for (const report::Chart& chart : report.charts)
     report.sections.push_back(headroom_section(chart));
-  report.sections.push_back(description_of(target));
-  add_witnesses(report);
+
   report.title = fmt::format("Audit of {} on {}", summary.file, target.name);
   add_rewrites(summary, report);
   report.add_notes(certifier::omissions_title, summary.omissions);
-  report.add_notes("Modes and roundings used", summary.modes);
   report.add_notes("What the target assumes", target.assumptions);
+  report.sections.push_back(description_of(target));
+  report.add_notes("Modes and roundings used", summary.modes);
   report.assumptions = target.assumptions;
   report.sections.push_back(not_checked_section(target));
   if (!summary.unjudged_types.empty()) {
@@ -252,6 +252,8 @@ void summarise(const Summary& summary, const Target& target, const report::Certi
                     fmt::join(summary.unjudged_types, ", ")));
   }
   append(report.sections.back().lines, summary.caveats);
+
+  add_witnesses(report);
 
   report.facts = {{is_of_model ? "model" : "certificate", summary.file}};
   if (certificate == nullptr) {

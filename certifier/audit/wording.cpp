@@ -26,7 +26,8 @@ std::string share_over(const Number& value, const Number& most) {
   if (most == 0 || (value < 0) != (most < 0)) return "";
   const double share =
       bounds::approximate(Math().subtract(value, most)) / bounds::approximate(most);
-  if (share >= 99) return format(" ({:.3g} times the limit)", share + 1);
+  if (share >= 99)
+    return format(" ({} times the limit)", Math::divide(abs(value), abs(most)).decimal());
   if (share < 0.001) return " (less than 0.1% over)";
   return format(" ({:.{}f}% over)", 100 * share, share < 0.01 ? 1 : 0);
 }

@@ -62,6 +62,20 @@ struct ExcessOf {
   std::optional<Excess> operator()(const auto& /*other*/) const { return std::nullopt; }
 };
 
+// Unless the target rescales otherwise, its value is the model's own.
+void complete(Figure& figure, std::span<const Figure> own) {
+  for (const auto& [other, key] : {std::pair(Other::requant_input, Key::rq_t),
+                                   {Other::requant_product, Key::rq_p},
+                                   {Other::requant_output, Key::rq_q}}) {
+    const auto same = std::ranges::find(own, Figure{key}.of, &Figure::of);
+    if (figure.of != Figure{other}.of || same == own.end() || !figure.proved ||
+        same->proved != figure.proved)
+      continue;
+    figure.certified = same->certified;
+    figure.attained = same->attained;
+  }
+}
+
 void put(report::NodeFigures& node, const Figure& figure) {
   const auto same = std::ranges::find(node.figures, figure.name(), &Figure::name);
   if (same == node.figures.end()) return node.figures.push_back(figure);
@@ -90,9 +104,10 @@ void add_judged_figures(report::NodeFigures& node, const Judgement& judgement,
     figure.attained = excess->attained;
     put(node, figure);
   }
-  // A certificate alone proves nothing.
   for (Figure& figure : std::span(node.figures).subspan(own)) {
+    // A certificate alone proves nothing.
     if (facts.model == nullptr) std::swap(figure.certified, figure.proved);
+    if (!figure.attained) complete(figure, std::span(node.figures).first(own));
   }
   if (!judgement.holds() && node.lead().fits)
     node.other_cause = judgement.objections.at(0).cause.rule.name;

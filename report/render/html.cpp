@@ -106,10 +106,11 @@ std::string body_html(const Report& report, const std::string& anchor) {
   const Excerpt excerpt = report.matrix.empty() ? excerpt_of(report) : Excerpt();
   for (const Subject& subject : excerpt.subjects) out += subject_html(subject);
   for (const std::string& sentence : excerpt.rest) out += element("p", sentence);
-  out += sections_html(report, [](const Section& one) { return !one.leads; }) + "<dl>\n";
+  out += "<dl>\n";
   for (const Fact& fact : report.facts)
     out += element("dt", fact.label) + element("dd", fact.value);
-  out += "</dl>\n</div>\n";
+  out +=
+      "</dl>\n" + sections_html(report, [](const Section& one) { return !one.leads; }) + "</div>\n";
   for (std::size_t i = 0; i < report.charts.size(); ++i) {
     out += "<section class=\"nodes\">" +
            element("h2", "Nodes of " + graph_words(report.charts[i].graph)) +

@@ -63,7 +63,7 @@ std::string alarms_html(const Chart& chart) {
     if (alarm_of(node) == 0) continue;
     nodes[{alarm_of(node), node.other_cause.empty()
                                ? std::string(node.lead().name())
-                               : fmt::format("{} (no width)", node.other_cause)}]
+                               : fmt::format("{}, which no bar shows", node.other_cause)}]
         .push_back(node.id.value);
   }
   std::string out;

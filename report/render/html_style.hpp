@@ -30,7 +30,7 @@ table { border-collapse: collapse; font-variant-numeric: tabular-nums; overflow-
 th, td { padding: .15rem .9rem .15rem 0; text-align: left; vertical-align: top;
   border-bottom: 1px solid var(--rule) }
 .number { text-align: right }
-dl { display: grid; grid-template-columns: max-content 1fr; gap: .1rem 1rem; margin-top: 2rem;
+dl { display: grid; grid-template-columns: max-content 1fr; gap: .1rem 1rem; margin-top: 1.25rem;
   align-items: baseline }
 dd { margin: 0 }
 figure { margin: 1rem 0; break-inside: avoid; print-color-adjust: exact;
@@ -75,11 +75,12 @@ details small { overflow-wrap: anywhere }
 @media (max-width: 30rem) { th, td { padding-right: .5rem; font-size: 13px } details > div { margin-left: 0 }
   details small { display: block; font-size: 11px } dl { display: block } }
 @page { margin: 12mm }
-@media print { body { max-width: none; padding: 0; font-size: 9.5px; line-height: 1.3 }
-  h1 { font-size: 14px; margin-bottom: .4rem } h2 { font-size: 11px; margin: .5rem 0 .1rem; break-after: avoid }
-  p, ul, figure { margin: .15rem 0 } dl { margin-top: .5rem } code, dd, .legend, .axis, details { font-size: 9px }
-  .plot { height: 8.5rem; margin-bottom: 1rem } .plot span, .plot b { font-size: 8px }
-  .wide { overflow: visible } table { overflow-wrap: anywhere } .nodes { break-before: page }
+@media print { body { max-width: none; padding: 0; font-size: 9px; line-height: 1.25 }
+  h1 { font-size: 12.5px; margin-bottom: .4rem } h2 { font-size: 11px; margin: .5rem 0 .1rem; break-after: avoid }
+  p, ul, figure { margin: .15rem 0 } dl { margin-top: .5rem } code, dd, dt, table, .legend, .axis, details { font-size: 8px }
+  th, td { padding-block: 1px } dl { row-gap: 0 }
+  .plot { height: 7rem; margin-bottom: 1rem } .plot span, .plot b { font-size: 8px }
+  .wide { overflow: visible } td { overflow-wrap: anywhere } td:nth-child(2) { min-width: 8em } .nodes { break-before: page }
   .nodes ~ .nodes { break-before: auto } }
 )css";
 

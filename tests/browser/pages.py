@@ -1,4 +1,4 @@
-"""Lays out the HTML of audit and explain at 36 and 2,000 nodes, wide, on a phone, dark and in print.
+"""Lays out the HTML of audit, explain and diff, wide, on a phone, dark and in print.
 
 Usage: pages.py PROGRAM FOLDER
 """
@@ -21,14 +21,16 @@ FRAME = """<body style="margin:0"><iframe style="border:0;width:{width}px;height
 <script>onload = () => {{
   const page = frames[0].document, root = page.documentElement;
   const box = (selector) => [...page.querySelectorAll(selector)].map((one) => one.getBoundingClientRect());
-  const plot = box(".plot")[0], closed = root.scrollWidth;
+  const closed = root.scrollWidth;
   for (const details of page.querySelectorAll("details")) details.open = true;
   document.title = JSON.stringify({{
     overflow: Math.max(closed, root.scrollWidth) - root.clientWidth,
     thinnest: Math.min(...box(".plot a").map((one) => one.width)),
-    outside: box(".plot i").filter((one) => one.top < plot.top || one.height === 0).length,
-    nodes: page.querySelectorAll("details:not(.group)").length,
-    unlinked: [...page.querySelectorAll(".plot a")].filter((one) => !page.querySelector(one.getAttribute("href"))).length,
+    outside: [...page.querySelectorAll(".plot i")].filter((one) => one.getBoundingClientRect().height === 0 ||
+      one.getBoundingClientRect().top < one.closest(".plot").getBoundingClientRect().top).length,
+    hidden: box(".nodes details:not(.audit) > div td:nth-child(2)").filter((one) => one.right > root.clientWidth).length,
+    nodes: page.querySelectorAll("details:not(.group, .audit)").length,
+    unlinked: [...page.querySelectorAll(".plot a, a.cell")].filter((one) => !page.querySelector(one.getAttribute("href"))).length,
     background: frames[0].getComputedStyle(page.body).backgroundColor }});
 }}</script>"""
 
@@ -63,13 +65,13 @@ def check_page(page, nodes):
         print(page.name, name, layout, flush=True)
         assert layout["overflow"] <= 0, "the page scrolls sideways"
         assert layout["thinnest"] >= 4, "a column is too thin to see"
-        assert (layout["outside"], layout["unlinked"], layout["nodes"]) == (0, 0, nodes)
+        assert (layout["outside"], layout["hidden"], layout["unlinked"], layout["nodes"]) == (0, 0, 0, nodes)
         backgrounds.add(layout["background"])
         frame.write_text(frame.read_text().split("<script>")[0])
         chromium(colours, f"--window-size={width},1500", f"--screenshot={frame.with_suffix('.png')}", frame.as_uri())
     assert len(backgrounds) == 2, "dark and light look the same"
-    chromium(f"--print-to-pdf={page.with_suffix('.pdf')}", page.as_uri())
-    assert page.with_suffix(".pdf").read_bytes().startswith(b"%PDF")
+    chromium(f"--print-to-pdf={page.with_suffix('.pdf')}", "--no-pdf-header-footer", page.as_uri())
+    return subprocess.check_output(["pdftotext", "-l", "1", page.with_suffix(".pdf"), "-"], text=True)
 
 
 def main():
@@ -81,6 +83,20 @@ def main():
         status = subprocess.run([program, command[0], model, *command[1:], "--format", "html", "-o", page]).returncode
         assert status == (1 if command[0] == "audit" else 0)
         check_page(page, count)
+    example = Path(__file__).resolve().parents[2] / "fixtures/example"
+    tflite = example.parent / "tflite/example.tflite"
+    for name, nodes, command in (
+        ("holds", 16, ["audit", tflite, "--target", "cmsis-nn"]),
+        ("rounds", 16, ["audit", tflite, "--target", "cmsis-nn-single", "--witness-dir", folder / "witnesses"]),
+        ("fails", 4, ["audit", example, "--target", "cmsis-nn", "--witness-dir", folder / "witnesses"]),
+        ("table", 15 * 20, ["audit", example, tflite, "--target", "all"]),
+        ("diff", 36, ["diff", example, folder / "36.whg1"]),
+    ):
+        page = folder / f"{name}.html"
+        assert subprocess.run([program, *command, "--format", "html", "-o", page]).returncode in (0, 1)
+        first_sheet = check_page(page, nodes)
+        last_parts = {"table": ["What the targets assume"], "diff": []}.get(name, ["target sha256", "rescaling alone", "What the target assumes"])
+        assert all(part in first_sheet for part in last_parts), "the finding takes more than one sheet"
 
 
 if __name__ == "__main__":
