@@ -18,13 +18,17 @@ constexpr report::Rule unreadable{"unreadable",
                                   "the model cannot be read, or cannot be audited as it is asked"};
 constexpr report::Rule assumptions{"assumptions", "the target's own assumptions must be true"};
 
+constexpr report::Rule software{
+    "software", "the target's claim covers only the sums, and leaves all else to software"};
+
 // That of the headline or, if it holds, its chief condition.
-std::optional<report::Rule> chief_cause(const report::Report& audit) {
+std::optional<report::Rule> chief_cause(const report::Report& audit, const Target& target) {
   const Finding& worst = *std::ranges::max_element(audit.findings, {}, [](const Finding& one) {
     return std::tuple(one.outcome, one.rule != rules::check_policy, one.is_condition);
   });
   if (worst.outcome != Outcome::holds || worst.is_condition) return worst.rule;
-  return audit.assumptions.value().empty() ? std::nullopt : std::optional(assumptions);
+  if (target.software_operators) return software;
+  return target.assumptions.empty() ? std::nullopt : std::optional(assumptions);
 }
 
 // The longer side runs down the page.
@@ -60,7 +64,7 @@ std::string headline_of(const std::vector<Cell>& cells, std::span<const Target> 
   });
   const Target& any = targets.front();
   std::string text = fmt::format(
-      "Of {} on {}, {} of {} pairs run exactly{}{}{}{}",
+      "Of {} on {}, {} of {} pairs can run exactly{}{}{}{}",
       report::counted(cells.size() / targets.size(), "model"),
       report::counted(targets.size(), "target"), count(Outcome::holds), cells.size(),
       any.allows_rewrites ? "" : " as they stand", ranges.empty() ? "" : " for " + words_of(ranges),
@@ -72,15 +76,14 @@ std::string headline_of(const std::vector<Cell>& cells, std::span<const Target> 
           : fmt::format(" ({} only on a condition that the table names)", conditional));
   for (const Outcome outcome : {Outcome::fails, Outcome::undetermined, Outcome::error}) {
     if (count(outcome) != 0)
-      text += fmt::format("; {} {}", outcome.choose("", "undetermined:", "failing:", "in error:"),
-                          count(outcome));
+      text += fmt::format(", {} {}", count(outcome),
+                          outcome.choose("", "cannot be decided", "cannot", "cannot be judged"));
   }
   const Cell& worst =
       *std::ranges::max_element(cells, {}, [](const Cell& one) { return one.audit->outcome(); });
-  return text +
-         (worst.audit->outcome() == Outcome::holds
-              ? "."
-              : ". The first of the worst: " + report::shortened(worst.audit->headline, 300));
+  return text + (worst.audit->outcome() == Outcome::holds
+                     ? "."
+                     : ". For example, " + report::shortened(worst.audit->headline, 300));
 }
 
 }  // namespace
@@ -113,7 +116,7 @@ report::Report matrix_of(std::vector<AuditedModel> models, std::span<const Targe
   for (AuditedModel& model : models) {
     for (std::size_t i = 0; i < targets.size(); ++i) {
       const auto audit = std::make_shared<const report::Report>(std::move(model.audits.at(i)));
-      const std::optional<report::Rule> cause = chief_cause(*audit);
+      const std::optional<report::Rule> cause = chief_cause(*audit, targets[i]);
       if (cause) causes.emplace(cause->name, cause->description);
       report.matrix.push_back({model.name, targets[i].name, cause ? cause->name : "", audit});
       for (Finding& finding : findings_of(*audit, targets[i].name)) {

@@ -34,12 +34,13 @@ report::Section headroom_section(const report::Chart& chart) {
       continue;
     origins.push_back(node.origin);
     const report::Figure& lead = node.lead();
-    const std::string outcome(name_of(node.outcome.value()));
-    section.rows.push_back(
-        {std::to_string(node.id.value), std::string(node.op), std::string(lead.name()),
-         lead.bits_text(lead.attained), lead.bits_text(lead.proved), lead.bits_text(lead.certified),
-         lead.limit_text(), lead.headroom_text(),
-         node.other_cause.empty() ? outcome : fmt::format("{}: {}", outcome, node.other_cause)});
+    std::string outcome(name_of(node.outcome.value()));
+    if (!node.other_cause.empty()) outcome += fmt::format(": {}", node.other_cause);
+    if (node.outcome == Outcome::holds && !lead.fits) outcome += ": no result changes";
+    section.rows.push_back({std::to_string(node.id.value), std::string(node.op),
+                            std::string(lead.name()), lead.bits_text(lead.attained),
+                            lead.bits_text(lead.proved), lead.bits_text(lead.certified),
+                            lead.limit_text(), lead.headroom_text(), outcome});
   }
   add_origins(section, origins);
   return section;

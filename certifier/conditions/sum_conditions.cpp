@@ -1,6 +1,7 @@
 // Whether a mode can add up the products of a conv or conv_transpose.
 #include "certifier/conditions/channel_sum.hpp"
 #include "certifier/conditions/conditions.hpp"
+#include "certifier/conditions/figures.hpp"
 #include "certifier/conditions/requant_conditions.hpp"
 
 namespace wai::audit {
@@ -197,7 +198,8 @@ class SumJudge {
   Judgement judge_few_terms(const bounds::ChannelProof& run, const Interval& partial) const {
     const std::size_t count = mode_.partial.value().terms;
     const Limit limit = mode_.partial->range.placed_over(few_terms_);
-    if (node_.proof.proved && limit.range().holds(partial)) return Judgement::met();
+    if (node_.proof.proved && limit.range().holds(partial))
+      return met_within(quantity::FewProducts{count, offset_}, limit, partial);
     return node_.within(
         quantity::FewProducts{count, offset_}, limit,
         {common_part(few_terms_of(run), partial), terms(count), run.channels.first});

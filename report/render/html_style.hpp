@@ -71,6 +71,7 @@ details > div { padding-bottom: .6rem; scroll-margin-top: 3rem }
 details small { overflow-wrap: anywhere }
 .nodes td:nth-child(-n+2) { white-space: nowrap }
 .nodes .finding td { white-space: normal }
+table:has(.cell) th { overflow-wrap: anywhere; min-width: 5.5em }
 .audit > div { margin-left: 0 }
 @media (max-width: 30rem) { th, td { padding-right: .5rem; font-size: 13px } details > div { margin-left: 0 }
   details small { display: block; font-size: 11px } dl { display: block } }

@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import re
+import pickle
 import unittest
 import zipfile
 from typing import Any
@@ -12,10 +13,10 @@ from harness import FIXTURES, SETS, Case, canonical, relu_chain
 from json_inputs import CERTIFICATES, INDEX, MEMBERS, OTHERS, prepared
 
 
-def zipped(content: bytes) -> bytes:
+def zipped(content: bytes, name: str = "set.json") -> bytes:
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as writer:
-        writer.writestr("set.json", content)
+        writer.writestr(name, content)
     return archive.getvalue()
 
 
@@ -42,6 +43,11 @@ RARER_WRONG_FILES = [
     (LFS_POINTER.replace(b"\n", b"\r\n"), "Git LFS pointer", "git lfs pull"),
     (LFS_POINTER.decode().encode("utf-16"), "Git LFS pointer", "git lfs pull"),
     (b"\xef\xbb\xbf \r\n", "empty", "again"),
+    (zipped(b"", "archive/data.pkl"), "PyTorch model", "AI Edge Torch"),
+    (pickle.dumps(0x1950A86A20F9469CFC6C, protocol=2), "PyTorch model", "AI Edge Torch"),
+    (zipped(b"", "model.weights.h5"), "Keras model", "TFLiteConverter"),
+    (b"\x89HDF\r\n\x1a\n\0\0", "Keras .h5 model", "TFLiteConverter"),
+    (b"\x08\0\0\0\0\0\0\0" + b'{"w":{}}', "safetensors", "convert it to a .tflite file"),
     (b"404: Not Found", "error message", "fetch the raw file"),
     (b"\xfd7zXZ\0\0", "xz archive", "unxz"),
     (b"ML\xefR\x0dMLIR", "MLIR bytecode", WHAT_WE_READ),

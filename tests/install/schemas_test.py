@@ -143,6 +143,7 @@ class Schemas(unittest.TestCase):
             ["audit", FIXTURES / "example/cert.json", "--target", "ethos-u55"],
             ["audit", FIXTURES / "audit-cases/pair-sum.whg1", "--target", "x86-avx2"],
             ["audit", FIXTURES / "audit-cases/floor-by-bias.whg1", "--target", "ethos-u55"],
+            ["audit", FIXTURES / "example", "absent", "--target", "acc32", "--target", "fp32"],
             ["check", FIXTURES / "example"],
             ["diff", FIXTURES / "example", CORPUS / "sets/int_synth_wide", "--target", "acc32"],
             ["check", FIXTURES / "example/cert.json", "--set", CORPUS / "sets/wam1_0"],
