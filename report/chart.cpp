@@ -68,9 +68,9 @@ whg1::WidthClass Figure::width_class() const {
 
 Bits Figure::bits_of(const bounds::Interval& interval) const {
   bool saturated = false;
-  const bounds::Interval span = with_zero(interval);
+  const bounds::Interval span = scale == Scale::offset ? interval : with_zero(interval);
   const bounds::Interval needed =
-      scale == Scale::window
+      scale == Scale::window || scale == Scale::offset
           ? bounds::Interval{0, bounds::IntervalArithmetic(saturated).subtract(span.hi, span.lo)}
           : interval;
   return {needed.bits().value -
@@ -100,9 +100,9 @@ const Figure& NodeFigures::lead() const {
     const bool is_operand = is(Figure::Other::activation) || is(Figure::Other::weight);
     const bool is_product = figure.width_class() == whg1::WidthClass::product;
     const bool by_spare = figure.fits && figure.limit;
-    return std::tuple(figure.fits, !figure.limit, fills_type, by_spare ? spare : 0,
-                      !figure.is_shown_over(), figure.fits || !is_operand, is_product,
-                      !figure.is_sum(), spare);
+    return std::tuple(figure.fits, !figure.limit, !figure.lacks_headroom, fills_type,
+                      by_spare ? spare : 0, !figure.is_shown_over(), figure.fits || !is_operand,
+                      is_product, !figure.is_sum(), spare);
   });
 }
 

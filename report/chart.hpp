@@ -22,8 +22,9 @@ struct Figure {
     requant_product, requant_output, stored, checked, scalar, parameter,
   };
   // clang-format on
-  // That of its limit. Only a signed width has a sign bit, and a window may lie anywhere around 0.
-  enum class Scale : std::uint8_t { with_sign, without_sign, window };
+  // That of its limit. Only a signed width has a sign bit, a window may lie anywhere around 0, and
+  // an offset moves the values anywhere.
+  enum class Scale : std::uint8_t { with_sign, without_sign, window, offset };
 
   std::variant<whg1::Key, Other> of;
   std::optional<bounds::Interval> certified{};
@@ -33,6 +34,7 @@ struct Figure {
   std::optional<Bits> limit{};
   bool fits = true;  // the tightest bound lies within the limit
   Scale scale = Scale::with_sign;
+  bool lacks_headroom = false;  // that an audit asked for
 
   const whg1::Key* key() const { return std::get_if<whg1::Key>(&of); }
   std::string_view name() const;
@@ -59,6 +61,7 @@ struct NodeFigures {
   whg1::SharedOrigin origin{};
   // The rule that it breaks, or may break, if that is about no width.
   std::string_view other_cause{};
+  bool is_claimed = true;  // by the audit's target
 
   std::string words() const { return node_words(id, op, origin); }
 

@@ -96,7 +96,7 @@ struct Report;
 struct Cell {
   std::string model;
   std::string target;
-  std::string_view cause;  // a rule's name, or nothing if it holds with no condition
+  std::vector<Rule> causes;  // the chief one or, if it holds, each condition of that
   std::shared_ptr<const Report> audit;
 };
 
@@ -115,6 +115,7 @@ struct Report {
   std::vector<Section> sections{};
   std::vector<Chart> charts{};
   std::optional<std::vector<std::string>> assumptions{};  // of an audit's target
+  std::vector<Rule> conditions{};                         // on which an audit's "holds" rests
   std::optional<Samples> samples{};
   std::vector<Cell> matrix{};
   std::string title{};  // of a page, if the command's name is not enough

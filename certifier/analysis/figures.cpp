@@ -6,6 +6,18 @@ namespace {
 using bounds::Measure;
 using report::Figure;
 
+// A range such as [-2^24, 2^24] does not fill its last bit. Its limit is the width that the value
+// would have when doubled or halved until it just fits, so that headroom means what --headroom
+// does.
+std::optional<Bits> width_that_fits(const Interval& x, Bits own, Bits most, const Limit& limit) {
+  for (std::uint32_t width = most.value; width > 0; --width) {
+    const std::uint32_t over = own.value - std::min(own.value, width);
+    const Interval halved{Math::shift_down(x.lo, over), Math::shift_down(x.hi, over)};
+    if (limit.narrowed({width + over - own.value}).admits(halved)) return Bits{width};
+  }
+  return std::nullopt;
+}
+
 void set_limit(Figure& figure, const Limit& limit) {
   if (limit.is_window()) {
     figure.scale = Figure::Scale::window;
@@ -13,7 +25,11 @@ void set_limit(Figure& figure, const Limit& limit) {
     figure.scale = Figure::Scale::without_sign;
   }
   figure.limit = figure.bits_of(limit.range());
-  figure.fits = limit.admits(figure.proved ? *figure.proved : figure.certified.value());
+  const Interval& x = figure.proved ? *figure.proved : figure.certified.value();
+  figure.fits = limit.admits(x);
+  if (!limit.is_width())
+    figure.limit =
+        width_that_fits(x, figure.tightest(), *figure.limit, limit).value_or(*figure.limit);
 }
 
 // A rewrite, a bias added afterwards or wrapping makes the accumulator another sum than the

@@ -11,8 +11,8 @@ namespace wai::audit {
 namespace {
 
 // A foreign model's input that no imported operator reads has no tensor.
-std::vector<std::optional<TensorId>> data_inputs(const certifier::Role& role,
-                                                 const whg1::Graph& graph) {
+std::vector<std::optional<TensorId>> numbered_inputs(const certifier::Role& role,
+                                                     const whg1::Graph& graph) {
   std::vector<std::optional<TensorId>> inputs;
   for (const whg1::Input& input : graph.inputs) {
     if (input.kind == whg1::InputKind::data && !input.is_from_cut)
@@ -23,6 +23,14 @@ std::vector<std::optional<TensorId>> data_inputs(const certifier::Role& role,
       inputs.emplace(inputs.begin() + static_cast<std::ptrdiff_t>(k));
   }
   return inputs;
+}
+
+std::optional<certifier::Quantisation> float_end_of(const InputRange& one,
+                                                    std::span<const certifier::Role> roles) {
+  const certifier::Foreign* foreign = roles.empty() ? nullptr : roles.front().imported.get();
+  return foreign != nullptr && one.input < foreign->inputs.size()
+             ? foreign->inputs[one.input].float_end
+             : std::nullopt;
 }
 
 }  // namespace
@@ -53,17 +61,31 @@ void add_input_range(std::string_view text, InputRanges& ranges) {
   ranges.push_back(added);
 }
 
-std::string words_of(const InputRanges& ranges) {
+std::string words_of(const InputRanges& ranges, std::span<const certifier::Role> roles) {
   std::string words;
-  for (const auto& [input, range] : ranges)
-    words += fmt::format("{}input {} within [{}, {}]", words.empty() ? "" : " and ", input,
-                         range.lo, range.hi);
-  return words;
+  for (const InputRange& one : ranges) {
+    words += fmt::format("{}input {} within [{}, {}]", words.empty() ? "" : " and ", one.input,
+                         one.range.lo, one.range.hi);
+    if (const auto end = float_end_of(one, roles)) {
+      const auto real = [&](std::int64_t stored) {
+        return double{end->scale} *
+               (static_cast<double>(stored) - static_cast<double>(end->zero_point));
+      };
+      words += fmt::format(" (stored integers, which stand for the floats {:.4g} to {:.4g})",
+                           real(one.range.lo), real(one.range.hi));
+    }
+  }
+  return words + (roles.size() > 1 && !ranges.empty() ? " in each graph" : "");
+}
+
+bool limits_float_input(const InputRanges& ranges, std::span<const certifier::Role> roles) {
+  return std::ranges::any_of(
+      ranges, [&](const InputRange& one) { return float_end_of(one, roles).has_value(); });
 }
 
 whg1::LoadedGraph load_narrowed(const certifier::Role& role, const InputRanges& ranges) {
   whg1::LoadedGraph loaded = role.load();
-  const std::vector<std::optional<TensorId>> inputs = data_inputs(role, loaded.graph);
+  const std::vector<std::optional<TensorId>> inputs = numbered_inputs(role, loaded.graph);
   for (const InputRange& one : ranges) {
     const auto fault = [&](const std::string& why) {
       return Refusal(fmt::format("the input range {} cannot be used, because {} {}", one.text(),

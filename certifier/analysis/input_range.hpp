@@ -19,8 +19,11 @@ using InputRanges = std::vector<InputRange>;
 // Adds "[K:]LO:HI". Throws a Refusal.
 void add_input_range(std::string_view text, InputRanges& ranges);
 
-// "input 0 within [0, 255] and input 1 within [-8, 7]"
-std::string words_of(const InputRanges& ranges);
+// "input 0 within [0, 255] and input 1 within [-8, 7]", with what that means for these graphs.
+std::string words_of(const InputRanges& ranges, std::span<const certifier::Role> roles = {});
+
+// Whether the model's own runtime takes floats for one of these inputs.
+bool limits_float_input(const InputRanges& ranges, std::span<const certifier::Role> roles);
 
 // The role's graph, declared to take no other inputs. Throws a Refusal for a range that the graph
 // does not declare room for.

@@ -78,6 +78,7 @@ class Auditor {
                      const certifier::LeftOutTypes& left_out) {
     std::vector<Finding> cuts = judge_cuts(omissions, left_out, summary_.file);
     summary_.cut_types = cut_types(omissions);
+    summary_.end_types = end_types(omissions);
     summary_.has_open_cut = !report::all_hold(cuts);
     summary_.omissions = omission_notes(omissions);
     append(summary_.omissions, idle_type_notes(omissions, left_out));
@@ -106,6 +107,7 @@ class Auditor {
       set_limits(node, target_, judgements[id].sums);
       add_judged_figures(node, judgements[id], facts);
       node.outcome = judgements[id].outcome;
+      node.is_claimed = !judgements[id].holds() || is_inside_claim(target_, facts.certified, id);
       add_node(graph, node, judgements[id], facts.can_run(id));
       if (tests_headroom && narrower[id].outcome > judgements[id].outcome)
         add_lack_of_headroom(graph, node, narrower[id], facts.can_run(id));
@@ -164,8 +166,10 @@ class Auditor {
         .message = !has_claimed_node(facts.certified, target_)
                        ? no_sum
                        : fmt::format("every condition of {} is met at {}, {}", target_.name, all,
-                                     facts.model != nullptr ? "for every input"
-                                                            : "by the certificate's intervals")};
+                                     facts.model == nullptr
+                                         ? "by the certificate's intervals"
+                                         : "for " + (summary_.inputs.empty() ? "every input"
+                                                                             : summary_.inputs))};
   }
 
   void add_node(const std::string& graph, const report::NodeFigures& node,
@@ -199,9 +203,12 @@ class Auditor {
 
   void add_lack_of_headroom(const std::string& graph, report::NodeFigures& node,
                             const Judgement& judgement, bool is_run) {
-    const bool fits = node.outcome == Outcome::holds;
+    const bool holds = node.outcome == Outcome::holds;
+    const bool fits = holds && node.lead().fits;
+    summary_.overflows_harmlessly |= holds && !fits;
     node.outcome = judgement.outcome;
     if (node.lead().fits) node.other_cause = rules::headroom.name;
+    for (report::Figure& figure : node.figures) figure.lacks_headroom = figure.is_sum();
     const Wording wording{narrowed_, node, judgement.outcome, summary_.basis != Basis::model,
                           is_run};
     const auto of_sum = std::ranges::find(judgement.objections, rules::accumulator,
@@ -264,7 +271,10 @@ class ModelAuditor {
 
   // After the last target, only one graph at a time need be in memory.
   report::Report audit(const Target& target, Witnesses& witnesses, bool is_last) {
-    Auditor auditor({model_.set.file, Basis::model, settings_.input_ranges}, target, witnesses);
+    const InputRanges& ranges = settings_.input_ranges;
+    Auditor auditor({model_.set.file, Basis::model, words_of(ranges, model_.roles),
+                     limits_float_input(ranges, model_.roles)},
+                    target, witnesses);
     std::vector<Finding> false_claims = claims_.judged;
     std::erase_if(false_claims,
                   [](const Finding& claim) { return claim.outcome == Outcome::holds; });
@@ -328,7 +338,7 @@ std::vector<report::Report> audit_model(const certifier::Model& model, const Cla
 
 report::Report audit_certificate(const certifier::File& file, Basis basis, const Target& target) {
   Witnesses none;
-  Auditor auditor({file.name, basis, {}}, target, none);
+  Auditor auditor({file.name, basis}, target, none);
   const certifier::LoneCertificate lone = check_alone(file);
   auditor.add_beside_model(lone.findings, &Summary::certificate_fault);
   if (report::any_fails(lone.findings)) return std::move(auditor).finish(nullptr);

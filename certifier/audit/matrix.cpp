@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "certifier/conditions/objection.hpp"
+#include "certifier/lower/lower.hpp"
 #include "certifier/model/omissions.hpp"
 #include "certifier/set/ignored.hpp"
 #include "report/printable.hpp"
@@ -16,19 +17,27 @@ using report::Outcome;
 
 constexpr report::Rule unreadable{"unreadable",
                                   "the model cannot be read, or cannot be audited as it is asked"};
-constexpr report::Rule assumptions{"assumptions", "the target's own assumptions must be true"};
 
-constexpr report::Rule software{
-    "software", "the target's claim covers only the sums, and leaves all else to software"};
-
-// That of the headline or, if it holds, its chief condition.
-std::optional<report::Rule> chief_cause(const report::Report& audit, const Target& target) {
+// The rule that its headline names or, if it holds, each condition of that.
+std::vector<report::Rule> causes_of(const report::Report& audit) {
   const Finding& worst = *std::ranges::max_element(audit.findings, {}, [](const Finding& one) {
-    return std::tuple(one.outcome, one.rule != rules::check_policy, one.is_condition);
+    return std::pair(one.outcome, one.rule != rules::check_policy);
   });
-  if (worst.outcome != Outcome::holds || worst.is_condition) return worst.rule;
-  if (target.software_operators) return software;
-  return target.assumptions.empty() ? std::nullopt : std::optional(assumptions);
+  if (worst.outcome == Outcome::holds) return audit.conditions;
+  return {worst.rule == certifier::not_imported_rule
+              ? report::Rule{worst.rule.name, "an operator cannot be imported"}
+              : worst.rule};
+}
+
+std::string text_of(const Cell& cell) {
+  const Outcome outcome = cell.audit->outcome();
+  std::string text(name_of(outcome));
+  for (const report::Rule& cause : cell.causes) {
+    const bool is_first = &cause == &cell.causes.front();
+    text += !is_first ? ", " : (outcome == Outcome::holds ? " with " : ": ");
+    text += cause.name;
+  }
+  return text;
 }
 
 // The longer side runs down the page.
@@ -43,11 +52,7 @@ report::Section table_of(const std::vector<Cell>& cells, std::size_t targets) {
       const Cell& cell = cells[position];
       if (row == 0) table.columns.push_back({by_target ? cell.model : cell.target});
       if (column == 0) table.rows.push_back({by_target ? cell.target : cell.model});
-      const Outcome outcome = cell.audit->outcome();
-      table.rows.back().push_back(
-          cell.cause.empty() ? std::string(name_of(outcome))
-                             : fmt::format("{}{} {}", name_of(outcome),
-                                           outcome == Outcome::holds ? " with" : ":", cell.cause));
+      table.rows.back().push_back(text_of(cell));
       table.cells.push_back(position);
     }
   }
@@ -59,9 +64,8 @@ std::string headline_of(const std::vector<Cell>& cells, std::span<const Target> 
   const auto count = [&](Outcome outcome) {
     return std::ranges::count(cells, outcome, [](const Cell& one) { return one.audit->outcome(); });
   };
-  const auto conditional = std::ranges::count_if(cells, [](const Cell& one) {
-    return one.audit->outcome() == Outcome::holds && !one.cause.empty();
-  });
+  const auto conditional =
+      std::ranges::count_if(cells, [](const Cell& one) { return !one.audit->conditions.empty(); });
   const Target& any = targets.front();
   std::string text = fmt::format(
       "Of {} on {}, {} of {} pairs can run exactly{}{}{}{}",
@@ -71,9 +75,8 @@ std::string headline_of(const std::vector<Cell>& cells, std::span<const Target> 
       any.headroom.value == 0
           ? ""
           : fmt::format(" with {} of headroom", report::counted(any.headroom.value, "bit")),
-      conditional == 0
-          ? ""
-          : fmt::format(" ({} only on a condition that the table names)", conditional));
+      conditional == 0 ? ""
+                       : fmt::format(" ({} only on conditions that the table names)", conditional));
   for (const Outcome outcome : {Outcome::fails, Outcome::undetermined, Outcome::error}) {
     if (count(outcome) != 0)
       text += fmt::format(", {} {}", count(outcome),
@@ -100,7 +103,12 @@ std::vector<Finding> findings_of(const report::Report& audit, const std::string&
   std::vector<Finding> findings{{.rule = rules::target,
                                  .outcome = outcome,
                                  .file = audit.findings.at(0).file,
-                                 .message = audit.headline}};
+                                 .message = audit.headline,
+                                 .is_condition = !audit.conditions.empty()}};
+  const auto shown = std::ranges::find_if(
+      audit.findings, [](const Finding& one) { return one.witness.has_value(); });
+  if (shown != audit.findings.end())
+    findings.front().message += " A witness is saved as " + *shown->witness;
   std::ranges::copy_if(audit.findings, std::back_inserter(findings), [&](const Finding& one) {
     return one.outcome == outcome && one.rule != rules::exact;
   });
@@ -116,13 +124,13 @@ report::Report matrix_of(std::vector<AuditedModel> models, std::span<const Targe
   for (AuditedModel& model : models) {
     for (std::size_t i = 0; i < targets.size(); ++i) {
       const auto audit = std::make_shared<const report::Report>(std::move(model.audits.at(i)));
-      const std::optional<report::Rule> cause = chief_cause(*audit, targets[i]);
-      if (cause) causes.emplace(cause->name, cause->description);
-      report.matrix.push_back({model.name, targets[i].name, cause ? cause->name : "", audit});
+      const Cell& cell =
+          report.matrix.emplace_back(Cell{model.name, targets[i].name, causes_of(*audit), audit});
+      for (const report::Rule& cause : cell.causes) causes.emplace(cause.name, cause.description);
       for (Finding& finding : findings_of(*audit, targets[i].name)) {
         finding.subject = fmt::format("{} on {}", model.name, targets[i].name);
         finding.is_detail = finding.rule != rules::target;
-        finding.is_condition = finding.is_condition || (!finding.is_detail && cause);
+
         report.findings.push_back(std::move(finding));
       }
       for (const report::Section& section : audit->sections) {

@@ -15,6 +15,43 @@ namespace {
 
 using report::Column;
 
+// What a "holds" may rest on. A table names them, and a headline words them in full.
+namespace conditions {
+using report::Rule;
+constexpr Rule trust{"trust", "the certificate must be true; its intervals were not verified"};
+constexpr Rule cuts{"cuts", "an operator that cannot be imported was left out, and is not judged"};
+constexpr Rule input_range{"input-range", "each input must keep to the range that was given"};
+constexpr Rule integer_range{"integer-range",
+                             "each input must keep to the range that was given, which counts "
+                             "stored integers and not floats"};
+constexpr Rule wider_mode{"wider-mode", "some node has the headroom only in a wider mode"};
+constexpr Rule software{"software",
+                        "the target's claim covers only the sums, and leaves all else to software"};
+constexpr Rule assumptions{"assumptions", "the target's own assumptions must be true"};
+constexpr Rule ends{"ends", "a final softmax, or a conversion from or to float, is not judged"};
+constexpr Rule no_certificate{
+    "no-certificate", "nothing overflows, but the standard's verdict on this profile is still no"};
+}  // namespace conditions
+
+std::vector<report::Rule> conditions_of(const Summary& summary, const Target& target,
+                                        bool misses_profile) {
+  std::vector<report::Rule> all;
+  const auto add_if = [&](bool applies, const report::Rule& condition) {
+    if (applies) all.push_back(condition);
+  };
+  add_if(summary.basis != Basis::model, conditions::trust);
+  add_if(!summary.cut_types.empty(), conditions::cuts);
+  add_if(!summary.inputs.empty(),
+         summary.limits_float_input ? conditions::integer_range : conditions::input_range);
+  add_if(!summary.rewrites.empty(), rules::rewrite);
+  add_if(summary.nodes_in_another_mode != 0, conditions::wider_mode);
+  add_if(target.software_operators, conditions::software);
+  add_if(!target.assumptions.empty(), conditions::assumptions);
+  add_if(!summary.end_types.empty(), conditions::ends);
+  add_if(misses_profile, conditions::no_certificate);
+  return all;
+}
+
 report::Section headroom_section(const report::Chart& chart) {
   const auto number = [](const char* title) { return Column{title, Column::Kind::number}; };
   report::Section section{.title = "Headroom in " + report::graph_words(chart.graph) + ", in bits",
@@ -37,6 +74,7 @@ report::Section headroom_section(const report::Chart& chart) {
     std::string outcome(name_of(node.outcome.value()));
     if (!node.other_cause.empty()) outcome += fmt::format(": {}", node.other_cause);
     if (node.outcome == Outcome::holds && !lead.fits) outcome += ": no result changes";
+    if (!node.is_claimed) outcome += ": outside the claim";
     section.rows.push_back({std::to_string(node.id.value), std::string(node.op),
                             std::string(lead.name()), lead.bits_text(lead.attained),
                             lead.bits_text(lead.proved), lead.bits_text(lead.certified),
@@ -47,7 +85,7 @@ report::Section headroom_section(const report::Chart& chart) {
 }
 
 // Of a model that holds: where it comes nearest to a limit. Gives whether it has no bit to spare.
-bool add_margin(report::Report& report) {
+bool add_margin(const Summary& summary, report::Report& report) {
   const report::Chart* graph = nullptr;
   const report::NodeFigures* nearest = nullptr;
   std::size_t ties = 0;
@@ -56,6 +94,7 @@ bool add_margin(report::Report& report) {
       const report::Figure& lead = node.lead();
       if (!lead.limit || !lead.fits || has_duty(node.origin.get(), whg1::Origin::Duty::lowering))
         continue;
+      if (summary.short_of_headroom && !lead.lacks_headroom) continue;
       if (nearest != nullptr && lead.headroom() == nearest->lead().headroom()) ++ties;
       if (nearest != nullptr && lead.headroom() >= nearest->lead().headroom()) continue;
       std::tie(graph, nearest, ties) = std::tuple(&chart, &node, 0);
@@ -65,7 +104,8 @@ bool add_margin(report::Report& report) {
   const report::Figure& lead = nearest->lead();
   report.sections.push_back(
       {.lines = {fmt::format(
-           "It has {} to spare: at {}, {} takes {} of {} bits{}.",
+           "{} has {} to spare: at {}, {} takes {} of {} bits{}.",
+           summary.short_of_headroom ? "Its accumulator" : "It",
            lead.headroom() == 0 ? "no bit"
                                 : report::counted(static_cast<std::size_t>(lead.headroom()), "bit"),
            report.charts.size() > 1 ? report::in_graph(graph->graph, nearest->words())
@@ -114,7 +154,7 @@ void add_rewrites(const Summary& summary, report::Report& report) {
 std::string conditions_text(const Summary& summary, const Target& target) {
   const std::size_t count = target.assumptions.size();
   return fmt::format(
-      "{}{}{}{}",
+      "{}{}{}{}{}",
       target.headroom.value == 0
           ? ""
           : fmt::format(", with {} of headroom{}", report::counted(target.headroom.value, "bit"),
@@ -126,7 +166,8 @@ std::string conditions_text(const Summary& summary, const Target& target) {
       summary.rewrites.empty()
           ? ""
           : ", but only if the compiler makes the rewrites that this report names",
-      target.software_operators ? "; only its sums are inside that claim" : "");
+      target.software_operators ? "; only its sums are inside that claim" : "",
+      summary.end_types.empty() ? "" : "; not judged at its ends: " + summary.end_types);
 }
 
 // Starts with what no audit checks, and goes on to what this target leaves out.
@@ -158,8 +199,7 @@ report::Section not_checked_section(const Target& target) {
 std::string verdict_on_nodes(const Summary& summary, const Target& judged,
                              const std::optional<report::Failure>& failure) {
   const std::string& file = summary.file;
-  const std::string ranges =
-      summary.input_ranges.empty() ? "" : " for " + words_of(summary.input_ranges);
+  const std::string ranges = summary.inputs.empty() ? "" : " for " + summary.inputs;
   const std::string target = judged.name + (judged.allows_rewrites ? "" : " as it stands") + ranges;
   const bool is_of_model = summary.basis == Basis::model;
   const std::string left_out = summary.cut_types.empty() || summary.has_open_cut
@@ -167,7 +207,8 @@ std::string verdict_on_nodes(const Summary& summary, const Target& judged,
                                    : fmt::format("With {} left out, ", summary.cut_types);
   if (const auto& lack = summary.short_of_headroom;
       lack && (!summary.worst_node || lack->first > summary.worst_node->first)) {
-    const bool overflows_nowhere = !summary.worst_node && !summary.has_open_cut && is_of_model;
+    const bool overflows_nowhere = !summary.worst_node && !summary.has_open_cut && is_of_model &&
+                                   !summary.overflows_harmlessly;
     return fmt::format("{}{} {} {} of headroom on {}{}: {}", left_out, file,
                        lack->first == Outcome::fails ? "does not have" : "is not proved to have",
                        report::counted(judged.headroom.value, "bit"), target,
@@ -214,9 +255,8 @@ std::string verdict_on_nodes(const Summary& summary, const Target& judged,
 }
 
 std::string headline_of(const Summary& summary, const Target& target,
-                        const report::Verdict& verdict) {
-  const std::string nodes = verdict_on_nodes(
-      summary, target, target.profile ? verdict.first_failure(*target.profile) : std::nullopt);
+                        const std::optional<report::Failure>& failure) {
+  const std::string nodes = verdict_on_nodes(summary, target, failure);
   if (summary.false_claim)
     return fmt::format(
         "{} makes a false claim about its files; as for the files that are there: {}.",
@@ -234,7 +274,7 @@ std::string headline_of(const Summary& summary, const Target& target,
 void summarise(const Summary& summary, const Target& target, const report::Certificate* certificate,
                report::Report& report) {
   const bool is_of_model = summary.basis == Basis::model;
-  const bool is_full = !summary.worst_node && add_margin(report);
+  const bool is_full = !summary.worst_node && add_margin(summary, report);
   for (const report::Chart& chart : report.charts)
     report.sections.push_back(headroom_section(chart));
 
@@ -263,7 +303,10 @@ void summarise(const Summary& summary, const Target& target, const report::Certi
                     summary.file, target.name);
   } else {
     const report::Verdict verdict = verdict_of(*certificate);
-    report.headline = headline_of(summary, target, verdict);
+    const auto failure = target.profile ? verdict.first_failure(*target.profile) : std::nullopt;
+    report.headline = headline_of(summary, target, failure);
+    if (report.outcome() == Outcome::holds)
+      report.conditions = conditions_of(summary, target, failure.has_value());
     if (is_full) report.headline += " It has no bit to spare.";
     for (const std::string& sentence : summary.siblings) report.headline += ' ' + sentence;
     report.facts.push_back({"set_sha256", certificate->set_digest});

@@ -1,7 +1,6 @@
 // The parts of an audit's report that stand around its findings.
 #pragma once
 
-#include "certifier/analysis/input_range.hpp"
 #include "certifier/conditions/judgement.hpp"
 
 namespace wai::audit {
@@ -12,11 +11,13 @@ enum class Basis : std::uint8_t { model, certificate, trusted_certificate };
 struct Summary {
   std::string file;
   Basis basis;
-  InputRanges input_ranges;
+  std::string inputs{};  // that the audit is limited to, in words
+  bool limits_float_input = false;
   // Each is the first of the worst, and nothing if all hold.
   std::optional<std::pair<Outcome, std::string>> worst_node{};  // with its cause
   report::Rule cause{};                                         // of that
   std::optional<std::pair<Outcome, std::string>> short_of_headroom{};
+  bool overflows_harmlessly = false;  // at a node that is short of headroom
   std::optional<report::Finding> certificate_fault{};
   std::optional<report::Finding> false_claim{};
 
@@ -31,6 +32,7 @@ struct Summary {
   // Of a foreign model.
   std::string cut_types{};
   bool has_open_cut = false;  // that is not left out
+  std::string end_types{};    // of its float ends and its tail
   std::vector<std::string> omissions{};
   std::set<std::string> unjudged_types{};
 };

@@ -13,12 +13,18 @@ using fmt::format;
 constexpr std::size_t most_clauses = 3;
 
 // An unsigned range has no sign bit, and neither has a window.
+std::string width_in(const Limit& limit, const Interval& x) {
+  return report::counted(
+      limit.bits_for(x).value,
+      limit.is_window() || limit.range().lo < 0 || x.lo >= 0 ? "bit" : "signed bit");
+}
+
 std::string with_bits(const Interval& x, const Limit& limit) {
-  return format("{} ({} bits)", to_text(x), limit.bits_for(x).value);
+  return format("{} ({})", to_text(x), width_in(limit, x));
 }
 
 std::string with_bits(const Number& x, const Limit& limit) {
-  return format("{} ({} bits)", x.decimal(), limit.bits_for(Interval::point(x)).value);
+  return format("{} ({})", x.decimal(), width_in(limit, Interval::point(x)));
 }
 
 // " (14% over)", or nothing where the limit is 0.

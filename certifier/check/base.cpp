@@ -47,6 +47,7 @@ class Comparer {
         add_removed(old);
     }
     compare_policies();
+    compare_targets();
   }
 
  private:
@@ -256,6 +257,28 @@ class Comparer {
              .message = fmt::format("the policy asks less than at {}: {}", revision_, sentence),
              .is_condition = true});
       }
+    }
+  }
+
+  // Whether the new one asks less, only its reader can tell. A checkout may change its line ends.
+  void compare_targets() {
+    const auto text_in = [](const File& file) {
+      std::string text(file.blob ? file.blob->text() : "");
+      std::erase(text, '\r');
+      return text;
+    };
+    for (const auto& [name, target] : gate_.policies.targets()) {
+      const auto then = name.starts_with('/') ? base_.find(named_place_of(name)) : std::nullopt;
+      if (!then) continue;
+      const File now = gate_.files.read(shown_path(name));
+      if (text_in(base_.read(std::array{*then}).front()) == text_in(now)) continue;
+      result_.findings.push_back(
+          {.rule = rules::target_changed,
+           .outcome = Outcome::holds,
+           .file = now.name,
+           .message = fmt::format("this target has changed since {}, so the policy may ask less",
+                                  revision_),
+           .is_condition = true});
     }
   }
 

@@ -12,6 +12,8 @@ constexpr report::Rule base{"base",
                             "Each certificate can be compared with that of the base revision."};
 constexpr report::Rule moved{"moved", "A model has another path than it had."};
 constexpr report::Rule policy_loosened{"policy-loosened", "The policy asks less than it did."};
+constexpr report::Rule target_changed{"target-changed",
+                                      "A target file that the policy names has changed."};
 }  // namespace rules
 
 struct SinceBase {

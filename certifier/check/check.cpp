@@ -68,6 +68,7 @@ void add_notes(const Inventory& inventory, const std::vector<Pair>& pairs, const
   std::set<std::string> ignored(inventory.notes.begin(), inventory.notes.end());
   std::set<std::string> assumed;
   Omissions all;
+  bool has_entry = false;
   for (const Pair& pair : pairs) {
     if (!pair.model || !pair.model->recomputed) continue;
     const Recomputed& own = *pair.model->recomputed;
@@ -76,8 +77,9 @@ void add_notes(const Inventory& inventory, const std::vector<Pair>& pairs, const
     append(all.operators, own.omissions.operators);
     ignored.insert(own.notes.begin(), own.notes.end());
     for (const Policies::Matched* one : gate.policies.entries_for(pair.model->files())) {
+      has_entry = true;
       for (const std::string& name : one->entry.targets) {
-        const audit::Target& target = gate.policies.target(name);
+        const audit::Target& target = gate.policies.targets().at(name);
         for (const std::string& assumption : target.assumptions)
           assumed.insert(target.name + ": " + assumption);
       }
@@ -93,6 +95,9 @@ void add_notes(const Inventory& inventory, const std::vector<Pair>& pairs, const
   });
   if (all.has_cut() && !has_open_cut)
     report.headline += fmt::format(", with {} left out", cut_types(all));
+  if (!has_entry && !gate.policies.entries().empty() && report.outcome() == Outcome::holds)
+    report.headline += fmt::format("; no entry of {} applies to them",
+                                   gate.policies.entries().front().policy.file);
 }
 
 // An update reads everything twice.
@@ -155,10 +160,17 @@ report::Report check_under(const Policies& policies, const CheckOptions& options
   if (outcome != Outcome::holds)
     report.headline += "; " + worst_in_brief(report.findings, diff::rules::profile_lost);
   if (outcome == Outcome::holds && options.base) report.headline += "; " + since.summary;
-  if (const auto places =
-          std::ranges::count(report.findings, rules::policy_loosened, &Finding::rule))
-    report.headline +=
-        "; the policy was loosened in " + counted(static_cast<std::size_t>(places), "place");
+  const auto count = [&](const report::Rule& rule) {
+    return static_cast<std::size_t>(std::ranges::count_if(
+        report.findings, [&](const Finding& one) { return one.rule == rule && one.is_condition; }));
+  };
+  if (const std::size_t audits = count(audit::rules::target);
+      audits != 0 && outcome == Outcome::holds)
+    report.headline += "; conditions that this report names apply to " + counted(audits, "audit");
+  if (const std::size_t places = count(rules::policy_loosened))
+    report.headline += "; the policy was loosened in " + counted(places, "place");
+  if (const std::size_t targets = count(rules::target_changed))
+    report.headline += fmt::format("; {} changed", counted(targets, "target file"));
   if (!since.table.rows.empty()) report.sections.push_back(std::move(since.table));
   if (options.update) add_updates(updates, report);
   return report;

@@ -49,10 +49,10 @@ class Glob {
   bool matches(const Path& file) const;
   bool may_match_below(const Path& folder) const;
 
- private:
   // For each count of the pattern's steps, whether the path can end after so many.
   std::vector<bool> steps_reached(const Path& path) const;
 
+ private:
   Path start_;
   std::vector<std::string> steps_;
 };

@@ -80,11 +80,14 @@ std::string Remedies::update_command() const {
 
 std::string Remedies::audit_command(const std::string& target, const PolicyEntry& entry,
                                     const LeftOutTypes& left_out) const {
+  // A file must not be taken for a built-in name.
+  const Path shown = target.starts_with('/') ? Path(shown_path(target)) : Path();
+  const Path file = shown.has_parent_path() || shown.has_extension() ? shown : "." / shown;
   const FoundModel& model = *pair_.model;
-  std::string command = fmt::format(
-      "wai-certify audit {}{} --target {}",
-      model.kind == FileKind::index ? "MODEL" : path_word(model.where.path), model_options(),
-      target.starts_with('/') ? path_word(shown_path(target)) : target);
+  std::string command =
+      fmt::format("wai-certify audit {}{} --target {}",
+                  model.kind == FileKind::index ? "MODEL" : path_word(model.where.path),
+                  model_options(), shown.empty() ? target : path_word(file));
   if (entry.headroom.value != 0) command += fmt::format(" --headroom {}", entry.headroom.value);
   for (const audit::InputRange& range : entry.input_ranges)
     command += " --input-range " + range.text();

@@ -4,7 +4,6 @@
 #include "certifier/audit/audit.hpp"
 #include "certifier/audit/matrix.hpp"
 #include "certifier/check/gate.hpp"
-#include "report/printable.hpp"
 
 namespace wai::certifier {
 namespace {
@@ -19,11 +18,6 @@ std::vector<Finding> findings_on(const audit::Target& target, const report::Repo
   for (Finding& finding : std::span(findings).subspan(1))
     finding.message = fmt::format("on {}, {}", target.name, finding.message);
   return findings;
-}
-
-std::string first_and_more(std::span<const Path> paths) {
-  return paths.front().string() +
-         (paths.size() == 1 ? "" : fmt::format(" and {} more", paths.size() - 1));
 }
 
 }  // namespace
@@ -55,8 +49,8 @@ std::vector<Finding> judge_targets(const Pair& pair, const Requirements& asked, 
     for (const std::string& name : entry.targets) {
       const std::string command =
           Remedies(pair, gate.options).audit_command(name, entry, asked.left_out);
-      if (!audited.insert(command).second) continue;
-      audit::Target target = gate.policies.target(name);
+      if (!audited.insert(name + '\n' + command).second) continue;
+      audit::Target target = gate.policies.targets().at(name);
       target.headroom = entry.headroom;
       audit::Settings settings = gate.options.audit_settings();
       settings.input_ranges = entry.input_ranges;
@@ -78,72 +72,6 @@ std::vector<Finding> judge_targets(const Pair& pair, const Requirements& asked, 
   }
   for (Finding& finding : findings) finding.file = argument_name(pair.model->where.path);
   return findings;
-}
-
-std::vector<Finding> judge_entries(std::span<const Pair> pairs, const Policies& policies) {
-  std::set<const Policies::Matched*> used;
-  for (const Pair& pair : pairs) {
-    if (!pair.model && !pair.certificate->refusal) continue;
-    for (const Policies::Matched* one : policies.entries_for(
-             pair.model ? pair.model->files() : std::vector{pair.certificate->where.path}))
-      used.insert(one);
-  }
-  std::vector<Finding> findings;
-  for (const Policies::Matched& one : policies.entries()) {
-    const auto add = [&](Outcome outcome, const std::string& what, std::string remedy) {
-      findings.push_back({.rule = rules::policy,
-                          .outcome = outcome,
-                          .file = one.policy.file,
-                          .message = fmt::format("the entry \"{}\" {}",
-                                                 report::shortened(one.entry.path, 200), what),
-                          .remedy = std::move(remedy),
-                          .line = one.entry.line,
-                          .pointer = one.entry.pointer,
-                          .is_condition = outcome == Outcome::holds});
-    };
-    if (!one.excluded.empty() && one.files.empty()) {
-      add(Outcome::error,
-          fmt::format("needs {}, but that is excluded", first_and_more(one.excluded)),
-          "remove the entry, or else the glob in \"exclude\" or --exclude that contradicts it");
-    } else if (one.is_inside && !used.contains(&one)) {
-      add(Outcome::fails, "matches no model, so one that the policy needs was deleted or moved",
-          "restore the model or, if the change is meant, correct or remove that entry. A folder "
-          "matches only if it has a set.json");
-    } else if (!one.excluded.empty()) {
-      add(Outcome::holds,
-          fmt::format("is not applied to {}, which is excluded", first_and_more(one.excluded)), "");
-    }
-  }
-  return findings;
-}
-
-std::vector<std::string> policy_notes(const Inventory& inventory, const Policies& policies) {
-  std::vector<std::string> notes;
-  for (const Policy& policy : policies.all()) {
-    const auto outside =
-        std::ranges::count_if(policies.entries(), [&](const Policies::Matched& one) {
-          return &one.policy == &policy && !one.is_inside && one.files.empty();
-        });
-    notes.push_back(fmt::format(
-        "{} is used{}.", policy.file,
-        outside == 0 ? ""
-                     : fmt::format("; of its entries, {} may lie outside the paths that were named",
-                                   outside)));
-    for (const PolicyEntry& entry : policy.entries) {
-      if (!entry.input_ranges.empty() && entry.targets.empty())
-        notes.push_back(
-            fmt::format("The input_range at line {} changes nothing, because only \"targets\" and "
-                        "\"headroom\" use it.",
-                        entry.line));
-    }
-  }
-  for (const Path& other : inventory.policy_files) {
-    if (std::ranges::count(policies.all(), place_of(other.parent_path()), &Policy::folder) == 0)
-      notes.push_back(
-          fmt::format("{} is not used; a policy counts only for the paths in or below its folder.",
-                      other.string()));
-  }
-  return notes;
 }
 
 }  // namespace wai::certifier

@@ -122,11 +122,15 @@ report::Report whole_report(const Arguments& arguments, Files& files) {
   settings.wants_figures = false;
   std::vector<audit::AuditedModel> models;
   std::set<std::string> seen;
+  std::set<certifier::Path> names;
   for (const std::string& path : arguments.operands) {
     if (!seen.insert(path).second) continue;
     settings.restart_clock();
     try {
-      models.push_back(audited(path, targets, settings, arguments, files));
+      audit::AuditedModel model = audited(path, targets, settings, arguments, files);
+      // A folder and its set.json are one model.
+      if (names.insert(certifier::Path(model.name).lexically_normal()).second)
+        models.push_back(std::move(model));
     } catch (const Refusal& refusal) {
       models.push_back(
           audit::refused_model(certifier::argument_name(path), refusal, targets.size()));

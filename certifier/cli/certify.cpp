@@ -3,6 +3,7 @@
 #include "certifier/bytes/limits.hpp"
 #include "certifier/claims/claims.hpp"
 #include "certifier/cli/options.hpp"
+#include "certifier/lower/lower.hpp"
 #include "certifier/model/model.hpp"
 #include "report/printable.hpp"
 #include "report/verdict.hpp"
@@ -34,9 +35,13 @@ void print_verdict(const std::string& file, const report::Certificate& certifica
                    const report::Verdict& verdict) {
   std::size_t nodes = 0;
   for (const report::CertifiedRole& role : certificate.roles) nodes += role.graph->nodes.size();
-  print_message(fmt::format("{}: {}, {}, {}", file, certificate.lowering,
+  const auto best = verdict.best();
+  const std::string_view meets = !best ? "neither acc64 nor acc32"
+                                       : (best == Profile::acc32 ? "acc32" : "acc64 but not acc32");
+  print_message(fmt::format("{}: {}, {}, {}; {}meets {}", file, certificate.lowering,
                             report::counted(certificate.roles.size(), "graph"),
-                            report::counted(nodes, "node")));
+                            report::counted(nodes, "node"),
+                            certifier::is_partial(certificate) ? "what is imported " : "", meets));
   for (const Profile profile : {Profile::acc64, Profile::acc32}) {
     const auto& failure = verdict.unmet(profile);
     print_message(fmt::format("  {}: {}", name_of(profile),

@@ -33,11 +33,13 @@ struct Excess {
   Limit limit;
   Interval proved;
   std::optional<Interval> attained;
+  bool may_move = false;  // by any offset
 };
 
 struct ExcessOf {
   std::optional<Excess> operator()(const OneOf<reason::Reached, reason::Unproved> auto& one) const {
-    return {{one.limit, one.proved, one.attained}};
+    const auto* all = std::get_if<quantity::OffsetActivations>(&one.what);
+    return {{one.limit, one.proved, one.attained, all != nullptr && !all->is_padded}};
   }
   std::optional<Excess> operator()(const reason::Constant& one) const {
     return {{one.limit, one.values, one.values}};
@@ -102,6 +104,7 @@ void add_judged_figures(report::NodeFigures& node, const Judgement& judgement,
     if (!other || !excess || excess->limit.admits(excess->proved)) continue;
     Figure figure = figure_against(*other, excess->limit, excess->proved);
     figure.attained = excess->attained;
+    if (excess->may_move) figure.scale = Figure::Scale::offset;
     put(node, figure);
   }
   for (Figure& figure : std::span(node.figures).subspan(own)) {

@@ -201,7 +201,11 @@ class Comparison {
     std::string counts;
     for (const report::Rule& rule : {rules::wider, rules::narrower, rules::added, rules::removed}) {
       if (const auto count = std::ranges::count(changes_.findings, rule, &Finding::rule))
-        counts += fmt::format("{}{} {}", counts.empty() ? "" : ", ", count, rule.name);
+        counts +=
+            counts.empty()
+                ? fmt::format("{} {}", report::counted(static_cast<std::size_t>(count), "node"),
+                              rule.name)
+                : fmt::format(", {} {}", count, rule.name);
     }
     if (counts.empty()) counts = are_files_equal_ ? "nothing changed" : "no node's width changed";
     if (!growths_.empty()) {

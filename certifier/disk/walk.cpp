@@ -32,21 +32,27 @@ bool matches(std::string_view glob, const std::string& text) {
 
 class Walker {
  public:
-  Walker(Depth depth, const IsExcluded& is_excluded) : depth_(depth), is_excluded_(is_excluded) {}
+  Walker(Depth depth, const IsExcluded& is_excluded, Progress progress = {})
+      : depth_(depth), is_excluded_(is_excluded), progress_(std::move(progress)) {}
 
   // Links are followed last, so that a folder is found by its own name where it has one.
   Walk run(const Folder& start) {
     Walk found;
     // A link to a folder above would bring in all that is beside the one named.
+    std::set<std::string> outside;
     for (Path above = start.real; above.has_relative_path();) {
       above = above.parent_path();
-      seen_.insert(above.string());
+      outside.insert(above.string());
     }
-    seen_.erase(start.real);
+    std::set<std::pair<std::string, std::vector<bool>>> seen;
     std::vector<Folder> level{start};
     std::vector<Folder> links;
     while (!level.empty()) {
-      std::erase_if(level, [&](const Folder& folder) { return !seen_.insert(folder.real).second; });
+      std::erase_if(level, [&](const Folder& folder) {
+        return outside.contains(folder.real) ||
+               !seen.emplace(folder.real, progress_ ? progress_(folder.path) : std::vector<bool>())
+                    .second;
+      });
       std::vector<Contents> contents(level.size());
       for_each_in_parallel(level.size(), [&](std::size_t i) { contents[i] = list(level[i]); });
       level.clear();
@@ -79,7 +85,7 @@ class Walker {
         (file.name.starts_with(temporary_prefix) ? contents.found.temporary_files
                                                  : contents.found.files)
             .push_back(file);
-      } else if (depth_ == Depth::one_folder || name.starts_with('.')) {
+      } else if (depth_ == Depth::one_folder || (name.starts_with('.') && !progress_)) {
         continue;
       } else if (entry->is_symlink(ignored)) {
         contents.links.push_back({path, real_path(path).string(), folder.relative + name + '/'});
@@ -104,7 +110,7 @@ class Walker {
 
   Depth depth_;
   const IsExcluded& is_excluded_;
-  std::set<std::string> seen_;
+  Progress progress_;
 };
 
 }  // namespace
@@ -116,6 +122,11 @@ bool is_excluded_by(std::string_view glob, const std::string& path) {
 
 Walk walk(const Path& folder, Depth depth, const IsExcluded& is_excluded) {
   return Walker(depth, is_excluded).run({folder, real_path(folder).string(), ""});
+}
+
+Walk walk_for_pattern(const Path& folder, const Progress& progress, const IsExcluded& is_excluded) {
+  return Walker(Depth::all_below, is_excluded, progress)
+      .run({folder, real_path(folder).string(), ""});
 }
 
 }  // namespace wai::certifier

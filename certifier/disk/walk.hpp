@@ -33,4 +33,11 @@ enum class Depth : std::uint8_t { one_folder, all_below };
 // In a fixed order. It enters no folder twice, and leaves out dot folders.
 Walk walk(const Path& folder, Depth depth, const IsExcluded& is_excluded = {});
 
+// How far a pattern has got at a folder.
+using Progress = std::function<std::vector<bool>(const Path& folder)>;
+
+// For a pattern, which may name a dot folder, and may match a linked folder by only one of its
+// names. It enters a folder once for each progress that it is reached with.
+Walk walk_for_pattern(const Path& folder, const Progress& progress, const IsExcluded& is_excluded);
+
 }  // namespace wai::certifier

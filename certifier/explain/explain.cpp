@@ -161,11 +161,12 @@ report::Report explain_model(const certifier::Model& model, std::string_view cla
   if (!tight) return report;
   if (!tight->input_ranges.empty())
     report.headline += fmt::format(" The attained and proved figures are only for {}.",
-                                   words_of(tight->input_ranges));
+                                   words_of(tight->input_ranges, roles));
   report::Section& notes = report.sections.emplace_back();
-  notes.lines = {
-      "Attained figures come from inputs that were run, and proved ones hold for every input. "
-      "Neither changes the certificate."};
+  notes.lines = {fmt::format(
+      "Attained figures come from inputs that were run, and proved ones hold for every {}input. "
+      "Neither changes the certificate.",
+      tight->input_ranges.empty() ? "" : "such ")};
   if (tight->effort.expired()) notes.lines.emplace_back(audit::out_of_time);
   report.facts.push_back({"seed", std::to_string(tight->seed)});
   return report;

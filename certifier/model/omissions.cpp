@@ -70,6 +70,14 @@ std::string cut_types(const Omissions& omissions) {
   return fmt::to_string(fmt::join(types_of(omissions, Omitted::Kind::cut), ", "));
 }
 
+std::string end_types(const Omissions& omissions) {
+  std::vector<std::string> types = types_of(omissions, Omitted::Kind::end);
+  for (const std::string& type : types_of(omissions, Omitted::Kind::tail)) {
+    if (std::ranges::count(types, type) == 0) types.push_back(type);
+  }
+  return fmt::to_string(fmt::join(types, ", "));
+}
+
 std::vector<std::string> omission_notes(const Omissions& omissions) {
   std::vector<std::string> notes;
   if (const auto ends = types_of(omissions, Omitted::Kind::end); !ends.empty()) {

@@ -19,6 +19,8 @@ std::string flags_to_leave_out(const Omissions& omissions, const LeftOutTypes& l
 
 // "A, B", the types of the cuts.
 std::string cut_types(const Omissions& omissions);
+// The same of the float ends and the tail.
+std::string end_types(const Omissions& omissions);
 
 // The ends, the tails and the rest of the file.
 std::vector<std::string> omission_notes(const Omissions& omissions);

@@ -25,7 +25,10 @@ Array read_array(const json::Value& tensor, Shapes shapes) {
   Array array{read_integers(shape, {0, std::numeric_limits<std::uint32_t>::max()})};
   if (shapes == Shapes::of_graph && array.shape.size() != 3)
     shape.refuse(
-        fmt::format("a shape is [channels, height, width], not {} numbers", array.shape.size()));
+        fmt::format("a shape is [channels, height, width], not {} numbers{}", array.shape.size(),
+                    array.shape.size() == 4
+                        ? ". Leave out the batch and, if the data is channels-last, transpose it"
+                        : ""));
   const json::Value data = tensor.at("data");
   array.data = read_integers(data);
   if (const std::int64_t wanted = whg1::elements_of(array.shape);

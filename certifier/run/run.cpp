@@ -62,7 +62,8 @@ RunInput read_run_input(std::span<const File> files, const whg1::ScalarValues& s
         request.inputs.push_back(read_npy(file.blob->bytes(), shapes));
         continue;
       }
-      refuse_foreign_file(file);
+      refuse_foreign_file(file,
+                          "an input is a .npy file of integers, as numpy.save writes it, or JSON");
       if (file.kind() != FileKind::json) {
         throw Refusal("it is neither a JSON object or list nor a NumPy .npy file");
       }

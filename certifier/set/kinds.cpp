@@ -220,9 +220,13 @@ std::shared_ptr<const json::Document> read_json(const File& file,
   throw refusal.in_file(file.name);
 }
 
-void refuse_foreign_file(const File& file) {
+void refuse_foreign_file(const File& file, std::string_view wanted) {
   const auto refuse = [&](std::string_view what, std::string_view advice) {
     if (what.empty() || advice.empty()) return;
+    if (!wanted.empty() &&
+        std::ranges::count(std::array{convert, from_pytorch, from_keras, from_weights}, advice) !=
+            0)
+      advice = wanted;
     throw Refusal(fmt::format("the file is {}; {}", what, advice)).in_file(file.name);
   };
   if (file.document) return refuse(row_of(file.document->root()).foreign_model, convert);

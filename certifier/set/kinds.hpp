@@ -54,6 +54,7 @@ std::shared_ptr<const json::Document> read_json(const File& file,
 
 // Refuses, with the cause and the way out, a file of a kind that people bring by mistake: empty, a
 // Git LFS pointer, an archive, a web page, or another tool's model.
-void refuse_foreign_file(const File& file);
+// Where no model is wanted, `wanted` takes the place of the advice to convert one.
+void refuse_foreign_file(const File& file, std::string_view wanted = "");
 
 }  // namespace wai::certifier

@@ -36,9 +36,10 @@ std::optional<Limit> Limit::parse(std::string_view text) {
 Limit Limit::of_width(Bits bits) { return parse("s" + std::to_string(bits.value)).value(); }
 
 Limit Limit::narrowed(Bits less) const {
-  if (text_.starts_with('['))
-    return Limit(
-        {Math::shift_down(range_.lo, less.value), Math::shift_down(range_.hi, less.value)});
+  const auto towards_zero = [&](const Number& end) {
+    return end < 0 ? -Math::shift_down(-end, less.value) : Math::shift_down(end, less.value);
+  };
+  if (!is_width()) return Limit({towards_zero(range_.lo), towards_zero(range_.hi)});
   const std::uint32_t own = window_.value_or(bits_for(range_)).value;
   return parse(text_.front() + std::to_string(std::max(own, less.value + 1) - less.value)).value();
 }

@@ -24,6 +24,7 @@ class Limit {
   // The width of the narrowest range of this sort that holds x: a window, unsigned or signed.
   Bits bits_for(const Interval& x) const;
   bool is_window() const { return window_.has_value(); }
+  bool is_width() const { return !text_.starts_with('['); }
 
   // With so many bits less, and at least one.
   Limit narrowed(Bits less) const;

@@ -197,7 +197,7 @@ std::string terms_html(std::span<const Chart> charts) {
       "<b>Certified</b> is the standard's own bound, which holds for every input but may be far "
       "above the truth.</p>\n",
       is_tight ? "<b>Attained</b> is what a real input reached. <b>Proved</b> is a tighter bound "
-                 "that no input can pass. "
+                 "that no input inside this report's conditions can pass. "
                : "");
 }
 

@@ -51,7 +51,12 @@ void write_matrix(JsonWriter& json, const std::vector<Cell>& cells) {
     write_member(json.begin_object(), "model", cell.model);
     write_member(json, "target", cell.target);
     write_member(json, "outcome", name_of(cell.audit->outcome()));
-    if (!cell.cause.empty()) write_member(json, "cause", cell.cause);
+    if (!cell.causes.empty()) write_member(json, "cause", cell.causes.front().name);
+    if (!cell.audit->conditions.empty()) {
+      json.key("conditions").begin_array();
+      for (const Rule& condition : cell.audit->conditions) json.string(condition.name);
+      json.end_array();
+    }
     json.end_object();
   }
   json.end_array();

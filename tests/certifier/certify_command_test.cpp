@@ -32,7 +32,7 @@ TEST_CASE("certify: the example, with its summary") {
   CHECK(result.status == 0);
   CHECK(result.out == read(fixture("example/cert.json")));
   CHECK(result.err ==
-        "example/set.json: int_synth/1, 1 graph, 4 nodes\n"
+        "example/set.json: int_synth/1, 1 graph, 4 nodes; meets acc32\n"
         "  acc64: met\n"
         "  acc32: met\n"
         "  widest accumulator: 18 bits (convT.acc of graph synth, node 2)\n");

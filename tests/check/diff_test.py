@@ -28,7 +28,7 @@ class Diff(GateCase):
             page = self.expect(1, f"wai-certify diff old new --format {name}", "lost acc32", "grew from 29 to 33 bits").out
         for bar in ('class="before" style="--b:29"', 'class="certified" style="--b:33"', 'class="limit" style="--b:32"'):
             self.assertIn(bar, page)
-        self.assertEqual(self.diff("holds", "new old")["headline"], "gained acc32: 1 narrower")
+        self.assertEqual(self.diff("holds", "new old")["headline"], "gained acc32: 1 node narrower")
         self.assertEqual(self.diff("holds", "old old")["headline"], "still meets acc32: nothing changed")
         self.write_synth("new", layer(2**30), layer(2**30))
         self.assertIn("lost acc32 and acc64: ", self.diff("fails")["headline"])

@@ -65,7 +65,7 @@ class History(GateCase):
         self.git("checkout --ours models/decoder/int_synth.json")
         self.review("error", "models/decoder/set.json", "conflict markers")
         self.expect(0, "wai-certify check . --update", "rewrote models/decoder/cert.json")
-        self.review("holds", "still meets acc64 but not acc32", "1 narrower")
+        self.review("holds", "still meets acc64 but not acc32", "1 node narrower")
         self.commit()
         self.git("switch -q main", "merge -q topic")
 
@@ -195,6 +195,17 @@ class History(GateCase):
         self.git("reset -q --hard HEAD~1")
         self.git("reset -q --hard", "rm -q wai-certify.json")
         self.assertEqual(self.loosenings(), ['the entry "models/*" has gone'])
+
+    def test_a_changed_target_file(self) -> None:
+        self.train("m", 30)
+        self.write("acme.json", '{"profile": "acc32"}\n')
+        self.policy({"path": "m", "targets": ["acme.json"]})
+        self.commit()
+        self.write("acme.json", b'{"profile": "acc32"}\r\n')
+        self.assertNotIn("target file", self.report("holds", ". --base main")["headline"])
+        self.write("acme.json", '{"profile": "acc64"}\n')
+        self.review("holds", "1 target file changed")
+        self.expect(0, "wai-certify check . --base main --format github", "file=acme.json", "may ask less")
 
     def test_a_base_that_cannot_be_had(self) -> None:
         self.train("m", 20)

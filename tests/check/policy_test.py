@@ -18,6 +18,33 @@ class Policy(GateCase):
         self.train("models/narrow", 30)
         self.train("models/wide", 36)
 
+    def test_no_second_name_hides_a_model_from_its_entry(self) -> None:
+        self.expect(0, "ln -s wide models/prod-b && ln -s narrow models/prod-a && ln -s .. models/wide/up")
+        self.policy({"path": "**/prod-*/set.json", "require": "acc32"})
+        self.assertEqual(self.rules("fails"), ["profile"])
+        self.expect(0, "mkdir fw && ln models/wide/int_synth.json fw/a.json && ln -s ../models/narrow/int_synth.json fw/b.json")
+        self.policy({"path": "fw/*.json", "require": "acc32"})
+        self.assertEqual(self.rules("fails"), ["profile"])
+        self.train("models/.build", 36)
+        self.policy({"path": "*/.build", "require": "acc32"})
+        self.assertEqual(self.rules("fails"), ["profile"])
+
+    def test_a_target_file_with_a_built_in_name(self) -> None:
+        self.write("acc64", {"profile": "acc32"})
+        self.policy({"path": "models/wide", "targets": ["acc64", "./acc64"]})
+        self.expect(1, "wai-certify check .", "--target ./acc64")
+
+    def test_a_named_policy_that_was_written_for_another_folder(self) -> None:
+        self.write("ci/policy.json", {"models": [{"path": "models/*", "require": "acc32"}]})
+        self.assertIn("no entry of ci/policy.json applies", self.report("holds", "models --policy ci/policy.json")["headline"])
+        self.assertEqual(self.rules("fails", ". --policy ci/policy.json"), ["policy"])
+
+    def test_every_format_has_the_condition_of_an_audit(self) -> None:
+        self.policy({"path": "models/wide", "targets": ["acc32"], "input_range": ["0:1"]})
+        self.assertIn("conditions", self.report("holds", ".")["headline"])
+        for name in ("text", "github", "sarif", "junit", "markdown", "html"):
+            self.assertIn("input 0 within [0, 1]", self.expect(0, f"wai-certify check . --format {name}").out.replace("\\", ""))
+
     def test_each_way_to_name_a_model(self) -> None:
         for path in ("models/wide/set.json", "models/wide", "./models/wide/", "models\\wide", "models/*", "*/w*/set.json",
                      "**/set.json", "models/**", "models/wide/int_synth.json"):

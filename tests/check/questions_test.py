@@ -34,9 +34,9 @@ class Questions(GateCase):
         self.train("b", 36)
         self.target("t.json", accumulator="s23")
         self.target("u.json", accumulator="s40")
-        arguments = "a b a --target acc32 --target t.json --target u.json --target acc32"
+        arguments = "a b a ./a/set.json --target acc32 --target t.json --target u.json --target acc32"
         report = self.audit("fails", f"{arguments} --witness-dir w")
-        self.assertEqual([tuple(cell.values()) for cell in report["matrix"]], [
+        self.assertEqual([tuple(cell.values())[:4] for cell in report["matrix"]], [
             ("a/set.json", "acc32", "holds"), ("a/set.json", "acme", "fails", "accumulator"),
             ("a/set.json", "acme (2)", "holds", "software"), ("b/set.json", "acc32", "fails", "accumulator"),
             ("b/set.json", "acme", "fails", "accumulator"), ("b/set.json", "acme (2)", "holds", "software")])
@@ -51,6 +51,27 @@ class Questions(GateCase):
         for text, anchor in zip(["holds", "fails: accumulator"], re.findall(r'<a class="cell \w+" href="#(c\d)">', page), strict=False):
             self.assertIn(f'href="#{anchor}">{text}<', page)
         self.assertRegex(page, r'id="c3"><div class="finding">\n.*\n<h2>b/set.json does not run exactly on acc32')
+
+    def test_a_table_names_every_condition_and_witness(self) -> None:
+        self.train("a", 24)
+        self.train("b", 36)
+        modes = [{"activation": "s16", "weight": "s32", "accumulator": f"s{bits}"} for bits in (24, 40)]
+        self.write("t.json", {"name": "acme", "operators": "software", "assumptions": ["It is cold."], "modes": modes})
+        for arguments, conditions in [
+            ("a --target acc32", None),
+            ("a/cert.json --no-model --target acc32", ["trust"]),
+            ("a --target t.json", ["software", "assumptions"]),
+            ("a --target t.json --headroom 1", ["wider-mode", "software", "assumptions"]),
+            ("b --target acc32 --input-range 0:1", ["input-range", "no-certificate"]),
+            (f"{TFLITE} --target acc32", ["ends"]),
+        ]:
+            with self.subTest(arguments):
+                report = self.audit("holds", f"{arguments} --target acc64")
+                self.assertEqual(report["matrix"][0].get("conditions"), conditions)
+                self.assertEqual(report["sections"][0]["rows"][0][1], f"holds with {', '.join(conditions)}" if conditions else "holds")
+                self.assertEqual("only on conditions" in report["headline"], conditions is not None)
+        self.assertIn("not judged at its ends: SOFTMAX", self.audit("holds", f"{TFLITE} --target acc32")["headline"])
+        self.expect(1, "wai-certify audit a b --target acc32 --witness-dir w", "saved as w/synth-node0-accumulator.json")
 
     def test_a_model_that_cannot_be_read_hides_no_other(self) -> None:
         self.train("a", 24)
@@ -113,11 +134,35 @@ class Questions(GateCase):
         for value in ("-1", "256", "1.5"):
             self.refuses(f"wai-certify audit m --target acc32 --headroom {value}", "--headroom")
 
+    def test_the_bits_to_spare_are_the_headroom_that_can_be_asked_for(self) -> None:
+        self.write_synth("m", layer(128))
+        # The sum lies in [-16384, 16256].
+        for limit, spare in [([-2**14, 2**14], 0), ([-32767, 32767], 0), ([-2**15, 32512], 1), ([-2**15, 32511], 0), ([-2**20, 70000], 2), ("s18", 3)]:
+            with self.subTest(limit):
+                self.target("t.json", accumulator=limit)
+                self.assertEqual(self.audit("holds", "m --target t.json")["graphs"][0]["nodes"][0]["nearest"]["headroom"], spare)
+                self.audit("holds", f"m --target t.json --headroom {spare}")
+                self.audit("fails", f"m --target t.json --headroom {spare + 1}")
+        self.target("t.json", accumulator=[-2**12, 2**12])
+        self.assertEqual(self.audit("fails", "m --target t.json")["graphs"][0]["nodes"][0]["nearest"]["headroom"], -2)
+
+    def test_a_lack_of_headroom_shows_the_accumulator(self) -> None:
+        self.write_synth("m", layer(128))
+        self.target("t.json")
+        self.assertEqual(self.audit("holds", "m --target t.json")["graphs"][0]["nodes"][0]["nearest"]["value"], "activation")
+        report = self.audit("fails", "m --target t.json --headroom 18")
+        self.assertEqual(tuple(report["graphs"][0]["nodes"][0]["nearest"].values()), ("convT.acc", 15, 32, 17))
+        # This one saturates, though that changes no result.
+        cases = FIXTURES / "target-cases"
+        report = self.audit("fails", f"{cases}/saturation-hidden.whg1 --target {cases}/saturating-16.json --headroom 1")
+        self.assertNotIn("does not overflow", json.dumps(report))
+
     def test_input_range(self) -> None:
         self.train("m", 34)
         for name in ("text", "json", "github", "sarif", "junit", "markdown", "html"):
             printed = self.expect(0, f"wai-certify audit m --target acc32 --input-range -32:31 --format {name}").out
             self.assertIn("input 0 within [-32, 31]", printed.replace("\\", ""))
+            self.assertNotRegex(printed, "nodes, for every input")
         (finding, *_) = self.audit("fails", "m --target acc32 --input-range 0:5:40 --witness-dir w")["findings"]
         self.assertEqual(finding["actual"], str(40 * 2**26))
         self.assertLessEqual({int(value) for value in self.load(finding["witness"])["inputs"][0]["data"]}, set(range(5, 41)))
@@ -154,6 +199,15 @@ class Questions(GateCase):
         self.expect(1, f"wai-certify run {FIXTURES}/example --input last.json", "channels-last")
         self.write("first.json", {"inputs": [{"shape": [1, 1, 8, 8], "data": [0] * 64}]})
         self.expect(1, f"wai-certify run {TFLITE} --input first.json", "looks channels-first")
+        self.write("batch.json", {"inputs": [{"shape": [1, 2, 2, 4], "data": [0] * 16}]})
+        self.refuses(f"wai-certify run {FIXTURES}/example --input batch.json", "channels-last")
+        self.write("x.pt", b"PK\x03\x04 x/data.pkl")
+        self.refuses(f"wai-certify run {FIXTURES}/example --input x.pt", "PyTorch", "numpy.save")
+
+    def test_a_summary_starts_with_the_verdict(self) -> None:
+        for bits, words in [(32, "meets acc32"), (33, "meets acc64 but not acc32")]:
+            self.train("m", bits)
+            self.assertTrue(self.expect(0, "wai-certify m").err.splitlines()[0].endswith(words))
 
 
 if __name__ == "__main__":

@@ -107,6 +107,14 @@ class Commands(TfliteCase):
         self.expect(0, f"wai-certify run {model} --input {witness.replace('.json', '.input-0.npy')} -o out.npy")
         self.assertEqual(read_npy(self.folder / "out.npy"), ("<i8", [1, 5, 6, 4], numbers(line["outputs"][0])["data"]))
 
+    def test_an_input_range_at_a_float_end_says_what_floats_it_stands_for(self):
+        model = Model()
+        x = model.operator("QUANTIZE", [model.input([1, 1, 1, 2], "float32", None)], model.tensor([1, 1, 1, 2], "int8", 0.25, 3))
+        self.conv(model, x, 0)
+        path = self.save(model)
+        self.expect(0, f"wai-certify audit {path} --target acc32 --input-range -1:5", "stand for the floats -1 to 0.5")
+        self.expect(0, f"wai-certify audit {path} --target acc32 --target acc64 --input-range -1:5", "holds with integer-range")
+
     def test_a_witness_is_float_at_a_float_end(self):
         model = Model()
         x = model.operator("QUANTIZE", [model.input([1, 1, 1, 2], "float32", None)], model.tensor([1, 1, 1, 2], "int8", 0.25, 3))

@@ -74,7 +74,8 @@ class WrongFile(Case):
             for content, *words in WRONG_FILES:
                 with self.subTest(f"{file}: {words[0]}"):
                     self.write(file, content)
-                    self.refuses(command, file, *words)
+                    # An input is told what an input is, and not how to convert a model.
+                    self.refuses(command, file, *("numpy.save" if (file, word) == ("in.json", WHAT_WE_READ) else word for word in words))
 
     def test_in_place_of_a_binary_member(self) -> None:
         for name, member in [("world_0", "T.whm"), ("wam1_0", "model.wam"), ("wmb1_0", "model.wmb")]:

@@ -14,8 +14,9 @@ std::vector<Path> files_matching(const Glob& glob) {
   const IsExcluded cannot_match = [&](const Path& path, const std::string& /*relative*/) {
     return !glob.may_match_below(path) && !glob.matches(path);
   };
+  const Progress progress = [&](const Path& folder) { return glob.steps_reached(folder); };
   std::vector<Path> files;
-  for (const FoundPath& file : walk(glob.start(), Depth::all_below, cannot_match).files) {
+  for (const FoundPath& file : walk_for_pattern(glob.start(), progress, cannot_match).files) {
     if (glob.matches(file.path) && file.name != policy_name &&
         kind_by_name(file.name) != FileKind::certificate)
       files.push_back(file.path);
@@ -113,6 +114,7 @@ void Policies::match(Matched& matched) {
 
   for (const Path& place : files_matching(glob)) {
     by_real_path_.emplace(real_path(place), &matched);
+    if (const auto identity = identity_of(place)) by_identity_.emplace(*identity, &matched);
     const auto inside = find_inside(place);
     if (!inside) continue;
     const auto& [argument, relative] = *inside;
@@ -150,10 +152,16 @@ IsExcluded Policies::exclusions(const Path& folder, std::size_t argument) const 
 
 std::vector<const Policies::Matched*> Policies::entries_for(std::span<const Path> files) const {
   std::vector<const Matched*> found;
-  for (const Path& file : by_real_path_.empty() ? std::span<const Path>() : files) {
-    for (auto [one, end] = by_real_path_.equal_range(real_path(file)); one != end; ++one) {
+  const auto add = [&](const auto& matches) {
+    for (auto [one, end] = matches; one != end; ++one) {
       if (std::ranges::count(found, one->second) == 0) found.push_back(one->second);
     }
+  };
+  for (const Path& file : by_real_path_.empty() ? std::span<const Path>() : files) {
+    add(by_real_path_.equal_range(real_path(file)));
+    // A hard link to a part of a set is taken for that part, and is no model of its own.
+    if (const auto identity = &file == &files.front() ? std::nullopt : identity_of(file))
+      add(by_identity_.equal_range(*identity));
   }
   return found;
 }

@@ -46,14 +46,15 @@ class Policies {
   const std::vector<Argument>& arguments() const { return arguments_; }
   const std::list<Policy>& all() const { return policies_; }
   const std::list<Matched>& entries() const { return entries_; }
-  const audit::Target& target(const std::string& name) const { return targets_.at(name); }
+  // By built-in name, or by absolute path.
+  const std::map<std::string, audit::Target>& targets() const { return targets_; }
 
   // For a walk of this folder, which that PATH led to.
   IsExcluded exclusions(const Path& folder, std::size_t argument) const;
   // Whether it lies in a folder among the PATHs, and is excluded there.
   bool excludes(const Path& place) const;
   bool is_inside(const Path& place) const { return find_inside(place).has_value(); }
-  // Those that match any of these files, each once.
+  // Those that match any of a model's files, each once. Its own file comes first.
   std::vector<const Matched*> entries_for(std::span<const Path> files) const;
 
  private:
@@ -68,6 +69,7 @@ class Policies {
   std::list<Matched> entries_;
   std::map<std::string, audit::Target> targets_;
   std::multimap<Path, const Matched*> by_real_path_;
+  std::multimap<FileIdentity, const Matched*> by_identity_;
 };
 
 }  // namespace wai::certifier
