@@ -166,7 +166,9 @@ report::Report check_under(const Policies& policies, const CheckOptions& options
   };
   if (const std::size_t audits = count(audit::rules::target);
       audits != 0 && outcome == Outcome::holds)
-    report.headline += "; conditions that this report names apply to " + counted(audits, "audit");
+    report.headline +=
+        fmt::format("; {} only on conditions that this report names",
+                    audits == 1 ? "1 audit holds" : fmt::format("{} audits hold", audits));
   if (const std::size_t places = count(rules::policy_loosened))
     report.headline += "; the policy was loosened in " + counted(places, "place");
   if (const std::size_t targets = count(rules::target_changed))

@@ -141,5 +141,9 @@ class Case(unittest.TestCase):
     def bytes_read_by(self, line: str, status: int = 0) -> int:
         if not Path("/proc/self/io").exists():
             self.skipTest("this kernel does not count the bytes that a process reads")
-        counted = self.expect(status, f"{line} > /dev/null; status=$?; cat /proc/$$/io; exit $status")
-        return int(counted.out.split()[1])
+
+        def count(command: str, expected: int) -> int:
+            return int(self.expect(expected, f"{command} > /dev/null; status=$?; cat /proc/$$/io; exit $status").out.split()[1])
+
+        # A build that counts coverage reads its own counters in every run.
+        return count(line, status) - count("wai-certify --version", 0)
