@@ -122,14 +122,15 @@ report::Report whole_report(const Arguments& arguments, Files& files) {
   settings.wants_figures = false;
   std::vector<audit::AuditedModel> models;
   std::set<std::string> seen;
-  std::set<certifier::Path> names;
+  std::set<certifier::Path> files_seen;
   for (const std::string& path : arguments.operands) {
     if (!seen.insert(path).second) continue;
     settings.restart_clock();
     try {
       audit::AuditedModel model = audited(path, targets, settings, arguments, files);
       // A folder and its set.json are one model.
-      if (names.insert(certifier::Path(model.name).lexically_normal()).second)
+      const certifier::Path file = model.name;
+      if (files_seen.insert(certifier::real_path(file.parent_path()) / file.filename()).second)
         models.push_back(std::move(model));
     } catch (const Refusal& refusal) {
       models.push_back(

@@ -73,6 +73,12 @@ class Questions(GateCase):
         self.assertIn("not judged at its ends: SOFTMAX", self.audit("holds", f"{TFLITE} --target acc32")["headline"])
         self.expect(1, "wai-certify audit a b --target acc32 --witness-dir w", "saved as w/synth-node0-accumulator.json")
 
+    def test_a_path_through_a_link_hides_no_model(self) -> None:
+        self.train("a", 24)
+        self.train("far/a", 36)
+        self.expect(0, "ln -s far/a link")
+        self.assertEqual([cell["outcome"] for cell in self.audit("fails", "a link/../a --target acc32")["matrix"]], ["holds", "fails"])
+
     def test_a_model_that_cannot_be_read_hides_no_other(self) -> None:
         self.train("a", 24)
         report = self.audit("error", "absent a a/cert.json --target all")
