@@ -27,6 +27,11 @@ bool all_hold(std::span<const Finding> findings) {
                              [](const auto& one) { return one.outcome == Outcome::holds; });
 }
 
+std::size_t count_conditions(std::span<const Finding> findings, const Rule& rule) {
+  return static_cast<std::size_t>(std::ranges::count_if(
+      findings, [&](const Finding& one) { return one.rule == rule && one.is_condition; }));
+}
+
 bool any_fails(std::span<const Finding> findings) {
   return std::ranges::any_of(findings,
                              [](const auto& one) { return one.outcome >= Outcome::fails; });

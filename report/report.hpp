@@ -59,6 +59,8 @@ std::string worst_in_brief(std::span<const Finding> findings, const Rule& prefer
 
 bool all_hold(std::span<const Finding> findings);
 bool any_fails(std::span<const Finding> findings);
+// The findings of that rule on which an outcome rests.
+std::size_t count_conditions(std::span<const Finding> findings, const Rule& rule);
 
 // One line that identifies what was examined, such as a digest.
 struct Fact {

@@ -67,12 +67,8 @@ std::string words_of(const InputRanges& ranges, std::span<const certifier::Role>
     words += fmt::format("{}input {} within [{}, {}]", words.empty() ? "" : " and ", one.input,
                          one.range.lo, one.range.hi);
     if (const auto end = float_end_of(one, roles)) {
-      const auto real = [&](std::int64_t stored) {
-        return double{end->scale} *
-               (static_cast<double>(stored) - static_cast<double>(end->zero_point));
-      };
       words += fmt::format(" (stored integers, which stand for the floats {:.4g} to {:.4g})",
-                           real(one.range.lo), real(one.range.hi));
+                           end->real_of(one.range.lo), end->real_of(one.range.hi));
     }
   }
   return words + (roles.size() > 1 && !ranges.empty() ? " in each graph" : "");

@@ -1,6 +1,7 @@
 #include "certifier/audit/matrix.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "certifier/conditions/objection.hpp"
 #include "certifier/lower/lower.hpp"
@@ -31,13 +32,11 @@ std::vector<report::Rule> causes_of(const report::Report& audit) {
 
 std::string text_of(const Cell& cell) {
   const Outcome outcome = cell.audit->outcome();
-  std::string text(name_of(outcome));
-  for (const report::Rule& cause : cell.causes) {
-    const bool is_first = &cause == &cell.causes.front();
-    text += !is_first ? ", " : (outcome == Outcome::holds ? " with " : ": ");
-    text += cause.name;
-  }
-  return text;
+  if (cell.causes.empty()) return std::string(name_of(outcome));
+  std::vector<std::string_view> names;
+  for (const report::Rule& cause : cell.causes) names.push_back(cause.name);
+  return fmt::format("{}{} {}", name_of(outcome), outcome == Outcome::holds ? " with" : ":",
+                     fmt::join(names, ", "));
 }
 
 // The longer side runs down the page.

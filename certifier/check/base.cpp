@@ -298,14 +298,11 @@ std::string summary_of(const SinceBase& since) {
     summary =
         report::shortened(fmt::format("{} {}", rows.front().front(), rows.front().back()), 240);
   if (rows.size() > 1) summary = report::counted(rows.size(), "model") + " changed";
-  const auto count = [&](const report::Rule& rule) {
-    return static_cast<std::size_t>(std::ranges::count_if(
-        since.findings, [&](const Finding& one) { return one.rule == rule && one.is_condition; }));
-  };
-  if (rows.size() > 1 && count(diff::rules::removed) != 0)
-    summary += fmt::format(", {} removed", count(diff::rules::removed));
-  if (rows.size() > 1 && count(diff::rules::profile_lost) != 0)
-    summary += fmt::format(", {} lost a profile with a sign-off", count(diff::rules::profile_lost));
+  if (rows.size() <= 1) return summary;
+  if (const std::size_t removed = count_conditions(since.findings, diff::rules::removed))
+    summary += fmt::format(", {} removed", removed);
+  if (const std::size_t lost = count_conditions(since.findings, diff::rules::profile_lost))
+    summary += fmt::format(", {} lost a profile with a sign-off", lost);
 
   return summary;
 }

@@ -160,18 +160,15 @@ report::Report check_under(const Policies& policies, const CheckOptions& options
   if (outcome != Outcome::holds)
     report.headline += "; " + worst_in_brief(report.findings, diff::rules::profile_lost);
   if (outcome == Outcome::holds && options.base) report.headline += "; " + since.summary;
-  const auto count = [&](const report::Rule& rule) {
-    return static_cast<std::size_t>(std::ranges::count_if(
-        report.findings, [&](const Finding& one) { return one.rule == rule && one.is_condition; }));
-  };
-  if (const std::size_t audits = count(audit::rules::target);
+
+  if (const std::size_t audits = count_conditions(report.findings, audit::rules::target);
       audits != 0 && outcome == Outcome::holds)
     report.headline +=
         fmt::format("; {} only on conditions that this report names",
                     audits == 1 ? "1 audit holds" : fmt::format("{} audits hold", audits));
-  if (const std::size_t places = count(rules::policy_loosened))
+  if (const std::size_t places = count_conditions(report.findings, rules::policy_loosened))
     report.headline += "; the policy was loosened in " + counted(places, "place");
-  if (const std::size_t targets = count(rules::target_changed))
+  if (const std::size_t targets = count_conditions(report.findings, rules::target_changed))
     report.headline += fmt::format("; {} changed", counted(targets, "target file"));
   if (!since.table.rows.empty()) report.sections.push_back(std::move(since.table));
   if (options.update) add_updates(updates, report);

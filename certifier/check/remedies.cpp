@@ -14,6 +14,13 @@ std::string path_word(const Path& path) {
   return shell_word(text.size() > 1 && text.starts_with('-') ? "./" + text : text);
 }
 
+// A file must not be taken for a built-in name.
+std::string target_word(const std::string& target) {
+  if (!target.starts_with('/')) return target;
+  const Path shown = shown_path(target);
+  return path_word(shown.has_parent_path() || shown.has_extension() ? shown : "." / shown);
+}
+
 std::string if_not_ours(const FoundFile& where) {
   if (where.scope == Scope::required)
     return fmt::format(
@@ -80,14 +87,11 @@ std::string Remedies::update_command() const {
 
 std::string Remedies::audit_command(const std::string& target, const PolicyEntry& entry,
                                     const LeftOutTypes& left_out) const {
-  // A file must not be taken for a built-in name.
-  const Path shown = target.starts_with('/') ? Path(shown_path(target)) : Path();
-  const Path file = shown.has_parent_path() || shown.has_extension() ? shown : "." / shown;
   const FoundModel& model = *pair_.model;
   std::string command =
       fmt::format("wai-certify audit {}{} --target {}",
                   model.kind == FileKind::index ? "MODEL" : path_word(model.where.path),
-                  model_options(), shown.empty() ? target : path_word(file));
+                  model_options(), target_word(target));
   if (entry.headroom.value != 0) command += fmt::format(" --headroom {}", entry.headroom.value);
   for (const audit::InputRange& range : entry.input_ranges)
     command += " --input-range " + range.text();

@@ -13,9 +13,6 @@ namespace {
 namespace fs = std::filesystem;
 using bounds::Profile;
 
-// The links on the way to a file are followed, and one that is the file itself is not.
-Path real_place(const Path& file) { return real_path(file.parent_path()) / file.filename(); }
-
 // The folders that the user named, or named a file in.
 class NamedFolders {
  public:

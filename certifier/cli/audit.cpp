@@ -122,16 +122,17 @@ report::Report whole_report(const Arguments& arguments, Files& files) {
   settings.wants_figures = false;
   std::vector<audit::AuditedModel> models;
   std::set<std::string> seen;
-  std::set<certifier::Path> files_seen;
+  std::set<certifier::Path> audited_places;
   for (const std::string& path : arguments.operands) {
     if (!seen.insert(path).second) continue;
     settings.restart_clock();
     try {
-      audit::AuditedModel model = audited(path, targets, settings, arguments, files);
       // A folder and its set.json are one model.
-      const certifier::Path file = model.name;
-      if (files_seen.insert(certifier::real_path(file.parent_path()) / file.filename()).second)
-        models.push_back(std::move(model));
+      const certifier::Path place =
+          certifier::real_place(certifier::argument_name(certifier::file_meant_by(path)));
+      if (audited_places.contains(place)) continue;
+      models.push_back(audited(path, targets, settings, arguments, files));
+      audited_places.insert(place);
     } catch (const Refusal& refusal) {
       models.push_back(
           audit::refused_model(certifier::argument_name(path), refusal, targets.size()));

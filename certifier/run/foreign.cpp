@@ -85,7 +85,7 @@ std::optional<std::string> runtime_input(const ForeignInput& input, const Array&
   for (const std::int64_t value : stored.data) {
     std::int64_t bits = value;
     if (const auto& end = input.float_end)
-      bits = std::bit_cast<std::uint32_t>(end->scale * static_cast<float>(value - end->zero_point));
+      bits = std::bit_cast<std::uint32_t>(static_cast<float>(end->real_of(value)));
     file.append(reinterpret_cast<const char*>(&bits), size);
   }
   return file;

@@ -22,6 +22,9 @@ struct Quantisation {
   std::int64_t zero_point = 0;
 
   bool operator==(const Quantisation&) const = default;
+  double real_of(std::int64_t stored) const {
+    return double{scale} * (static_cast<double>(stored) - static_cast<double>(zero_point));
+  }
 };
 
 struct ForeignInput {

@@ -23,6 +23,8 @@ std::optional<FileIdentity> identity_of(const Path& path);
 bool is_there(const Path& path);
 // Absolute, and with no link in the part that exists. An empty path is the working folder.
 Path real_path(const Path& path);
+// The links on the way to a file are followed, and one that is the file itself is not.
+inline Path real_place(const Path& file) { return real_path(file.parent_path()) / file.filename(); }
 // Absolute, and by its names alone: with no ".", ".." or final '/'.
 Path absolute_path(const Path& path);
 // Whether it is that folder or lies below it, by their names alone.

@@ -36,10 +36,10 @@ class Questions(GateCase):
         self.target("u.json", accumulator="s40")
         arguments = "a b a ./a/set.json --target acc32 --target t.json --target u.json --target acc32"
         report = self.audit("fails", f"{arguments} --witness-dir w")
-        self.assertEqual([tuple(cell.values())[:4] for cell in report["matrix"]], [
+        self.assertEqual([tuple(cell.values()) for cell in report["matrix"]], [
             ("a/set.json", "acc32", "holds"), ("a/set.json", "acme", "fails", "accumulator"),
-            ("a/set.json", "acme (2)", "holds", "software"), ("b/set.json", "acc32", "fails", "accumulator"),
-            ("b/set.json", "acme", "fails", "accumulator"), ("b/set.json", "acme (2)", "holds", "software")])
+            ("a/set.json", "acme (2)", "holds", "software", ["software"]), ("b/set.json", "acc32", "fails", "accumulator"),
+            ("b/set.json", "acme", "fails", "accumulator"), ("b/set.json", "acme (2)", "holds", "software", ["software"])])
         self.assertIn("3 of 6 pairs", report["headline"])
         self.assertTrue(all(one["target"] for one in report["findings"]))
         for one in report["findings"]:

@@ -93,7 +93,7 @@ const Policy& Policies::read(const Path& path, Files& files) {
 }
 
 std::optional<std::pair<std::size_t, Path>> Policies::find_inside(const Path& place) const {
-  const Path real = real_path(place.parent_path()) / place.filename();
+  const Path real = real_place(place);
   for (std::size_t i = 0; i < arguments_.size(); ++i) {
     for (const Path& path : {place, real}) {
       if (arguments_[i].is_folder && is_under(path.native(), arguments_[i].place.native()))
