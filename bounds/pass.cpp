@@ -7,7 +7,6 @@
 #include "whg1/refusal.hpp"
 
 namespace wai::bounds {
-namespace {
 
 NodeBounds bound_node(const whg1::LoadedGraph& loaded, const whg1::Node& node,
                       Table<TensorId, Interval>& tensors) {
@@ -42,8 +41,6 @@ NodeBounds bound_node(const whg1::LoadedGraph& loaded, const whg1::Node& node,
   }
   return bounds;
 }
-
-}  // namespace
 
 GraphBounds bound_graph(const whg1::LoadedGraph& loaded) {
   Table<TensorId, Interval> tensors = tensor_intervals(loaded.graph, {});

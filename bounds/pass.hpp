@@ -12,6 +12,9 @@ using GraphBounds = Table<NodeId, NodeBounds>;
 
 // Throws a Refusal for the two cases in which the pass refuses.
 GraphBounds bound_graph(const whg1::LoadedGraph& loaded);
+// One step of that. It reads the intervals of the node's inputs, and sets those of its outputs.
+NodeBounds bound_node(const whg1::LoadedGraph& loaded, const whg1::Node& node,
+                      Table<TensorId, Interval>& tensors);
 
 // The interval of each tensor, after its policy.
 Table<TensorId, Interval> tensor_intervals(const whg1::Graph& graph, const GraphBounds& nodes);

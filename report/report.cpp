@@ -1,5 +1,7 @@
 #include "report/report.hpp"
 
+#include <fmt/format.h>
+
 #include "report/printable.hpp"
 
 namespace wai::report {
@@ -41,6 +43,11 @@ void Report::add_notes(std::string_view heading, std::vector<std::string> lines)
   if (!lines.empty())
     sections.push_back(
         {.title = std::string(heading), .lines = std::move(lines), .is_in_every_format = true});
+}
+
+std::string Samples::words() const {
+  return fmt::format("{} of {} differ{}", differing, counted(values, "output value"),
+                     largest == 0 ? "" : fmt::format(", by at most {}", largest));
 }
 
 Outcome Report::outcome() const {

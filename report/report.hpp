@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "report/chart.hpp"
+#include "whg1/graph.hpp"
 #include "whg1/origin.hpp"
 #include "whg1/refusal.hpp"
 
@@ -107,6 +108,18 @@ struct Samples {
   std::uint64_t values = 0;
   std::uint64_t differing = 0;
   std::uint64_t largest = 0;  // difference
+
+  // "3 of 100 output values differ, by at most 2"
+  std::string words() const;
+};
+
+// What `fit` did to one tensor.
+struct Change {
+  std::string graph;
+  TensorId tensor;
+  whg1::Policy policy;
+  bounds::Interval range;  // of its policy or, if it is derived, its certified interval
+  bool is_harmless;
 };
 
 struct Report {
@@ -119,6 +132,7 @@ struct Report {
   std::optional<std::vector<std::string>> assumptions{};  // of an audit's target
   std::vector<Rule> conditions{};                         // on which an audit's "holds" rests
   std::optional<Samples> samples{};
+  std::optional<std::vector<Change>> changes{};
   std::vector<Cell> matrix{};
   std::string title{};  // of a page, if the command's name is not enough
   // False for a report that only informs, and so has no findings and always holds.

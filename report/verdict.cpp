@@ -58,6 +58,18 @@ std::optional<std::string> describe_widest_accumulator(const Certificate& certif
   return words;
 }
 
+std::string advice_to_fit(std::string_view model, std::string_view goal) {
+  return fmt::format("to mend it without retraining: wai-certify fit {} -o fitted {}", model, goal);
+}
+
+std::string advice_to_fit(std::string_view model, const Verdict& verdict, bounds::Profile profile) {
+  const std::optional<Failure>& failure = verdict.unmet(profile);
+  if (!failure || failure->source.origin || failure->where == Failure::Part::scalar ||
+      failure->misfit.cause == bounds::Misfit::Cause::parameter)
+    return "";
+  return advice_to_fit(model, fmt::format("--require {}", name_of(profile)));
+}
+
 Finding judge_profile(const Verdict& verdict, bounds::Profile required) {
   using bounds::Profile;
   if (const auto& failure = verdict.unmet(required)) {

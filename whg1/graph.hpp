@@ -24,6 +24,8 @@ struct TensorDecl {
   std::int8_t exponent = no_exponent;
   Policy policy = Policy::derived;
   Range range{};
+
+  bool operator==(const TensorDecl&) const = default;
 };
 
 struct Input {

@@ -13,6 +13,7 @@ class ChannelIntervals {
   struct Run {
     ChannelRun channels;
     Interval interval;
+    bool operator==(const Run&) const = default;
   };
 
   ChannelIntervals() = default;
@@ -29,6 +30,7 @@ class ChannelIntervals {
   Interval hull() const { return hull({0, channels()}); }
   // One element for each channel. Only for a count that a stored array backs.
   std::vector<Interval> each() const;
+  bool operator==(const ChannelIntervals&) const = default;
 
  private:
   std::vector<Run> runs_;

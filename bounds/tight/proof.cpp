@@ -25,18 +25,6 @@ void keep_within(const NodeBounds& certified, NodeProof& proof) {
   }
 }
 
-// A check acts as a clamp. That differs only for a channel that refuses every decode, and the
-// certified intervals hold for the graph with the clamp too.
-ChannelIntervals after_policy(const NodeProof& proof, const whg1::TensorDecl& tensor) {
-  ChannelIntervals values;
-  for (const ChannelProof& run : proof.runs) {
-    values.append(run.channels.count, tensor.policy == whg1::Policy::derived
-                                          ? run.result
-                                          : clamped(run.result, Interval::of(tensor.range)));
-  }
-  return values;
-}
-
 // For a convolution when there is no time left to read its weights. The certified accumulator holds
 // every sum without the bias too.
 NodeProof as_certified(const Kernel& kernel, const NodeBounds& certified) {
@@ -190,6 +178,16 @@ class Prover {
 };
 
 }  // namespace
+
+ChannelIntervals after_policy(const NodeProof& proof, const whg1::TensorDecl& tensor) {
+  ChannelIntervals values;
+  for (const ChannelProof& run : proof.runs) {
+    values.append(run.channels.count, tensor.policy == whg1::Policy::derived
+                                          ? run.result
+                                          : clamped(run.result, Interval::of(tensor.range)));
+  }
+  return values;
+}
 
 Proof prove(const whg1::LoadedGraph& loaded, const GraphBounds& certified, const LinearPlan& linear,
             const Effort& effort) {

@@ -30,6 +30,10 @@ struct LinearPlan {
 Proof prove(const whg1::LoadedGraph& loaded, const GraphBounds& certified,
             const LinearPlan& linear = {}, const Effort& effort = {});
 
+// A check acts as a clamp. That differs only for a channel that refuses every decode, and the
+// certified intervals hold for the graph with the clamp too.
+ChannelIntervals after_policy(const NodeProof& proof, const whg1::TensorDecl& tensor);
+
 // The convolutions among these nodes and among all that feed them.
 std::set<NodeId> convolutions_behind(const whg1::Graph& graph, const std::set<NodeId>& nodes);
 

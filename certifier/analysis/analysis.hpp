@@ -19,6 +19,8 @@ struct Settings {
   bool wants_figures = true;
   // Starts the time limit afresh, for a further target.
   std::function<void()> restart_clock = [] {};
+  // How much of the time limit has gone, where 1 is all of it.
+  std::function<double()> time_spent = [] { return 0.0; };
 };
 
 // For one of a set's graphs. Two graphs get twice the work of one, and more get no more.

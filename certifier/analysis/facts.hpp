@@ -14,6 +14,9 @@ class Wiring {
   Wiring(const whg1::Graph& graph, const report::CertifiedGraph& certified);
 
   const bounds::Interval& certified(TensorId tensor) const { return certified_[tensor]; }
+  void set_certified(TensorId tensor, const bounds::Interval& interval) {
+    certified_[tensor] = interval;
+  }
   // The relu or clamp that alone reads the tensor, unless the graph outputs that.
   std::optional<NodeId> clamp_after(TensorId tensor) const { return clamps_[tensor]; }
 

@@ -13,6 +13,7 @@
 #include "certifier/set/ignored.hpp"
 #include "certifier/target/built_in.hpp"
 #include "report/printable.hpp"
+#include "report/verdict.hpp"
 
 namespace wai::audit {
 namespace {
@@ -131,6 +132,7 @@ class Auditor {
 
   // `certificate` is null if it could not be read.
   report::Report finish(const report::Certificate* certificate) && {
+    if (!summary_.to_fit.empty()) add_advice_to_fit(*certificate);
     std::ranges::stable_sort(report_.findings, std::greater<>(), &Finding::outcome);
     summarise(summary_, target_, certificate, report_);
     for (Finding& finding : report_.findings) finding.target = target_.name;
@@ -143,6 +145,24 @@ class Auditor {
     finding.file = summary_.file;
     finding.graph = graph;
     return finding;
+  }
+
+  void add_advice_to_fit(const report::Certificate& certificate) {
+    if (about_range_) {
+      Finding& finding = report_.findings[*about_range_];
+      const std::string goal = target_.profile
+                                   ? fmt::format("--require {}", name_of(*target_.profile))
+                                   : "--target " + report::shell_word(target_.argument);
+      finding.remedy += (finding.remedy.empty() ? "" : "; or, ") +
+                        report::advice_to_fit(summary_.to_fit, goal) +
+                        (finding.outcome == Outcome::fails ? " --allow-change" : "");
+    } else if (target_.profile && !summary_.worst_node) {
+      const std::string advice =
+          advice_to_fit(summary_.to_fit, verdict_of(certificate), *target_.profile);
+      for (Finding& finding : report_.findings) {
+        if (finding.rule == rules::exact) finding.remedy = advice;
+      }
+    }
   }
 
   Finding nothing_objects(const GraphFacts& facts) const {
@@ -185,6 +205,9 @@ class Auditor {
       summary_.cause = first.cause.rule;
     }
     for (const Objection& objection : judgement.objections) {
+      if (is_about_range(objection) &&
+          (!about_range_ || judgement.outcome > report_.findings[*about_range_].outcome))
+        about_range_ = report_.findings.size();
       report_.findings.push_back(for_graph(graph, wording.finding_of(objection)));
       witnesses_.add(objection.shown, report_.findings.back());
     }
@@ -229,6 +252,7 @@ class Auditor {
   bool has_several_graphs_ = false;
   bool is_claimed_ = true;  // whether any node of any graph is inside the claim
   report::Report report_{.command = "audit"};
+  std::optional<std::size_t> about_range_;  // the first of the worst such findings
 };
 
 std::vector<Finding> cross_check(const report::Certificate& own, const certifier::File& vendors) {
@@ -273,7 +297,7 @@ class ModelAuditor {
   report::Report audit(const Target& target, Witnesses& witnesses, bool is_last) {
     const InputRanges& ranges = settings_.input_ranges;
     Auditor auditor({model_.set.file, Basis::model, words_of(ranges, model_.roles),
-                     limits_float_input(ranges, model_.roles)},
+                     limits_float_input(ranges, model_.roles), words_to_fit(witnesses)},
                     target, witnesses);
     std::vector<Finding> false_claims = claims_.judged;
     std::erase_if(false_claims,
@@ -314,6 +338,13 @@ class ModelAuditor {
   }
 
  private:
+  std::string words_to_fit(const Witnesses& witnesses) const {
+    std::string words = witnesses.model_words();
+    for (const InputRange& range : settings_.input_ranges)
+      words += " --input-range " + range.text();
+    return model_.set.is_foreign ? "" : words;
+  }
+
   const certifier::Model& model_;
   const Claims& claims_;
   Settings settings_;  // for each graph

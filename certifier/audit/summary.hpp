@@ -13,6 +13,7 @@ struct Summary {
   Basis basis;
   std::string inputs{};  // that the audit is limited to, in words
   bool limits_float_input = false;
+  std::string to_fit{};  // the model and its ranges as `fit` takes them, if it can
   // Each is the first of the worst, and nothing if all hold.
   std::optional<std::pair<Outcome, std::string>> worst_node{};  // with its cause
   report::Rule cause{};                                         // of that

@@ -13,12 +13,13 @@ using SaveWitness =
 class Witnesses {
  public:
   // `model_words` is the model as a command line has it. With no `save`, none is saved.
-  Witnesses(std::string model_words = "", SaveWitness save = {},
+  Witnesses(std::string model_words = "MODEL", SaveWitness save = {},
             std::shared_ptr<const certifier::Foreign> foreign = {})
       : model_words_(std::move(model_words)),
         save_(std::move(save)),
         foreign_(std::move(foreign)) {}
 
+  const std::string& model_words() const { return model_words_; }
   // Saves the decodes that show these values, and has the finding say where.
   void add(std::span<const Shown> shown, report::Finding& finding);
 

@@ -74,6 +74,9 @@ class Remedies {
   std::string for_missing_model() const;
   std::string for_profile(const report::Finding& unmet) const;
 
+  // As it would stand in a command.
+  std::string model_words() const;
+
  private:
   std::string model_options() const;
 

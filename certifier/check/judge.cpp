@@ -56,6 +56,12 @@ class Judge {
     Finding& finding = findings_.emplace_back(judge_profile(verdict, required));
     finding.file = file;
     if (finding.outcome != Outcome::holds) finding.remedy = remedies_.for_profile(finding);
+    if (model_ && model_->kind != FileKind::tflite) {
+      const std::string advice =
+          advice_to_fit(remedies_.model_words(), verdict,
+                        finding.outcome == Outcome::holds ? Profile::acc32 : required);
+      finding.remedy += (finding.remedy.empty() || advice.empty() ? "" : "; ") + advice;
+    }
     if (finding.outcome == Outcome::holds && !model_)
       finding.message.insert(0, "by the certificate's own bounds, ");
   }

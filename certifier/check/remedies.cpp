@@ -52,6 +52,11 @@ std::string Remedies::model_options() const {
   return words;
 }
 
+std::string Remedies::model_words() const {
+  const FoundModel& model = *pair_.model;
+  return (model.kind == FileKind::index ? "MODEL" : path_word(model.where.path)) + model_options();
+}
+
 // The PATHs that led here, with every option that bears on what is found and paired.
 std::string Remedies::update_command() const {
   const FoundModel& model = *pair_.model;
@@ -87,11 +92,8 @@ std::string Remedies::update_command() const {
 
 std::string Remedies::audit_command(const std::string& target, const PolicyEntry& entry,
                                     const LeftOutTypes& left_out) const {
-  const FoundModel& model = *pair_.model;
   std::string command =
-      fmt::format("wai-certify audit {}{} --target {}",
-                  model.kind == FileKind::index ? "MODEL" : path_word(model.where.path),
-                  model_options(), target_word(target));
+      fmt::format("wai-certify audit {} --target {}", model_words(), target_word(target));
   if (entry.headroom.value != 0) command += fmt::format(" --headroom {}", entry.headroom.value);
   for (const audit::InputRange& range : entry.input_ranges)
     command += " --input-range " + range.text();

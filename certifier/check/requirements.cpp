@@ -58,7 +58,8 @@ std::vector<Finding> judge_targets(const Pair& pair, const Requirements& asked, 
       try {
         if (!model) model.emplace(gate.examiner.open(*pair.model).set);
         own = findings_on(target,
-                          audit_model(*model, {.left_out = asked.left_out}, target, {}, settings));
+                          audit_model(*model, {.left_out = asked.left_out}, target,
+                                      {Remedies(pair, gate.options).model_words()}, settings));
       } catch (const Refusal& refusal) {
         own = {{.rule = rules::policy,
                 .outcome = Outcome::error,

@@ -27,8 +27,6 @@ const Option no_rewrites_option{
 const Option headroom_option{
     "--headroom", "N",
     "Ask whether it would still hold with an accumulator that is N bits narrower", "0"};
-const Option witness_option{"--witness-dir", "DIR",
-                            "Save each input that refutes the claim, for `run` to replay"};
 
 std::optional<certifier::File> vendors_certificate(const Arguments& arguments, Files& files) {
   if (!arguments.has(certificate_option)) return std::nullopt;
@@ -38,17 +36,6 @@ std::optional<certifier::File> vendors_certificate(const Arguments& arguments, F
   throw Refusal(
       "it is no certificate, but --certificate needs one; a model goes first, with no flag")
       .in_file(file.name);
-}
-
-audit::SaveWitness witness_saver(const Arguments& arguments, Files& files) {
-  if (!arguments.has(witness_option)) return {};
-  return [folder = certifier::Path(arguments.value(witness_option)), &files](
-             const std::string& name, std::string_view text) {
-    const Files::Written written =
-        files.write_inside(folder, name, whg1::Pieces(bytes_of(text)), Files::MayReplace::nothing);
-    return written == Files::Written::name_taken ? std::nullopt
-                                                 : std::optional((folder / name).string());
-  };
 }
 
 // A witness shows a node that depends on no cut, and `run` must be told to leave those out.

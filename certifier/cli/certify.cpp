@@ -112,6 +112,9 @@ Outcome run_certify(const Arguments& arguments, certifier::Files& files) {
     print_omissions(model.omissions(), left_out, cuts);
     print_claims(claims, words);
     if (profile.outcome != Outcome::holds) print_unmet(profile, required, words);
+    const std::string advice = advice_to_fit(
+        words, verdict, profile.outcome == Outcome::holds ? Profile::acc32 : required);
+    if (!advice.empty() && !model.set.is_foreign) print_message("  " + advice);
   }
   report::Report all{.findings = claims.findings};
   all.findings.push_back(profile);

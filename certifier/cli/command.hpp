@@ -9,7 +9,7 @@
 namespace wai::cli {
 
 struct Option {
-  enum class Use : std::uint8_t { optional, repeatable, at_least_once };
+  enum class Use : std::uint8_t { optional, once, repeatable, at_least_once };
 
   std::string_view name{};   // "--require"
   std::string_view value{};  // "FILE"; empty for a flag
@@ -18,6 +18,9 @@ struct Option {
   std::vector<std::string_view> choices{};
   std::string_view short_name{};  // "-o"
   Use use = Use::optional;
+
+  bool is_required() const { return use == Use::once || use == Use::at_least_once; }
+  bool may_repeat() const { return use == Use::repeatable || use == Use::at_least_once; }
 };
 
 // Two options of which the first needs the second, or excludes it.
@@ -77,6 +80,7 @@ Command init_command();
 Command diff_command();
 Command explain_command();
 Command audit_command();
+Command fit_command();
 Command targets_command();
 Command run_command();
 Command conformance_command();

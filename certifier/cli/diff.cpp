@@ -11,13 +11,6 @@ const Option kept_target_option{
     .value = "NAME|FILE",
     .help = "Also fail if NEW does not run exactly on this hardware, and OLD does",
     .use = Option::Use::repeatable};
-const Option samples_option{
-    .name = "--samples",
-    .value = "FILE",
-    .help = "Run both models on this input, as `run --input` reads it, and compare their outputs",
-    .use = Option::Use::repeatable};
-const Option samples_role_option{"--role", "ROLE",
-                                 "Which graph the samples are for, of a set that has several"};
 
 diff::Version open_version(const std::string& path, const Arguments& arguments,
                            certifier::Files& files) {
@@ -39,11 +32,9 @@ report::Outcome run_diff(const Arguments& arguments, certifier::Files& files) {
 
   diff::Options options{.left_out = arguments.values(leave_out_option),
                         .settings = settings_of_each_audit(arguments),
-                        .role = arguments.given(samples_role_option),
-                        .limit = cost_limit(arguments)};
+                        .samples = read_samples(arguments, files)};
   options.targets = open_targets(arguments.values(kept_target_option), files);
-  for (const std::string& path : arguments.values(samples_option))
-    options.samples.push_back(files.read_argument(path));
+
   const diff::Version old = open_version(arguments.operands.front(), arguments, files);
   const diff::Version now = open_version(arguments.operands.back(), arguments, files);
   return deliver(diff::diff(old, now, options), arguments, files);

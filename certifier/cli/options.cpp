@@ -145,6 +145,25 @@ whg1::Cost cost_limit(const Arguments& arguments) {
   return {limit(max_operations_option), limit(max_memory_option), limit(max_output_option)};
 }
 
+certifier::SampleFiles read_samples(const Arguments& arguments, certifier::Files& files) {
+  certifier::SampleFiles samples{{}, arguments.given(samples_role_option), cost_limit(arguments)};
+  for (const std::string& path : arguments.values(samples_option))
+    samples.files.push_back(files.read_argument(path));
+  return samples;
+}
+
+audit::SaveWitness witness_saver(const Arguments& arguments, certifier::Files& files) {
+  if (!arguments.has(witness_option)) return {};
+  return [folder = certifier::Path(arguments.value(witness_option)), &files](
+             const std::string& name, std::string_view text) {
+    const certifier::Files::Written written = files.write_inside(
+        folder, name, whg1::Pieces(bytes_of(text)), certifier::Files::MayReplace::nothing);
+    return written == certifier::Files::Written::name_taken
+               ? std::nullopt
+               : std::optional((folder / name).string());
+  };
+}
+
 audit::Settings timed_settings(const Arguments& arguments) {
   const auto start =
       std::make_shared<std::chrono::steady_clock::time_point>(std::chrono::steady_clock::now());
@@ -154,6 +173,7 @@ audit::Settings timed_settings(const Arguments& arguments) {
   const auto limit = number_in<double>(time_limit_option, arguments.value(time_limit_option));
   audit::Settings settings{number_in<std::uint64_t>(seed_option, arguments.value(seed_option))};
   settings.effort.expired = [seconds, limit] { return seconds() >= limit; };
+  settings.time_spent = [seconds, limit] { return limit == 0 ? 1 : seconds() / limit; };
   settings.restart_clock = [start] { *start = std::chrono::steady_clock::now(); };
   settings.effort.for_each = certifier::for_each_in_parallel;
   for (const std::string& text : arguments.values(input_range_option))

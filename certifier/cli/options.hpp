@@ -3,9 +3,11 @@
 
 #include "bounds/profile.hpp"
 #include "certifier/analysis/analysis.hpp"
+#include "certifier/audit/witness.hpp"
 #include "certifier/cli/command.hpp"
 #include "certifier/disk/open.hpp"
 #include "certifier/model/omissions.hpp"
+#include "certifier/run/compare.hpp"
 #include "whg1/eval/decoder.hpp"
 
 namespace wai::cli {
@@ -83,6 +85,18 @@ inline const Option max_output_option{
 
 whg1::Cost cost_limit(const Arguments& arguments);
 
+// Comparing two models' outputs
+
+inline const Option samples_option{
+    .name = "--samples",
+    .value = "FILE",
+    .help = "Run both models on this input, as `run --input` reads it, and compare their outputs",
+    .use = Option::Use::repeatable};
+inline const Option samples_role_option{
+    "--role", "ROLE", "Which graph the samples are for, of a set that has several"};
+
+certifier::SampleFiles read_samples(const Arguments& arguments, certifier::Files& files);
+
 // Proving and searching
 
 inline const Option time_limit_option{
@@ -95,6 +109,11 @@ inline const Option input_range_option{
     .value = "[K:]LO:HI",
     .help = "Consider only inputs in which data input K, by default 0, lies from LO to HI",
     .use = Option::Use::repeatable};
+
+inline const Option witness_option{"--witness-dir", "DIR",
+                                   "Save each input that refutes the claim, for `run` to replay"};
+
+audit::SaveWitness witness_saver(const Arguments& arguments, certifier::Files& files);
 
 // The time counts from this call. A progress line on a terminal goes when the last copy does.
 audit::Settings timed_settings(const Arguments& arguments);

@@ -79,9 +79,9 @@ void declare(CLI::App& app, const Command& command) {
         ->type_name(option.choices.empty() ? std::string(option.value)
                                            : fmt::format("{{{}}}", fmt::join(option.choices, ",")))
         ->default_str(option.default_value)
-        ->required(option.use == Option::Use::at_least_once)
+        ->required(option.is_required())
         ->check([&](const std::string& value) { return fault_of(command, option, value); });
-    if (option.use != Option::Use::optional) declared->take_all();
+    if (option.may_repeat()) declared->take_all();
   }
   for (const auto& [option, kind, other] : command.dependencies) {
     CLI::Option* first = app.get_option(std::string(option));
@@ -159,9 +159,8 @@ void refuse_misspelt_command(const std::string& word) {
 
 const std::vector<Command>& commands() {
   static const std::vector<Command> all{
-      certify_command(), init_command(),    check_command(),
-      diff_command(),    explain_command(), audit_command(),
-      targets_command(), run_command(),     conformance_command(),
+      certify_command(), init_command(), check_command(),   diff_command(), explain_command(),
+      audit_command(),   fit_command(),  targets_command(), run_command(),  conformance_command(),
   };
   return all;
 }

@@ -186,14 +186,14 @@ Judgement NodeCase::no_check_can_refuse() const {
   return all;
 }
 
-std::vector<bounds::SearchTask> NodeCase::tasks_for_input_ends() const {
-  const bounds::ChannelIntervals& proved = input();
+std::vector<bounds::SearchTask> NodeCase::tasks_for_input_ends(std::size_t position) const {
+  const bounds::ChannelIntervals& proved = input(position);
   const Interval all = proved.hull();
   const double span = bounds::approximate(all.hi) - bounds::approximate(all.lo) + 1;
   std::vector<bounds::SearchTask> tasks;
   for (const auto& [channels, interval] : proved.runs()) {
     for (const std::uint32_t channel : channels.each() | std::views::take(most_channels_searched)) {
-      const Measure measure = input_measure();
+      const Measure measure = input_measure(position);
       tasks.push_back(
           {id,
            1 + (bounds::approximate(interval.hi) - bounds::approximate(interval.lo)) / span,

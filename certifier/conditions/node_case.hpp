@@ -44,9 +44,10 @@ class NodeCase {
   const bounds::ChannelIntervals& input(std::size_t position = 0) const {
     return facts.input_of(id, position);
   }
-  // Of the tensor that the node reads first. A certificate alone has no evidence of any.
-  Measure input_measure() const {
-    return Measure::after_policy(parameters != nullptr ? parameters->inputs.front() : TensorId());
+  // Of a tensor that the node reads. A certificate alone has no evidence of any.
+  Measure input_measure(std::size_t position = 0) const {
+    return Measure::after_policy(parameters != nullptr ? parameters->inputs.at(position)
+                                                       : TensorId());
   }
 
   Judgement within(const Quantity& what, const Limit& limit, const ChannelValue& value) const;
@@ -63,7 +64,7 @@ class NodeCase {
   Judgement no_check_can_refuse() const;
 
   // To drive both ends of the input's widest channels.
-  std::vector<bounds::SearchTask> tasks_for_input_ends() const;
+  std::vector<bounds::SearchTask> tasks_for_input_ends(std::size_t position = 0) const;
   // Says which channels a judgement is about, if the facts tell channels apart.
   void locate(Judgement& judgement, bounds::ChannelRun channels) const {
     if (parameters != nullptr) judgement.locate(channels);

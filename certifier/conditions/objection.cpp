@@ -111,4 +111,15 @@ Stage stage_of(const Cause& cause) {
   return Stage::other;
 }
 
+bool is_about_range(const Objection& objection) {
+  static constexpr std::array about_ranges{
+      rules::accumulator,     rules::activation,     rules::partial,  rules::requant_input,
+      rules::requant_product, rules::requant_output, rules::stored,   rules::tensor,
+      rules::intermediate,    rules::check_policy,   rules::saturated};
+  if (objection.doubts.contains(Doubt::offset_may_be_less)) return true;
+  return std::ranges::count(about_ranges, objection.cause.rule) != 0 &&
+         objection.cause != cause_of(Quantity(quantity::Scalar{})) &&
+         !std::holds_alternative<reason::Constant>(objection.reasons.front());
+}
+
 }  // namespace wai::audit

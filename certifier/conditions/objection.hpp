@@ -171,4 +171,7 @@ struct Objection {
   std::map<std::size_t, report::Rule> modes_that_fail_sooner{};
 };
 
+// Whether narrower tensors could answer it. They cannot change a constant or a rounding.
+bool is_about_range(const Objection& objection);
+
 }  // namespace wai::audit

@@ -74,17 +74,13 @@ void add_samples(const Version& old, const Version& now, const Options& options,
       throw Refusal("it is a certificate, and --samples needs the weights; name the model")
           .in_file(version->name);
   }
-  const certifier::ComparedOutputs compared =
-      certifier::compare_outputs({old.name, old.model->roles}, {now.name, now.model->roles},
-                                 options.samples, options.role, options.limit);
+  const certifier::ComparedOutputs compared = certifier::compare_outputs(
+      {old.name, old.model->roles}, {now.name, now.model->roles}, options.samples);
   std::vector<std::string> lines = compared.notes;
   report.samples = compared.samples;
   if (const auto& samples = compared.samples) {
-    const std::string words = fmt::format(
-        "{} of {} differ{}", samples->differing, report::counted(samples->values, "output value"),
-        samples->largest == 0 ? "" : fmt::format(", by at most {}", samples->largest));
-    lines.insert(lines.begin(), words + '.');
-    report.headline += "; on the samples, " + words;
+    lines.insert(lines.begin(), samples->words() + '.');
+    report.headline += "; on the samples, " + samples->words();
   }
   report.add_notes("Samples", std::move(lines));
 }
@@ -124,7 +120,7 @@ report::Report diff(const Version& old, const Version& now, const Options& optio
   report.findings.insert(report.findings.end(), changes.findings.begin() + 1,
                          changes.findings.end());
   for (Finding& finding : report.findings) finding.file = now.name;
-  if (!options.samples.empty()) add_samples(old, now, options, report);
+  if (!options.samples.files.empty()) add_samples(old, now, options, report);
 
   std::vector<std::string> notes;
   for (const Version* version : {&old, &now}) {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "certifier/audit/audit.hpp"
+#include "certifier/run/compare.hpp"
 
 namespace wai::diff {
 
@@ -47,9 +48,7 @@ struct Options {
   std::vector<audit::Target> targets{};
   certifier::LeftOutTypes left_out{};
   std::function<audit::Settings()> settings{};  // of each audit
-  std::vector<certifier::File> samples{};
-  std::optional<std::string> role{};  // that the samples are for
-  whg1::Cost limit{};                 // of a sample
+  certifier::SampleFiles samples{};
 };
 
 // Throws a Refusal that names the file.

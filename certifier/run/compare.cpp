@@ -25,8 +25,8 @@ bool add_outputs(std::span<const Array> old, std::span<const Array> now, report:
 }  // namespace
 
 ComparedOutputs compare_outputs(const NamedRoles& old, const NamedRoles& now,
-                                std::span<const File> files, const std::optional<std::string>& role,
-                                const whg1::Cost& limit) {
+                                const SampleFiles& given) {
+  const auto& [files, role, limit] = given;
   report::Samples samples;
   std::size_t unlike = 0;
   for (const File& file : files) {

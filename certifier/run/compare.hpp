@@ -11,14 +11,19 @@ struct NamedRoles {
   const std::vector<Role>& roles;
 };
 
+struct SampleFiles {
+  std::vector<File> files{};  // each is one run
+  std::optional<std::string> role{};
+  whg1::Cost limit = whg1::default_cost_limit;
+};
+
 struct ComparedOutputs {
   std::optional<report::Samples> samples;  // nothing if either may not be run
   std::vector<std::string> notes;
 };
 
-// Each file is one run. Throws a Refusal for a file that the old model does not take.
+// Throws a Refusal for a file that the old model does not take.
 ComparedOutputs compare_outputs(const NamedRoles& old, const NamedRoles& now,
-                                std::span<const File> files, const std::optional<std::string>& role,
-                                const whg1::Cost& limit);
+                                const SampleFiles& given);
 
 }  // namespace wai::certifier

@@ -120,12 +120,12 @@ Runner::Runner(const Role& role, const whg1::Cost& limit)
   }
 }
 
-Decoded Runner::decode(const RunInput& input, std::size_t index, Trace* trace) try {
+Decoded Runner::decode(const RunInput& input, std::size_t index, whg1::Observer* observer) try {
   const Decode& given = input.decodes[index];
   const whg1::Request request =
       foreign_ != nullptr ? request_for(*foreign_, given) : request_for(given);
   std::vector<whg1::Tensor> tensors =
-      trace != nullptr ? decoder_.decode(request, *trace) : decoder_.decode(request);
+      observer != nullptr ? decoder_.decode(request, *observer) : decoder_.decode(request);
   Decoded decoded;
   if (foreign_ == nullptr) {
     for (whg1::Tensor& tensor : tensors) decoded.outputs.push_back(array_of(std::move(tensor)));

@@ -51,7 +51,7 @@ class Runner {
   }
 
   // A refusal of the standard's is a result. One of this program's limits is thrown.
-  Decoded decode(const RunInput& input, std::size_t index, Trace* trace);
+  Decoded decode(const RunInput& input, std::size_t index, whg1::Observer* observer);
 
  private:
   const Foreign* foreign_;

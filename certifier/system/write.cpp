@@ -40,6 +40,10 @@ void write_all(int descriptor, const Content& content) {
   });
 }
 
+std::string temporary_name() {
+  return fmt::format("{}{}-{:08x}", temporary_prefix, getpid(), std::random_device()());
+}
+
 // A file in a folder that is held open, so that no link can be put in its way later.
 struct Entry {
   Descriptor folder;
@@ -70,8 +74,7 @@ struct Entry {
     const std::optional<struct stat> old = status();
     if (old && !S_ISREG(old->st_mode))
       throw Refusal("cannot be written: it is a link or no regular file");
-    const std::string temporary =
-        fmt::format("{}{}-{:08x}", temporary_prefix, getpid(), std::random_device()());
+    const std::string temporary = temporary_name();
     constexpr int create = O_WRONLY | O_CREAT | O_EXCL;
     const Descriptor file = open(temporary, create);
     check(file.is_open());
@@ -204,6 +207,43 @@ Files::Written Files::write_inside(const Path& folder, const Path& relative,
   return is_same ? Written::same_already : (old ? Written::replaced : Written::created);
 } catch (const Refusal& refusal) {
   throw refusal.in_file((folder / relative).string());
+}
+
+void Files::write_folder(const Path& folder, const FolderContent& content) {
+  const Path real = absolute_path(real_path(folder));
+  const bool is_new = !is_there(real);
+  for (const auto& [relative, blob] : content) {
+    check_stays_inside(folder, relative);
+    try {
+      std::error_code error;
+      if (!is_new && !is_directory(real, error))
+        throw Refusal(fmt::format("cannot be written: {} is no folder", folder.string()));
+      if (const auto old = identity_of(real / relative))
+        refuse_if_input(*old, MayReplace::no_input);
+      if (real_path(real / relative) != absolute_path(real / relative) ||
+          (is_there(real / relative) && !is_regular_file(real / relative, error)))
+        throw Refusal("cannot be written: it is a link or no regular file");
+    } catch (const Refusal& refusal) {
+      throw refusal.in_file((folder / relative).string());
+    }
+  }
+
+  const Path staged = (is_new ? real.parent_path() : real) / temporary_name();
+  std::error_code ignored;
+  try {
+    check(mkdir(staged.c_str(), new_folder_mode) == 0);
+    for (const auto& [relative, blob] : content)
+      write_inside(staged, relative, whg1::Pieces(blob->bytes()));
+    if (is_new) return rename(staged, real);
+    for (const auto& [relative, blob] : content) {
+      create_directories((real / relative).parent_path(), ignored);
+      rename(staged / relative, real / relative);
+    }
+  } catch (const Refusal& refusal) {
+    remove_all(staged, ignored);
+    throw Refusal(refusal.reason).in_file(folder.string());
+  }
+  remove_all(staged, ignored);
 }
 
 bool Files::remove(const Path& path) const {

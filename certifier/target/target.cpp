@@ -349,11 +349,13 @@ Target read_target(const certifier::File& file) try {
         "prints one");
   }
   Target target = read_target(document->root());
+
   target.sha256 = file.blob->sha256();
   if (target.name.empty()) target.name = file.name;
   // A report names the target, and a reader must not take a changed copy for the original.
   if (is_built_in(target.name) && built_in_target(target.name).blob->text() != file.blob->text())
     target.name += " (not the built-in one)";
+  target.argument = is_built_in(target.name) ? target.name : file.name;
   return target;
 } catch (const Refusal& refusal) {
   throw refusal.in_file(file.name);

@@ -88,6 +88,7 @@ struct Target {
   std::string name;
   std::string source;
   std::vector<std::string> assumptions;
+  std::string argument;                        // that names it after --target
   std::string sha256;                          // of its file
   std::set<std::string_view> unstated_limits;  // optional members that are left out somewhere
   // False to ask whether a model runs as it stands. No file sets it.

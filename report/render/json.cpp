@@ -62,6 +62,17 @@ void write_matrix(JsonWriter& json, const std::vector<Cell>& cells) {
   json.end_array();
 }
 
+void write_changes(JsonWriter& json, const std::vector<Change>& changes) {
+  json.begin_array();
+  for (const Change& change : changes) {
+    write_member(json.begin_object(), "graph", change.graph);
+    json.key("tensor").number(change.tensor.value).key("policy").string(name_of(change.policy));
+    json.key("lo").decimal(change.range.lo).key("hi").decimal(change.range.hi);
+    json.key("harmless").boolean(change.is_harmless).end_object();
+  }
+  json.end_array();
+}
+
 void write_section(JsonWriter& json, const Section& section) {
   write_member(json.begin_object(), "title", section.title);
   write_strings(json.key("lines"), section.lines);
@@ -81,6 +92,7 @@ std::string render_json(const Report& report, const Rendering& /*how*/) {
   write_member(json, "command", report.command);
   write_member(json, "headline", report.headline);
   if (report.assumptions) write_strings(json.key("assumptions"), *report.assumptions);
+  if (report.changes) write_changes(json.key("changes"), *report.changes);
   if (const auto& samples = report.samples) {
     json.key("samples").begin_object().key("values").raw(std::to_string(samples->values));
     json.key("differing").raw(std::to_string(samples->differing));
