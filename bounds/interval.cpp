@@ -26,6 +26,12 @@ Interval shifted_down(const Interval& x, std::uint32_t shift) {
   return {Arithmetic::shift_down(x.lo, shift), Arithmetic::shift_down(x.hi, shift)};
 }
 
+Range range_of(const Interval& x) {
+  const Interval within = clamped(x, Interval::of(any_int64));
+  return {static_cast<std::int64_t>(within.lo.small()),
+          static_cast<std::int64_t>(within.hi.small())};
+}
+
 std::string to_text(const Interval& x) {
   return "[" + x.lo.decimal() + ", " + x.hi.decimal() + "]";
 }

@@ -32,6 +32,8 @@ std::optional<Interval> intersection(const Interval& a, const Interval& b);
 Interval clamped(const Interval& x, const Interval& range);
 Interval abs(const Interval& x);
 Interval shifted_down(const Interval& x, std::uint32_t shift);
+// Each end, clamped to 64 bits.
+Range range_of(const Interval& x);
 // "[lo, hi]"
 std::string to_text(const Interval& x);
 

@@ -50,6 +50,11 @@ std::string Samples::words() const {
                      largest == 0 ? "" : fmt::format(", by at most {}", largest));
 }
 
+std::string Samples::words_with_share(std::string_view noun) const {
+  return fmt::format("{} of {} ({:.3g}%) differ, by at most {}", differing, counted(values, noun),
+                     100 * static_cast<double>(differing) / static_cast<double>(values), largest);
+}
+
 Outcome Report::outcome() const {
   if (findings.empty()) return judges ? Outcome::error : Outcome::holds;
   return std::ranges::max_element(findings, {}, &Finding::outcome)->outcome;

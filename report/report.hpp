@@ -111,6 +111,8 @@ struct Samples {
 
   // "3 of 100 output values differ, by at most 2"
   std::string words() const;
+  // "3 of 100 output values (3%) differ, by at most 2"
+  std::string words_with_share(std::string_view noun = "output value") const;
 };
 
 // What `fit` did to one tensor.

@@ -27,6 +27,9 @@ foreach(suite IN ITEMS whg1 bounds report certifier reference)
 endforeach()
 set_tests_properties(reference PROPERTIES SKIP_REGULAR_EXPRESSION "no reference data")
 
+add_executable(fault_bench EXCLUDE_FROM_ALL bench/faults.cpp)
+target_link_libraries(fault_bench PRIVATE wai_certify fmt::fmt)
+
 # The system's python3 comes first, since it is the one that sees the system's packages.
 find_program(WAI_PYTHON python3 HINTS /usr/bin)
 add_subdirectory(check)

@@ -81,4 +81,22 @@ Field field_of(const whg1::Graph& graph, const Makers& makers, const Geometry& g
   return field;
 }
 
+Geometries::SizeIndex covering(const whg1::Graph& graph, const Makers& makers,
+                               const Geometries& geometries, TensorId tensor,
+                               Geometries::SizeIndex index) {
+  for (bool rising = true; rising;) {
+    const std::optional<Geometry> geometry = geometries.at(index);
+    if (!geometry || geometry->work > covering_work) break;
+    const auto middle = [](std::int64_t side) { return Span{(side - 1) / 2, side / 2}; };
+    const whg1::Size size = geometry->plan[tensor];
+    const Field field =
+        field_of(graph, makers, *geometry, tensor, {middle(size.height), middle(size.width)});
+    const bool taller = field.rows_clipped && index.height < geometries.top().height;
+    const bool wider = field.columns_clipped && index.width < geometries.top().width;
+    index = {index.height + (taller ? 1 : 0), index.width + (wider ? 1 : 0)};
+    rising = taller || wider;
+  }
+  return index;
+}
+
 }  // namespace wai::bounds

@@ -27,6 +27,15 @@ struct Field {
 Field field_of(const whg1::Graph& graph, const Makers& makers, const Geometry& geometry,
                TensorId tensor, Window window);
 
+// A size that covers a field is worth this much work even when an attempt has less to spend.
+constexpr double covering_work = 1.5e9;
+
+// The smallest size, from `index` on, at which no border cuts the field of the tensor's middle
+// elements.
+Geometries::SizeIndex covering(const whg1::Graph& graph, const Makers& makers,
+                               const Geometries& geometries, TensorId tensor,
+                               Geometries::SizeIndex index = {});
+
 // How a node that is no convolution maps positions in this decode. One that mixes positions counts
 // as elementwise, which is good enough to guide a search.
 Move move_in(const whg1::Graph& graph, const whg1::Node& node, const Geometry& geometry);

@@ -29,6 +29,8 @@ class Geometries {
   SizeIndex top() const { return {heights_.size() - 1, widths_.size() - 1}; }
   // Nothing if the plan refuses it. It may cost more than a witness can afford.
   std::optional<Geometry> at(SizeIndex index) const;
+  // The same for a size of the first input, which a sized graph's maximum may lower.
+  std::optional<Geometry> planned(whg1::Size size) const;
   // At that index, or as far below as it takes to cost `most_work`, or else at the lowest.
   Geometry at_most(SizeIndex index, double most_work) const;
   // Whether a crop reads the scalar, so that changing it may break the plan.
@@ -50,7 +52,6 @@ class Geometries {
   std::optional<whg1::Size> any_size(std::span<const std::uint32_t> sides) const;
   std::vector<std::uint32_t> valid_sizes(whg1::Size known, std::uint32_t whg1::Size::*axis,
                                          std::span<const std::uint32_t> sides) const;
-  std::optional<Geometry> planned(whg1::Size size) const;
 
   const whg1::Graph& graph_;
   const Effort& effort_;

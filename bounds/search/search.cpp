@@ -13,8 +13,6 @@ namespace {
 constexpr std::size_t batch_size = 16;
 
 constexpr double most_attempt_work = 3e8;
-// A size that covers the field is worth this much even when an attempt has less to spend.
-constexpr double covering_work = 1.5e9;
 
 Watch watch_for(std::span<const SearchTask> tasks) {
   Watch watch;
@@ -101,24 +99,10 @@ void Search::try_patterns(std::span<const SearchTask> tasks, std::size_t count, 
   run(jobs, "trying random and extreme inputs");
 }
 
-// The smallest size at which no border cuts the field of the tensor's middle elements.
 Geometries::SizeIndex Search::covering(TensorId tensor) {
   const auto [known, is_new] = covers_.try_emplace(tensor);
-  if (!is_new) return known->second;
-  Geometries::SizeIndex& index = known->second;
-  for (bool rising = true; rising;) {
-    const std::optional<Geometry> geometry = geometries_.at(index);
-    if (!geometry || geometry->work > covering_work) break;
-    const auto middle = [](std::int64_t side) { return Span{(side - 1) / 2, side / 2}; };
-    const whg1::Size size = geometry->plan[tensor];
-    const Field field =
-        field_of(graph_, makers_, *geometry, tensor, {middle(size.height), middle(size.width)});
-    const bool taller = field.rows_clipped && index.height < geometries_.top().height;
-    const bool wider = field.columns_clipped && index.width < geometries_.top().width;
-    index = {index.height + (taller ? 1 : 0), index.width + (wider ? 1 : 0)};
-    rising = taller || wider;
-  }
-  return index;
+  if (is_new) known->second = bounds::covering(graph_, makers_, geometries_, tensor);
+  return known->second;
 }
 
 Geometry Search::geometry_for(const Goal& goal, std::size_t attempt, double work,

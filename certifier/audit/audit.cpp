@@ -152,7 +152,8 @@ class Auditor {
       Finding& finding = report_.findings[*about_range_];
       const std::string goal = target_.profile
                                    ? fmt::format("--require {}", name_of(*target_.profile))
-                                   : "--target " + report::shell_word(target_.argument);
+                                   : "--target " + report::shell_word(target_.argument) +
+                                         (target_.allows_rewrites ? "" : " --no-rewrites");
       finding.remedy += (finding.remedy.empty() ? "" : "; or, ") +
                         report::advice_to_fit(summary_.to_fit, goal) +
                         (finding.outcome == Outcome::fails ? " --allow-change" : "");

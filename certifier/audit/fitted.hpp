@@ -20,9 +20,13 @@ struct Goal {
 std::vector<report::Finding> judge_goal(const certifier::Model& fitted, const Goal& goal,
                                         Settings settings);
 
-// Whether two policies do the same to every result within the proved interval.
+// What a node's output, or a state, is proved to be before its policy. Nothing if no proof holds.
+std::optional<Interval> proved_result(const GraphFacts& facts, NodeId writer);
+std::optional<Interval> proved_state(const GraphFacts& facts, const whg1::Input& input);
+
+// Whether two policies do the same to all of these values.
 bool act_alike(const whg1::TensorDecl& old, const whg1::TensorDecl& now,
-               const bounds::NodeProof& proof);
+               const std::optional<Interval>& values);
 
 // Nothing unless `fitted` is the original graph with only its policies changed. If each change is
 // harmless, both graphs compute the same tensors and refuse the same decodes.

@@ -174,7 +174,8 @@ std::string conditions_text(const Summary& summary, const Target& target) {
 report::Section not_checked_section(const Target& target) {
   report::Section section{
       "What was not checked",
-      {"No hardware was run: the answer is relative to the target's description.",
+      {"No hardware was run: the answer is relative to the target's description. To test a board, "
+       "`wai-certify vectors` writes the inputs, and `verify` judges its results.",
        "Splitting a sum or an operand was not tried."}};
   if (target.profile) return section;
   if (target.software_operators)

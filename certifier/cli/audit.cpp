@@ -22,8 +22,6 @@ const Option certificate_option{"--certificate", "FILE",
                                 "Also cross-check the vendor's certificate against the model"};
 const Option trust_option{"--no-model", "",
                           "With a certificate alone: take its intervals on trust"};
-const Option no_rewrites_option{
-    "--no-rewrites", "", "Ask whether the model runs as it stands, with no help from a compiler"};
 const Option headroom_option{
     "--headroom", "N",
     "Ask whether it would still hold with an accumulator that is N bits narrower", "0"};

@@ -81,6 +81,8 @@ Command diff_command();
 Command explain_command();
 Command audit_command();
 Command fit_command();
+Command vectors_command();
+Command verify_command();
 Command targets_command();
 Command run_command();
 Command conformance_command();

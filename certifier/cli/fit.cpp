@@ -28,7 +28,11 @@ const Option check_option{"--check", "",
                           "Write nothing, and fail unless OUT is still a harmless repair of MODEL"};
 
 audit::Goal goal_of(const Arguments& arguments, certifier::Files& files) {
-  if (const auto target = arguments.given(goal_target_option)) return {open_target(*target, files)};
+  if (const auto name = arguments.given(goal_target_option)) {
+    audit::Target target = open_target(*name, files);
+    target.allows_rewrites = !arguments.has(no_rewrites_option);
+    return {target};
+  }
   return {audit::read_target(audit::built_in_target(arguments.value(profile_option))), true};
 }
 
@@ -36,9 +40,10 @@ std::string command_of(const Arguments& arguments) {
   std::string words =
       fmt::format("wai-certify fit {} -o {}", model_words(arguments.operands.front(), arguments),
                   report::shell_word(arguments.value(out_option)));
+  if (!arguments.has(goal_target_option)) words += " --require " + arguments.value(profile_option);
   for (const Option& option :
-       {profile_option, goal_target_option, input_range_option, keep_format_option, change_option,
-        samples_option, samples_role_option}) {
+       {goal_target_option, no_rewrites_option, input_range_option, keep_format_option,
+        change_option, samples_option, samples_role_option}) {
     for (const std::string& value : arguments.values(option)) {
       words += fmt::format(" {}{}", option.name,
                            option.value.empty() ? "" : ' ' + report::shell_word(value));
@@ -84,6 +89,8 @@ report::Report fitted(const Arguments& arguments, certifier::Files& files) {
 
   fit::Fitted result = fit::fit(model, std::move(options));
   if (result.output.size() == 1) {
+    if (std::error_code error; is_directory(certifier::Path(out), error))
+      throw Refusal("it is a folder, but a model with one graph is written as a file").in_file(out);
     files.write(out, certifier::content_of(result.output.front().second->text()));
   } else if (!result.output.empty()) {
     files.write_folder(out, result.output);
@@ -92,10 +99,7 @@ report::Report fitted(const Arguments& arguments, certifier::Files& files) {
 }
 
 report::Outcome run_fit(const Arguments& arguments, certifier::Files& files) {
-  const report::Report report = fitted(arguments, files);
-  Arguments for_report = arguments;
-  for_report.options.erase(out_option.name);
-  return deliver(report, for_report, files);
+  return print_report(fitted(arguments, files), arguments, files);
 }
 
 }  // namespace
@@ -105,10 +109,10 @@ Command fit_command() {
       "fit",
       "Write a model that meets acc32 or a target, without retraining",
       {"MODEL", "A WHG1 file, a set.json, a folder that holds one, or - for standard input"},
-      {out_option, profile_option, goal_target_option, change_option, samples_option,
-       samples_role_option, input_range_option, keep_format_option, check_option, witness_option,
-       time_limit_option, seed_option, format_option(), capability_option, root_option,
-       max_operations_option, max_memory_option, max_output_option},
+      {out_option, profile_option, goal_target_option, no_rewrites_option, change_option,
+       samples_option, samples_role_option, input_range_option, keep_format_option, check_option,
+       witness_option, time_limit_option, seed_option, format_option(), capability_option,
+       root_option, max_operations_option, max_memory_option, max_output_option},
       {{"wai-certify fit set.json -o fitted.whg1",
         "Meet acc32 with the same outputs for every input"},
        {"wai-certify fit net.whg1 -o fitted.whg1 --target ethos-u55 --allow-change --samples x.npy",
@@ -117,6 +121,7 @@ Command fit_command() {
         "In CI, fail when the fitted model is stale"}},
       run_fit,
       {{goal_target_option.name, Dependency::Kind::excludes, profile_option.name},
+       {no_rewrites_option.name, Dependency::Kind::needs, goal_target_option.name},
        {samples_role_option.name, Dependency::Kind::needs, samples_option.name}}};
 }
 

@@ -79,6 +79,23 @@ certifier::OpenedSet open_named_set(const certifier::NamedFile& file, const Argu
   return open_set(file, arguments.given(capability_option), {arguments.given(root_option)}, files);
 }
 
+certifier::Model open_runnable_model(const Arguments& arguments, certifier::Files& files) {
+  certifier::Model model(
+      open_named_set(read_named_file(arguments.operands.front(), files), arguments, files).set);
+  for (const std::string& note : notes_on(model.set, model.roles)) print_message("note: " + note);
+  const certifier::LeftOutTypes left_out = arguments.values(leave_out_option);
+  for (const std::string& note : idle_type_notes(model.omissions(), left_out))
+    print_message("note: " + note);
+  for (const report::Finding& cut : judge_cuts(model.omissions(), left_out, model.set.file)) {
+    if (cut.outcome == report::Outcome::holds) continue;
+    throw Refusal(fmt::format("{} is not imported, so the model cannot be run. To compute only "
+                              "what depends on no such operator, add {}",
+                              cut.origin->words(), flags_to_leave_out(model.omissions(), left_out)))
+        .in_file(model.set.file);
+  }
+  return model;
+}
+
 certifier::Listing chosen_listing(const Arguments& arguments) {
   return *std::ranges::find(certifier::listings, arguments.value(listing_option),
                             [](auto listing) { return name_of(listing); });
@@ -134,6 +151,12 @@ report::Outcome deliver(const report::Report& report, const Arguments& arguments
       {version(), has_colour ? report::Colour::ansi : report::Colour::none, repository_path});
   files.write(arguments.value(output_option), certifier::content_of(text));
   return report.outcome();
+}
+
+report::Outcome print_report(const report::Report& report, Arguments arguments,
+                             const certifier::Files& files) {
+  arguments.options.erase(output_option.name);
+  return deliver(report, arguments, files);
 }
 
 void print_message(std::string_view line) { write_standard_error(report::printable(line) + '\n'); }

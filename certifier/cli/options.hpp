@@ -6,6 +6,7 @@
 #include "certifier/audit/witness.hpp"
 #include "certifier/cli/command.hpp"
 #include "certifier/disk/open.hpp"
+#include "certifier/model/model.hpp"
 #include "certifier/model/omissions.hpp"
 #include "certifier/run/compare.hpp"
 #include "whg1/eval/decoder.hpp"
@@ -47,6 +48,8 @@ inline const Option require_option{"--require",
 
 certifier::OpenedSet open_named_set(const certifier::NamedFile& file, const Arguments& arguments,
                                     certifier::Files& files);
+// The first operand. It refuses one with a cut that is not left out, and prints any notes.
+certifier::Model open_runnable_model(const Arguments& arguments, certifier::Files& files);
 certifier::Listing chosen_listing(const Arguments& arguments);
 bounds::Profile required_profile(const Arguments& arguments);
 // A model, with the options that open it, as it would stand in a command to run next.
@@ -68,6 +71,9 @@ bool output_is_terminal(const Arguments& arguments);
 // Renders by --format, writes by --output, and gives the outcome.
 report::Outcome deliver(const report::Report& report, const Arguments& arguments,
                         const certifier::Files& files);
+// The same to standard output, for a command whose -o names something else.
+report::Outcome print_report(const report::Report& report, Arguments arguments,
+                             const certifier::Files& files);
 // One line to standard error, made printable first.
 void print_message(std::string_view line);
 
@@ -110,6 +116,8 @@ inline const Option input_range_option{
     .help = "Consider only inputs in which data input K, by default 0, lies from LO to HI",
     .use = Option::Use::repeatable};
 
+inline const Option no_rewrites_option{
+    "--no-rewrites", "", "Ask whether the model runs as it stands, with no help from a compiler"};
 inline const Option witness_option{"--witness-dir", "DIR",
                                    "Save each input that refutes the claim, for `run` to replay"};
 

@@ -159,8 +159,9 @@ void refuse_misspelt_command(const std::string& word) {
 
 const std::vector<Command>& commands() {
   static const std::vector<Command> all{
-      certify_command(), init_command(), check_command(),   diff_command(), explain_command(),
-      audit_command(),   fit_command(),  targets_command(), run_command(),  conformance_command(),
+      certify_command(), init_command(),    check_command(), diff_command(),
+      explain_command(), audit_command(),   fit_command(),   vectors_command(),
+      verify_command(),  targets_command(), run_command(),   conformance_command(),
   };
   return all;
 }

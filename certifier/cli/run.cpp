@@ -31,6 +31,11 @@ const Option scalar_option{.name = "--scalar",
 const Option role_option{"--role", "ROLE", "Which graph to run, of a set that has several"};
 const Option trace_option{"--trace", "",
                           "Add the interval that each intermediate and result really took"};
+const Option expect_option{
+    .name = "--expect",
+    .value = "FILE",
+    .help = "Compare the next output with this .npy or .bin file, and fail if they differ",
+    .use = Option::Use::repeatable};
 const Option npy_option{"--npy-dir", "DIR",
                         "Also write each output, as DIR/decode-<D>-output-<K>.npy"};
 const Option result_option{"--output",
@@ -56,20 +61,8 @@ void check_usage(const Arguments& arguments) {
   std::vector<std::string> named = arguments.values(input_option);
   if (named.empty()) throw Refusal("run needs --input FILE, with the tensors as JSON or .npy");
   named.push_back(arguments.operands.front());
+  append(named, arguments.values(expect_option));
   allow_one_standard_input(named);
-}
-
-void check_cuts(const certifier::Model& model, const Arguments& arguments) {
-  const certifier::LeftOutTypes left_out = arguments.values(leave_out_option);
-  for (const std::string& note : idle_type_notes(model.omissions(), left_out))
-    print_message("note: " + note);
-  for (const report::Finding& cut : judge_cuts(model.omissions(), left_out, model.set.file)) {
-    if (cut.outcome == Outcome::holds) continue;
-    throw Refusal(fmt::format("{} is not imported, so the model cannot be run. To compute only "
-                              "what depends on no such operator, add {}",
-                              cut.origin->words(), flags_to_leave_out(model.omissions(), left_out)))
-        .in_file(model.set.file);
-  }
 }
 
 // Sends each decode's result where the options ask.
@@ -146,14 +139,44 @@ class Results {
   UInt128 held_elements_ = 0;
 };
 
+// The outputs that another implementation gave.
+class Expected {
+ public:
+  Expected(const Arguments& arguments, const certifier::Runner& runner, std::size_t decodes,
+           certifier::Files& files) {
+    for (const std::string& path : arguments.values(expect_option))
+      files_.push_back(files.read_argument(path));
+    if (files_.empty()) return;
+    ranges_ = runner.output_ranges();
+    if (files_.size() == decodes * ranges_.size()) return;
+    throw Refusal(fmt::format("this run has {} of {}, so --expect is needed {}, and not {}",
+                              report::counted(decodes, "decode"),
+                              report::counted(ranges_.size(), "output"),
+                              report::counted(decodes * ranges_.size(), "time"), files_.size()));
+  }
+
+  bool is_met_by(std::size_t decode, std::span<const certifier::Array> outputs) const {
+    report::Samples figures;
+    for (std::size_t k = 0; k < outputs.size() && !files_.empty(); ++k) {
+      const certifier::GivenArray given = read_given(
+          files_[decode * outputs.size() + k], outputs[k], certifier::narrowest_type(ranges_[k]));
+      const auto difference = difference_of(outputs[k], given, figures);
+      print_message(difference ? fmt::format("fails: {}: {}", given.file, difference->words)
+                               : fmt::format("holds: {} equals output {}", given.file, k));
+    }
+    return figures.differing == 0;
+  }
+
+ private:
+  std::vector<certifier::File> files_;
+  std::vector<Range> ranges_;
+};
+
 Outcome run_model(const Arguments& arguments, certifier::Files& files) {
   check_usage(arguments);
   const whg1::Cost limit = cost_limit(arguments);
 
-  const certifier::Model model(
-      open_named_set(read_named_file(arguments.operands.front(), files), arguments, files).set);
-  for (const std::string& note : notes_on(model.set, model.roles)) print_message("note: " + note);
-  check_cuts(model, arguments);
+  const certifier::Model model = open_runnable_model(arguments, files);
   const auto shapes = model.set.is_foreign ? certifier::Shapes::any : certifier::Shapes::of_graph;
   const RunInput input = read_input(arguments, shapes, files);
   certifier::Runner runner(
@@ -161,13 +184,14 @@ Outcome run_model(const Arguments& arguments, certifier::Files& files) {
 
   Results results(arguments, shapes, files);
   results.expect(input.decodes.size(), runner.outputs());
+  const Expected expected(arguments, runner, input.decodes.size(), files);
   std::size_t completed = 0;
   for (std::size_t i = 0; i < input.decodes.size(); ++i) {
     certifier::Trace trace(runner.graph());
     certifier::Trace* wanted_trace = arguments.has(trace_option) ? &trace : nullptr;
     const Decoded decoded = runner.decode(input, i, wanted_trace);
     if (decoded.refusal) print_message("refused: " + decoded.refusal->message());
-    if (!decoded.refusal) ++completed;
+    if (!decoded.refusal && expected.is_met_by(i, decoded.outputs)) ++completed;
     results.add(i, decoded, wanted_trace);
   }
   results.finish();
@@ -180,8 +204,8 @@ Command run_command() {
   return {"run",
           "Run a model exactly, on inputs in JSON or .npy",
           {"MODEL", model_help},
-          {input_option, scalar_option, role_option, trace_option, result_option, npy_option,
-           leave_out_option, capability_option, root_option, max_operations_option,
+          {input_option, scalar_option, role_option, trace_option, expect_option, result_option,
+           npy_option, leave_out_option, capability_option, root_option, max_operations_option,
            max_memory_option, max_output_option},
           {{"wai-certify run decoder.whg1 --input latent.npy -o image.npy", "Run a NumPy array"},
            {"wai-certify run set.json --input witness.json --trace",

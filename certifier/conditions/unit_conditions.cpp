@@ -17,16 +17,10 @@ bool takes(const RequantUnit& unit, const Number& multiplier) {
   return !unit.multiplier || unit.multiplier->admits(Interval::point(multiplier));
 }
 
-// What a unit that rounds its multiplier makes of one that is too wide.
 std::optional<Scale> shortened_by(const RequantUnit& unit, const Scale& own) {
-  if (!unit.multiplier_rounded || takes(unit, own.multiplier)) return std::nullopt;
-  for (std::uint32_t dropped = 1; dropped <= own.shift; ++dropped) {
-    const Number cut = Math::shift_down(own.multiplier, dropped);
-    if (!takes(unit, cut)) continue;
-    const Number nearest = Math().round(own.multiplier, dropped, Rounding::half_up);
-    return Scale{takes(unit, nearest) ? nearest : cut, own.shift - dropped};
-  }
-  return std::nullopt;
+  return unit.multiplier_rounded && unit.multiplier
+             ? shortened(own, *unit.multiplier, Rounding::half_up)
+             : std::nullopt;
 }
 
 // (m * 2^k, s + k) at this shift, if that multiplier is an integer.

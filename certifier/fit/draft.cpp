@@ -8,12 +8,6 @@ namespace {
 // A small file can double a tensor's runs of channels at every node.
 constexpr std::size_t most_runs = 1024;
 
-Range range_of(const Interval& x) {
-  const Interval within = clamped(x, Interval::of(any_int64));
-  return {static_cast<std::int64_t>(within.lo.small()),
-          static_cast<std::int64_t>(within.hi.small())};
-}
-
 bool has_range_objection(const audit::Judgement& judgement) {
   return std::ranges::any_of(judgement.objections, audit::is_about_range);
 }
@@ -37,6 +31,8 @@ Draft::Draft(const audit::GraphFacts& original, const Goal& goal, const bounds::
     for (const TensorId output : graph().nodes[id].outputs) writers_[output] = id;
     pending_.insert(id);
   }
+  for (const whg1::Input& input : graph().inputs)
+    proved_inputs_[input.tensor] = proved_state(original, input);
 }
 
 void Draft::set(TensorId tensor, const whg1::TensorDecl& declared) {
@@ -53,7 +49,7 @@ void Draft::set(TensorId tensor, const whg1::TensorDecl& declared) {
   std::tie(input->policy, input->range) = std::pair(declared.policy, declared.range);
   intervals_[tensor] = Interval::of(declared.range);
   wiring_.set_certified(tensor, intervals_[tensor]);
-  may_differ_[tensor.value] = declared != original(tensor);
+  may_differ_[tensor.value] = !is_harmless(tensor, declared);
   if (!goal_.is_standards) proof_.tensors[tensor] = {declared.channels, intervals_[tensor]};
   pending_.insert(NodeId());  // with which the inputs are judged
   mark_readers(tensor);
@@ -168,17 +164,25 @@ Range Draft::widest(TensorId tensor) const {
                       : clamped(result, Interval::of(declared.range)));
 }
 
+std::optional<Interval> Draft::proved_before_policy(TensorId tensor) const {
+  const std::optional<NodeId> writer = writers_[tensor];
+  return writer ? proved_result(original_, *writer) : proved_inputs_.at(tensor);
+}
+
 Range Draft::proved(TensorId tensor) const {
-  if (!writers_[tensor]) return original(tensor).range;
-  const bounds::NodeProof& proof = original_.proved.nodes[writers_[tensor].value()];
-  return proof.proved ? range_of(after_policy(proof, original(tensor)).hull()) : widest(tensor);
+  const std::optional<Interval> values = proved_before_policy(tensor);
+  if (!values) return widest(tensor);
+  const whg1::TensorDecl& declared = original(tensor);
+  return range_of(declared.policy == whg1::Policy::derived
+                      ? *values
+                      : clamped(*values, Interval::of(declared.range)));
 }
 
 bool Draft::is_harmless(TensorId tensor, const whg1::TensorDecl& declared) const {
   const std::optional<NodeId> writer = writers_[tensor];
-  if (!writer) return declared == original(tensor);
-  return reads_the_same(*writer) &&
-         audit::act_alike(original(tensor), declared, original_.proved.nodes[*writer]);
+  return (!writer || reads_the_same(*writer)) &&
+         (declared == original(tensor) ||
+          audit::act_alike(original(tensor), declared, proved_before_policy(tensor)));
 }
 
 }  // namespace wai::fit

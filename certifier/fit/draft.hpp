@@ -25,8 +25,7 @@ class Draft {
   const whg1::TensorDecl& original(TensorId tensor) const {
     return original_.model->graph.tensors[tensor];
   }
-  // Nothing for a graph input.
-  std::optional<NodeId> writer_of(TensorId tensor) const { return writers_[tensor]; }
+
   const std::vector<NodeId>& readers_of(TensorId tensor) const { return readers_[tensor]; }
 
   void set(TensorId tensor, const whg1::TensorDecl& declared);
@@ -45,6 +44,7 @@ class Draft {
  private:
   bool bound(NodeId id);
   bool reads_the_same(NodeId id) const;
+  std::optional<Interval> proved_before_policy(TensorId tensor) const;
   bounds::NodeProof proof_of(NodeId id) const;
   std::optional<Obstacle> judge(NodeId id);
   bool narrower_mode_may_serve(const audit::GraphFacts& facts, NodeId id) const;
@@ -61,6 +61,7 @@ class Draft {
   Table<TensorId, Interval> intervals_;
   bounds::Proof proof_;  // only for a target
   audit::Wiring wiring_;
+  std::map<TensorId, std::optional<Interval>> proved_inputs_;
   std::vector<bool> may_differ_;  // from the original's values
   std::set<NodeId> pending_;      // to be bounded again, or in the way
   std::set<NodeId> ignored_;

@@ -75,7 +75,9 @@ Output output_of(const certifier::Set& set, const Options& options) {
   for (const auto& [name, file] : set.members) {
     // A reader of the set.json would take it for another path.
     if (name == "set.json" || name.find('\\') != std::string::npos)
-      throw Refusal(fmt::format("cannot hold a member named \"{}\"; rename that", name))
+      throw Refusal(
+          fmt::format("its set.json could not name the member {} as a file; rename that member",
+                      name))
           .in_file(options.out);
     output.emplace_back(name, file.blob);
   }

@@ -147,8 +147,10 @@ class Reasoner {
     const NodeId id = obstacle.node;
     std::vector<audit::Shown> shown;
     std::map<TensorId, Interval> reached;
-    for (const report::CertifiedInput& input : analysis_.facts().certified.inputs)
-      reached.emplace(input.tensor, Interval::of(input.range));
+    for (const report::CertifiedInput& input : analysis_.facts().certified.inputs) {
+      if (input.kind == whg1::InputKind::data)
+        reached.emplace(input.tensor, Interval::of(input.range));
+    }
     for (const TensorId input : node(id).inputs) {
       if (const auto seen = seen_in(input); seen && reached.emplace(input, seen->interval()).second)
         append(shown, {{"activation", seen->least}, {"activation", seen->greatest}});
@@ -174,7 +176,9 @@ class Reasoner {
       return add(id, is_certain ? Outcome::fails : Outcome::undetermined, own.objections.front());
     }
     if (stuck_.allows_change || !goal_.is_standards)
-      return add(id, Outcome::undetermined, "no ranges were found with which it meets the goal");
+      return add(id, Outcome::undetermined,
+                 "it misses the goal even with its operands cut to one value; `wai-certify "
+                 "explain` shows its widths");
     const auto proved = [&](TensorId tensor) {
       return analysis_.facts().proved.tensors[tensor].hull();
     };

@@ -12,13 +12,20 @@ namespace {
 
 using whg1::Policy;
 
+// Tensors between a fork and the policies that it replaces.
+constexpr std::size_t most_merged_across = 256;
+
 // The saturate ranges of some tensors.
 using Ranges = std::map<TensorId, Range>;
 using Test = std::function<bool(const Ranges&)>;
 
-Ranges joined(Ranges ranges, const Ranges& more) {
-  for (auto& [tensor, range] : ranges) range = range.joined(more.at(tensor));
-  return ranges;
+// The length of the shortest range that is cut.
+Int128 shortest(const Ranges& ranges, const Ranges& uncut) {
+  Int128 least = Int128{1} << 64U;
+  for (const auto& [tensor, range] : ranges) {
+    if (range != uncut.at(tensor)) least = std::min(least, Int128{range.hi} - range.lo);
+  }
+  return least;
 }
 
 // The greatest step up to `most` that passes, where 0 does.
@@ -91,14 +98,7 @@ class Chooser {
         obstacles.push_back(std::move(*left));
       }
     }
-    for (NodeId id = graph_.nodes.end_id(); obstacles.empty() && id.value-- > 0;) {
-      for (const TensorId output : graph_.nodes[id].outputs) merge_at(output);
-    }
-    for (const whg1::Node& node : graph_.nodes) {
-      for (const TensorId output : node.outputs) {
-        if (obstacles.empty()) relax(output);
-      }
-    }
+    if (obstacles.empty()) simplify();
     std::size_t saturating = 0;
     for (TensorId id; id < graph_.tensors.end_id(); ++id.value) {
       if (is_changed(id) && graph_.tensors[id].policy == Policy::saturate) ++saturating;
@@ -107,6 +107,24 @@ class Chooser {
   }
 
  private:
+  // A wider policy leaves less room to remove another, so removing comes first.
+  void simplify() {
+    std::vector<TensorId> in_order;
+    for (const whg1::Input& input : graph_.inputs) in_order.push_back(input.tensor);
+    for (const whg1::Node& node : graph_.nodes) append(in_order, node.outputs);
+    std::size_t later_changes = 0;
+    for (const TensorId id : in_order | std::views::reverse) {
+      if (later_changes > 1) merge_at(id);
+      if (is_changed(id)) ++later_changes;
+    }
+    for (const TensorId id : in_order) {
+      if (is_changed(id) && !is_late()) try_removing(id);
+    }
+    for (const TensorId id : in_order) {
+      if (is_changed(id) && graph_.tensors[id].policy == Policy::saturate && !is_late()) widen(id);
+    }
+  }
+
   bool is_late() { return ran_out_ = ran_out_ || effort_.expired(); }
   bool is_changed(TensorId id) const { return graph_.tensors[id] != draft_.original(id); }
   bool fits(NodeId last) { return !draft_.first_obstacle(last); }
@@ -128,19 +146,21 @@ class Chooser {
     return false;
   }
 
-  bool try_removing(TensorId id) {
-    const whg1::TensorDecl derived = with_policy(draft_.original(id), Policy::derived);
-    return try_policy(id, draft_.original(id), last_) ||
-           (draft_.original(id).policy == Policy::check && fits(last_) &&
-            draft_.is_harmless(id, derived) && try_policy(id, derived, last_));
+  void try_removing(TensorId id) {
+    const whg1::TensorDecl& old = draft_.original(id);
+    if (try_policy(id, old, last_) || old.policy != Policy::check || !fits(last_)) return;
+    const whg1::TensorDecl derived = with_policy(old, Policy::derived);
+    const Range widest = draft_.widest(id);
+    const bool is_idle = old.range.lo < widest.lo && widest.hi < old.range.hi;
+    if (std::ranges::count(graph_.inputs, id, &whg1::Input::tensor) == 0 &&
+        (is_idle || draft_.is_harmless(id, derived)))
+      try_policy(id, derived, last_);
   }
 
   // Sets the tightest harmless policy, if there is one.
   bool tighten(TensorId id) {
     const whg1::TensorDecl tight = saturating(id, draft_.proved(id));
-    if (!draft_.writer_of(id) || !draft_.is_harmless(id, graph_.tensors[id]) ||
-        !draft_.is_harmless(id, tight))
-      return false;
+    if (!draft_.is_harmless(id, graph_.tensors[id]) || !draft_.is_harmless(id, tight)) return false;
     draft_.set(id, tight);
     return true;
   }
@@ -211,19 +231,23 @@ class Chooser {
                               const std::int64_t middle = std::midpoint(range.lo, range.hi);
                               return Range{middle, middle};
                             })};
-    const auto* start = std::ranges::find_if(starts, passes);
-    if (start == starts.end()) {
-      for (const auto& [tensor, declared] : before) draft_.set(tensor, declared);
-      return;
-    }
     // Of all ranges of one length, that which cuts equally many values at both ends cuts least.
     constexpr std::uint64_t all = SampleRanges::levels - 1;
-    const std::uint64_t level =
-        greatest(all + 1, [&](std::uint64_t n) { return passes(joined(*start, sampled(n - 1))); });
-    Ranges ranges = level == 0 ? *start : joined(*start, sampled(level - 1));
-    for (const Ranges& limit : {sampled(std::min(level, all)), sampled(all), proved, widest})
-      ranges = widened(ranges, limit, passes);
-    saturate(ranges);
+    std::optional<Ranges> best;
+    for (auto start = starts.begin(); start != starts.end(); ++start) {
+      if (std::find(starts.begin(), start, *start) != start || !passes(*start)) continue;
+      const std::uint64_t level =
+          start != starts.begin()
+              ? all
+              : greatest(all, [&](std::uint64_t n) { return passes(sampled(n)); });
+      Ranges ranges = start == starts.begin() ? sampled(level) : *start;
+      for (const Ranges& limit : {sampled(std::min(level + 1, all)), sampled(all), proved, widest})
+        ranges = widened(ranges, limit, passes);
+      // Near some values a target has room only for a constant.
+      if (!best || shortest(ranges, widest) > 2 * shortest(*best, widest)) best = ranges;
+    }
+    for (const auto& [tensor, declared] : before) draft_.set(tensor, declared);
+    if (best) saturate(*best);
   }
 
   // A state's range has to hold its first value.
@@ -238,7 +262,7 @@ class Chooser {
   std::set<TensorId> policies_after(TensorId start) const {
     std::set<TensorId> policies;
     std::set<TensorId> seen;
-    for (std::vector open{start}; !open.empty();) {
+    for (std::vector open{start}; !open.empty() && seen.size() < most_merged_across;) {
       const TensorId tensor = open.back();
       open.pop_back();
       for (const NodeId reader : draft_.readers_of(tensor)) {
@@ -273,8 +297,8 @@ class Chooser {
     draft_.set(fork, draft_.original(fork));
   }
 
-  void relax(TensorId id) {
-    if (!is_changed(id) || is_late() || try_removing(id) || !fits(last_)) return;
+  void widen(TensorId id) {
+    if (!fits(last_)) return;
     effort_.progress(fmt::format("widening the policy of tensor {}", id.value));
     saturate(widened({{id, graph_.tensors[id].range}}, {{id, draft_.widest(id)}},
                      [&](const Ranges& ranges) {

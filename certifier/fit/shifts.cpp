@@ -46,7 +46,9 @@ class ShiftMover {
                             .outcome = Outcome::undetermined,
                             .message = fmt::format("layer {} does not meet {}, and {}", layer,
                                                    goal_.target.name, why),
-                            .remedy = "Without --keep-format, a policy may mend it",
+                            .remedy = obstacle->is_about_range
+                                          ? "Without --keep-format, a policy may mend it"
+                                          : "`wai-certify audit` says what is to blame",
                             .graph = moved.roles.front().name,
                             .node = obstacle->node}}};
     }

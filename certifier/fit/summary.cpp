@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "certifier/fit/obstacles.hpp"
 #include "certifier/set/ignored.hpp"
 #include "report/printable.hpp"
 
@@ -59,16 +60,25 @@ void summarise_written(const certifier::Model& model, const certifier::Model& ou
     report.headline = fmt::format("{} already {}, so {} is that model as it is.", model.set.file,
                                   meets, options.out);
   } else {
-    report.headline = fmt::format("{} {}, with {}: it gives the same outputs as {} for {}.",
-                                  options.out, meets, report::counted(changes, "harmless change"),
-                                  model.set.file, inputs_of(model, options));
+    report.headline =
+        fmt::format("{} {}{}: it gives the same outputs as {} for {}.", options.out, meets,
+                    changes == 0 ? "" : ", with " + report::counted(changes, "harmless change"),
+                    model.set.file, inputs_of(model, options));
   }
   if (is_narrowed)
-    report.headline += fmt::format(
-        " It declares the input range that you gave, {}, and refuses or clamps any other value.",
-        inputs_of(model, options));
+    report.headline +=
+        fmt::format(" It takes only {}, and its input's policy refuses or clamps any other value.",
+                    inputs_of(model, options));
 
   std::vector<std::string> next;
+  if (const auto profile = options.goal.target.profile; profile && !options.goal.is_standards)
+    next.push_back(
+        fmt::format("An audit is no certificate. For one that says {0}, fit it with --require {0}.",
+                    name_of(*profile)));
+  if (is_narrowed && count_unproved(report) == 0 && report.samples &&
+      report.samples->differing != 0)
+    next.emplace_back(
+        "Some samples lie outside the input range, which is why they differ. Check that range.");
   if (digest_of(out) != digest_of(model))
     next.push_back(fmt::format(
         "{} is a new model with a digest of its own. A runtime loads it in place of {}.",
@@ -95,7 +105,8 @@ void summarise_unwritten(const certifier::Model& model, const Options& options,
   } else if (blames_constant) {
     report.headline = fmt::format("No policy can make {} {}", file, meet);
   } else {
-    report.headline = fmt::format("{} cannot {} unless a policy cuts real values", file, meet);
+    report.headline = fmt::format(
+        "{} cannot {} unless a policy cuts real values, which may change its outputs", file, meet);
   }
   report.headline += fmt::format("; {} is not written.", options.out);
   for (report::Finding& finding : report.findings) {
@@ -129,8 +140,13 @@ void summarise_check(const certifier::Model& model, const Options& options,
   }
   for (report::Finding& finding : report.findings) {
     finding.file = options.out;
-    if (finding.outcome != Outcome::holds && finding.remedy.empty())
-      finding.remedy = "To fit it again: " + options.command;
+    if (finding.outcome == Outcome::holds || !finding.remedy.empty() ||
+        options.settings.effort.expired())
+      continue;
+    finding.remedy = finding.rule == audit::rules::changed || finding.rule == no_repair_rule
+                         ? "If the change is meant, add --allow-change. Otherwise fit it again: " +
+                               options.command
+                         : "To fit it again: " + options.command;
   }
   add_shared(model, options, report);
 }

@@ -21,12 +21,6 @@ struct Header {
   whg1::Shape shape;
 };
 
-struct ElementType {
-  std::size_t bytes = 1;
-  bool is_signed = true;
-  bool big_endian = false;
-};
-
 // The header is the text of a Python dict with three keys.
 class HeaderReader {
  public:
@@ -156,6 +150,45 @@ std::size_t column_major_index(std::int64_t index, const whg1::Shape& shape) {
 }
 
 }  // namespace
+
+Range ElementType::range() const {
+  const Int128 count = Int128{1} << (8 * bytes);
+  return range_of(is_signed ? bounds::Interval{-count / 2, count / 2 - 1}
+                            : bounds::Interval{0, count - 1});
+}
+
+std::string ElementType::numpy_name() const {
+  return fmt::format("{}{}{}", bytes == 1 ? '|' : (big_endian ? '>' : '<'), is_signed ? 'i' : 'u',
+                     bytes);
+}
+
+std::string ElementType::c_name() const {
+  return fmt::format("{}int{}_t", is_signed ? "" : "u", 8 * bytes);
+}
+
+ElementType narrowest_type(Range range) {
+  for (ElementType type; type.bytes < sizeof(std::int64_t); type.bytes *= 2) {
+    for (const bool is_signed : {true, false}) {
+      type.is_signed = is_signed;
+      if (type.range().joined(range) == type.range()) return type;
+    }
+  }
+  return {sizeof(std::int64_t)};
+}
+
+std::string bare_elements(const Array& array, ElementType type) {
+  std::string bytes;
+  for (const std::int64_t& value : array.data)
+    bytes.append(reinterpret_cast<const char*>(&value), type.bytes);
+  return bytes;
+}
+
+std::vector<std::int64_t> read_bare_elements(Bytes file, ElementType type) {
+  std::vector<std::int64_t> values;
+  for (; file.size() >= type.bytes; file = file.subspan(type.bytes))
+    values.push_back(static_cast<std::int64_t>(integer_in(file, type)));
+  return values;
+}
 
 Array read_npy(Bytes file, Shapes shapes) {
   const Header header = take_header(file);

@@ -52,6 +52,14 @@ std::vector<bounds::Profile> require_runnable(const whg1::LoadedGraph& loaded) {
   return {Profile::acc64};
 }
 
+Table<TensorId, Range> tensor_ranges(const Role& role) {
+  const whg1::LoadedGraph loaded = role.load();
+  Table<TensorId, Range> ranges;
+  for (const bounds::Interval& one : tensor_intervals(loaded.graph, bounds::bound_graph(loaded)))
+    ranges.add(range_of(one));
+  return ranges;
+}
+
 RunInput read_run_input(std::span<const File> files, const whg1::ScalarValues& scalars,
                         Shapes shapes) {
   RunInput input{files.front().name, shapes};
@@ -103,7 +111,7 @@ const Role& chosen_role(const std::vector<Role>& roles, const std::optional<std:
 }
 
 Runner::Runner(const Role& role, const whg1::Cost& limit)
-    : foreign_(role.imported.get()), decoder_(graph_, limit) {
+    : role_(role), foreign_(role.imported.get()), decoder_(graph_, limit) {
   whg1::LoadedGraph loaded = role.load();
   try {
     require_runnable(loaded);
@@ -120,22 +128,34 @@ Runner::Runner(const Role& role, const whg1::Cost& limit)
   }
 }
 
-Decoded Runner::decode(const RunInput& input, std::size_t index, whg1::Observer* observer) try {
-  const Decode& given = input.decodes[index];
-  const whg1::Request request =
-      foreign_ != nullptr ? request_for(*foreign_, given) : request_for(given);
-  std::vector<whg1::Tensor> tensors =
-      observer != nullptr ? decoder_.decode(request, *observer) : decoder_.decode(request);
-  Decoded decoded;
+std::vector<Array> Runner::arrays_of(std::vector<whg1::Tensor> tensors) const {
+  std::vector<Array> arrays;
   if (foreign_ == nullptr) {
-    for (whg1::Tensor& tensor : tensors) decoded.outputs.push_back(array_of(std::move(tensor)));
-    return decoded;
+    for (whg1::Tensor& tensor : tensors) arrays.push_back(array_of(std::move(tensor)));
+    return arrays;
   }
   ForeignOutput::Results results;
   for (std::size_t k = 0; k < tensors.size(); ++k) results.emplace(graph_.outputs[k], &tensors[k]);
   for (const ForeignOutput* output : foreign_outputs_)
-    decoded.outputs.emplace_back(output->read(results)).name = output->name;
-  return decoded;
+    arrays.emplace_back(output->read(results)).name = output->name;
+  return arrays;
+}
+
+std::vector<Range> Runner::output_ranges() const {
+  std::vector<Range> ranges;
+  for (const ForeignOutput* output : foreign_outputs_) ranges.push_back(output->range);
+  if (foreign_ != nullptr) return ranges;
+  const Table<TensorId, Range> tensors = tensor_ranges(role_);
+  for (const TensorId output : graph_.outputs) ranges.push_back(tensors[output]);
+  return ranges;
+}
+
+Decoded Runner::decode(const RunInput& input, std::size_t index, whg1::Observer* observer) try {
+  const Decode& given = input.decodes[index];
+  const whg1::Request request =
+      foreign_ != nullptr ? request_for(*foreign_, given) : request_for(given);
+  return {arrays_of(observer != nullptr ? decoder_.decode(request, *observer)
+                                        : decoder_.decode(request))};
 } catch (const Refusal& refusal) {
   const Refusal placed = refusal.within(fmt::format("decode {}", index)).in_file(input.name);
   if (!refusal.code) throw Refusal(placed);

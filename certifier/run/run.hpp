@@ -14,6 +14,9 @@ namespace wai::certifier {
 // first. Throws a Refusal if the pass refuses it or it does not meet acc64.
 std::vector<bounds::Profile> require_runnable(const whg1::LoadedGraph& loaded);
 
+// The certified interval of each tensor of a role that may be run.
+Table<TensorId, Range> tensor_ranges(const Role& role);
+
 struct RunInput {
   std::string name;  // for messages
   Shapes shapes;
@@ -50,10 +53,16 @@ class Runner {
     return foreign_ != nullptr ? foreign_outputs_.size() : graph_.outputs.size();
   }
 
+  // The model's own outputs, from those of its graph.
+  std::vector<Array> arrays_of(std::vector<whg1::Tensor> tensors) const;
+  // Of each output: its certified interval, or the range of a foreign model's type.
+  std::vector<Range> output_ranges() const;
+
   // A refusal of the standard's is a result. One of this program's limits is thrown.
   Decoded decode(const RunInput& input, std::size_t index, whg1::Observer* observer);
 
  private:
+  const Role& role_;
   const Foreign* foreign_;
   whg1::Graph graph_;
   std::vector<const ForeignOutput*> foreign_outputs_;

@@ -43,6 +43,7 @@ struct ForeignOutput {
   std::string name;
   std::vector<TensorId> tensors;  // outputs of the graph
   std::function<Array(const Results&)> read;
+  Range range = any_int64;  // of its stored integers
 };
 
 // An operator that is not in the graph.

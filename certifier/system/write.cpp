@@ -216,8 +216,11 @@ void Files::write_folder(const Path& folder, const FolderContent& content) {
     check_stays_inside(folder, relative);
     try {
       std::error_code error;
-      if (!is_new && !is_directory(real, error))
-        throw Refusal(fmt::format("cannot be written: {} is no folder", folder.string()));
+      Path above = (real / relative).parent_path();
+      while (!is_there(above)) above = above.parent_path();
+      if (!is_directory(above, error))
+        throw Refusal(fmt::format("cannot be written: {} is no folder", shown_path(above)));
+      check(access(above.c_str(), W_OK) == 0);
       if (const auto old = identity_of(real / relative))
         refuse_if_input(*old, MayReplace::no_input);
       if (real_path(real / relative) != absolute_path(real / relative) ||

@@ -38,6 +38,19 @@ Number nearest_float32(const Number& value, const Math& math) {
   return math.multiply(math.round(value, lost, Rounding::half_even), Number::power_of_two(lost));
 }
 
+std::optional<Scale> shortened(const Scale& own, const Limit& multipliers, Rounding rounding) {
+  const auto fits = [&](const Number& multiplier) {
+    return multipliers.admits(Interval::point(multiplier));
+  };
+  for (std::uint32_t dropped = 1; dropped <= own.shift && !fits(own.multiplier); ++dropped) {
+    const Number cut = Math::shift_down(own.multiplier, dropped);
+    if (!fits(cut)) continue;
+    const Number near = Math().round(own.multiplier, dropped, rounding);
+    return Scale{fits(near) ? near : cut, own.shift - dropped};
+  }
+  return std::nullopt;
+}
+
 Number TwoRoundings::model_quotient(const Number& t, const Math& math) const {
   return rounded(math.multiply(t, scale.multiplier), scale.shift, model, math, model_first_shift());
 }

@@ -26,6 +26,10 @@ struct Scale {
   bool operator==(const Scale&) const = default;
 };
 
+// With as few bits dropped from its multiplier and its shift as make that fit. Nothing if it fits
+// as it is, or never does.
+std::optional<Scale> shortened(const Scale& own, const Limit& multipliers, Rounding rounding);
+
 // One channel's requantisation as the model has it and as a target would do it.
 struct TwoRoundings {
   Scale scale;  // the model's, or one that equals it

@@ -79,7 +79,7 @@ class Fit(GateCase):
 
     def test_an_overflow_fails_with_a_witness_or_is_cut(self):
         self.write("net", graph((-128, 127), (0, 1000), (1, 2**20)))
-        self.unwritten("fails", "net", "wai-certify fit net -o out --allow-change")
+        self.unwritten("fails", "net", "wai-certify fit net -o out --require acc32 --allow-change")
         witness = self.fit("fails", "net -o out --witness-dir w")["findings"][0]["witness"]
         self.assertGreater(abs(int(self.load(witness)["value"])), MOST)
         self.samples([-3, -2, 0, 2, 5])
@@ -96,6 +96,29 @@ class Fit(GateCase):
                          layer(0, in_ch=2) | {"weight": [100000, 100000]})
         self.expect(0, "wai-certify audit apart --target acc32")
         self.unwritten("fails", "apart", "reach both ends of [0, 12800]")
+
+    def test_a_state_is_narrowed_to_what_feeds_it(self):
+        def with_state(fed):
+            one = graph((-5, 5), (0, None), (1, 1000), (2, 0, *fed))
+            state = struct.pack("<3IB3xI4xq", 1, 0, 0, 1, 0, 7)
+            tensors = one[68:92] + struct.pack("<IbB2x2q", 1, -128, CHECK, -2**30, 2**30) + one[116:164]
+            return one[:12] + struct.pack("<IH", 2, 2) + one[18:64] + state + one[64:68] + tensors + one[180:]
+
+        self.write("net", with_state((SATURATE, -100, 100)))
+        self.assertEqual(self.changes("net -o out"), [(1, "saturate", -(2**31 // 1000), MOST // 1000, True)])
+        self.fit("holds", "net -o out --check")
+        # A cut of what feeds the state takes the proof away from the state's own policy.
+        self.write("cut", self.read("out").replace(struct.pack("<2q", -100, 100), struct.pack("<2q", 50, 100)))
+        self.assertEqual(self.changes("net -o cut --check --allow-change")[0][-1], False)
+
+    def test_a_cut_may_reach_a_narrower_mode(self):
+        self.write("net", graph((-1000, 1000), (0, 100)))
+        modes = [{"activation": "s8", "weight": "s8"}, {"activation": "s16", "weight": "s4"}]
+        for by_type in (False, True):
+            self.write("target.json", {"by_type": by_type, "operators": "software",
+                                       "modes": [mode | {"accumulator": "s32", "requant": "software"} for mode in modes]})
+            self.assertNotIn("No policy can", self.expect(1, "wai-certify fit net -o out --target target.json").out)
+            self.assertEqual(self.changes("net -o out --target target.json --no-rewrites --allow-change"), [(0, "saturate", -128, 127, False)])
 
     def test_no_policy_mends_a_constant(self):
         self.write("net", graph((0, 1), (0, 2**31)))
@@ -150,6 +173,8 @@ class Fit(GateCase):
         self.refuses_and_changes_nothing("wai-certify fit two -o nowhere/out", "cannot be written")
         self.expect(0, "rm -r out/in && ln -s ../model out/in")
         self.refuses_and_changes_nothing("wai-certify fit two -o out", "a link")
+        self.expect(0, "rm out/in && touch out/in")
+        self.refuses_and_changes_nothing("wai-certify fit two -o out", "out/in is no folder")
 
     def test_what_cannot_be_written_is_refused(self):
         for line, words in {"model -o model/int_synth.json": "is not written over",

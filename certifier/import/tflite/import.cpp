@@ -315,7 +315,8 @@ class Try {
            certifier::Array array{shape};
            for (std::size_t i = 0; i < stored.array.size(); ++i) array.data.push_back(stored[i]);
            return array;
-         }});
+         },
+         info_of(tensor.type).range});
   }
 
   // Goes back through a tail or an end to what the graph gives, and then on as far as `run` can.
@@ -343,6 +344,7 @@ class Try {
                  std::ssize(value->parts) * static_cast<std::int64_t>(sizeof(Value)));
     certifier::ForeignOutput& output = outputs_.emplace_back();
     output.name = file_.tensors[reached].name;
+    output.range = info_of(file_.tensors[reached].type).range;
     for (const Value::Part& part : value->parts) output.tensors.push_back(part.tensor);
     output.read = [value = *value, steps](const certifier::ForeignOutput::Results& results) {
       certifier::Array array = value.read(results);
