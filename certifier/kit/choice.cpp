@@ -20,6 +20,9 @@ using SharedSequence = std::shared_ptr<const Sequence>;
 // In about nanoseconds of one core.
 constexpr double all_work = 2.7e10;
 constexpr double share_for_widths = 0.2;
+// Of the time limit.
+constexpr double time_for_widths = 0.3;
+constexpr double time_for_search = 0.85;
 constexpr double proof_share = 0.01;
 constexpr std::size_t decodes_with_state = 4;
 // It must not follow the number of cores.
@@ -75,7 +78,7 @@ class Chooser {
         graph_(simulator.graph()),
         facts_(facts),
         effort_(wishes.settings.effort),
-        budget_(all_work * wishes.settings.share),
+        settings_(wishes.settings),
         decodes_(simulator.has_state() ? std::min(decodes_with_state, wishes.count) : 1),
         places_(wishes.count / decodes_),
         inputs_(simulator, facts, choose_geometry(graph_, wishes.size), decodes_, effort_),
@@ -91,7 +94,7 @@ class Chooser {
     add_fixed_faults();
     add_accumulator_faults();
     try_again(chosen_);
-    while (has_work(budget_) && search_further()) {
+    while (has_work(1, time_for_search) && search_further()) {
       add_accumulator_faults();
       cover();
     }
@@ -103,7 +106,12 @@ class Chooser {
   using Maker = std::function<Sequence(RandomSource&, double& work)>;
   enum class Against : std::uint8_t { no_fault, likely_faults, all_open_faults };
 
-  bool has_work(double most) const { return spent_ < most && !effort_.expired(); }
+  bool has_work(double share_of_work, double share_of_time) {
+    if (spent_ >= share_of_work * all_work * settings_.share) return false;
+    const bool is_late = settings_.time_spent() >= share_of_time;
+    is_hurried_ = is_hurried_ || is_late;
+    return !is_late;
+  }
 
   // Trying inputs
 
@@ -119,6 +127,8 @@ class Chooser {
       }
     };
     if (is_accepted(sequence)) return recording;
+    if (!graph_.scalars.empty() && is_accepted(sequence = inputs_.with_plain_scalars(sequence)))
+      return recording;
     const auto shrunk = bounds::shrunk_until(
         graph_, sequence.front(),
         [&](const whg1::Request& one) { return is_accepted(Sequence(decodes_, one)); });
@@ -306,7 +316,7 @@ class Chooser {
         }});
       }
       for (std::size_t first = 0; first < jobs.size(); first += batch_size) {
-        if (!has_work(budget_ * share_for_widths)) return;
+        if (!has_work(share_for_widths, time_for_widths)) return;
         try_all(std::span(jobs).subspan(first, std::min(batch_size, jobs.size() - first)),
                 Against::no_fault);
       }
@@ -352,6 +362,7 @@ class Chooser {
           Goal& goal = *add_goal(kind, id);
           goal.nearest = widest.sequence;
           if (!goal.is_harmless()) break;
+          goals_.pop_back();  // it would read as a claim about every order of adding
         }
       }
     }
@@ -452,7 +463,7 @@ class Chooser {
 
   Choice described() const {
     using Status = JudgedFault::Status;
-    Choice choice;
+    Choice choice{.is_hurried = is_hurried_ || effort_.expired()};
     for (const std::size_t kept : chosen_)
       choice.sequences.push_back({*kept_[kept].sequence, purpose_of(kept_[kept])});
     for (const Goal& goal : goals_)
@@ -468,7 +479,7 @@ class Chooser {
   const whg1::Graph& graph_;
   const audit::GraphFacts& facts_;
   const bounds::Effort& effort_;
-  double budget_;
+  const audit::Settings& settings_;
   std::size_t decodes_;  // in a sequence
   std::size_t places_;   // for sequences
   Inputs inputs_;
@@ -480,6 +491,7 @@ class Chooser {
   std::vector<std::size_t> patterns_;  // these and the next are positions among the kept
   std::vector<std::size_t> chosen_;
   double spent_ = 0;
+  bool is_hurried_ = false;
 };
 
 }  // namespace

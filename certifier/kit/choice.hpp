@@ -26,8 +26,9 @@ struct JudgedFault {
 };
 
 struct Choice {
-  std::vector<ChosenSequence> sequences;
-  std::vector<JudgedFault> faults;  // each in one node, by node
+  std::vector<ChosenSequence> sequences{};
+  std::vector<JudgedFault> faults{};  // each in one node, by node
+  bool is_hurried = false;            // by the time limit
 };
 
 // Throws a Refusal.

@@ -109,8 +109,8 @@ std::string readme_of(const Contents& kit) {
       R"(This kit tests whether a board computes one model exactly. The model's digest is
 {}.
 
-Each of its {} is a folder with inputs and the right outputs. Every tensor is
-there twice: as a NumPy .npy file, and as a .bin file of bare little-endian elements.
+It has {}. A vector is a folder with inputs and the right outputs, each of them
+twice: as a NumPy .npy file, and as a .bin file of bare little-endian elements.
 {}
 
 {}

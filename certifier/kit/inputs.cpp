@@ -37,6 +37,16 @@ class Offsets {
   std::int64_t most_;
 };
 
+// A graph may declare far more than real inputs use, and then its outputs saturate on most of that.
+Range likely_part_of(Range range, RandomSource& random) {
+  constexpr std::uint32_t always_used = 9;
+  const std::uint32_t bits = Interval::of(range).bits().value;
+  if (bits <= always_used || random.one_in(3)) return range;
+  const Int128 zero = bounds::nearest(0, range);
+  const Int128 reach = Int128{1} << random.below(bits);
+  return range_of(clamped({zero - reach, zero + reach}, Interval::of(range)));
+}
+
 void fill_with_texture(whg1::Tensor& tensor, Range range, RandomSource& random) {
   const Offsets of_channels(range, 3, random);
   const Offsets of_areas(range, 4, random);
@@ -117,7 +127,9 @@ double Inputs::work() const { return geometry_.work * static_cast<double>(decode
 whg1::ScalarValues Inputs::random_scalars(RandomSource& random) const {
   whg1::ScalarValues scalars = geometry_.scalars;
   for (ScalarId id; id < scalars.end_id(); ++id.value) {
-    if (!geometries_.shapes(id)) scalars[id] = random.within(graph_.scalars[id]);
+    const Range range = graph_.scalars[id];
+    if (!geometries_.shapes(id))
+      scalars[id] = random.one_in(2) ? random.within(range) : random.near(scalars[id], range);
   }
   return scalars;
 }
@@ -130,11 +142,16 @@ Sequence Inputs::patterned(bounds::Pattern pattern, RandomSource& random) const 
   return sequence;
 }
 
+Sequence Inputs::with_plain_scalars(Sequence sequence) const {
+  for (whg1::Request& request : sequence) request.scalars = geometry_.scalars;
+  return sequence;
+}
+
 Sequence Inputs::textured(RandomSource& random) const {
   Sequence sequence = patterned(bounds::Pattern::zero, random);
   for (whg1::Request& request : sequence) {
     for (std::size_t k = 0; k < request.inputs.size(); ++k)
-      fill_with_texture(request.inputs[k], range_of(k), random);
+      fill_with_texture(request.inputs[k], likely_part_of(range_of(k), random), random);
   }
   return sequence;
 }
@@ -185,6 +202,12 @@ bounds::Objective Inputs::objective_of(const Fault& fault, const Risk& risk,
                     random.one_in(2) ? bounds::Spot::anywhere : bounds::Spot::inner, random);
   if (is_of_pair)
     keep_one_pair(objective, bounds::Kernel::of(graph_, node).value().first_input(risk.channel));
+  // A sum that saturates on its way is wrong at the end if the later terms bring it back.
+  const auto* accumulator = std::get_if<fault::Accumulator>(&fault.kind);
+  if (accumulator != nullptr && accumulator->adding.order == Adding::Order::weights) {
+    const std::size_t later = random.below(objective.terms.size() / 2 + 1);
+    for (auto& term : std::span(objective.terms).last(later)) term.weight = -term.weight;
+  }
   return objective;
 }
 

@@ -23,6 +23,8 @@ class Inputs {
   double work() const;
 
   Sequence patterned(bounds::Pattern pattern, bounds::RandomSource& random) const;
+  // Each is as near to 0 as it may be.
+  Sequence with_plain_scalars(Sequence sequence) const;
   // Flat areas with some noise. An error at one level then shows in a whole area, and so outlasts
   // an average.
   Sequence textured(bounds::RandomSource& random) const;

@@ -103,8 +103,7 @@ report::Report report_of(const certifier::Model& model, const Contents& kit, con
                Status::left, faults, graph)};
   report.add_notes(certifier::omissions_title, omission_notes(model.omissions()));
 
-  if (options.wishes.settings.effort.expired())
-    report.add_notes("Time limit", {std::string(audit::out_of_time)});
+  if (choice.is_hurried) report.add_notes("Time limit", {std::string(audit::out_of_time)});
   report.add_notes(
       "What to do next",
       {fmt::format("Run the vectors on the board, as README.txt in {} says.", options.folder),

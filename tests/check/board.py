@@ -132,6 +132,8 @@ def random_network(random, depth):
         multipliers = [random.randint(2**30, 2**31 - 1) >> 26 * with_ties << 26 * with_ties for _ in range(out)]
         layers.append(Layer(weights, [random.randint(-spread, spread) // 4 for _ in range(out)], multipliers, shift, rounding, saturate))
         channels, reach, width = out, saturate[1], width + taps - 1
+    if random.random() < 0.3:
+        layers[-1] = layers[-1]._replace(multipliers=[1] * channels, shift=random.choice([0, 4, 12]), saturate=None)
     return layers, input_range, width + 1
 
 

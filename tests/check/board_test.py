@@ -82,7 +82,13 @@ class Board(GateCase):
                     for cause in causes:
                         if cause[0] in ("rounding", "partial") or "wrap" in (cause[1] or ""):
                             self.assertEqual([run(layers, values, Fault(*cause))[-1] for values in self.inputs], given, cause)
-        self.assertTrue(SANITIZED or named == {"rounding", "accumulator", "partial", "float32", "multiplier", "policy"}, named)
+        self.assertTrue(SANITIZED or named >= {"rounding", "accumulator", "partial", "multiplier", "policy"}, named)
+
+    def test_a_sum_that_passes_through_a_float32(self):
+        for shift in (0, 12, 20):
+            self.kit([Layer([[[101, 90], [-91, 127], [70, -127], [127, 125]]], [9001], [1], shift, saturate=None)], (-32768, 32767))
+            self.board(Fault("float32"))
+            self.assertIn(("float32", None, 0), self.found("cause"))
 
     def test_other_forms_of_a_short_accumulator_are_named(self):
         self.kit([Layer([[[100, 90], [-90, 127], [70, -127]]], [9000], [2**30], 30, saturate=None)])
