@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "bounds/search/objective.hpp"
 #include "report/printable.hpp"
 
 namespace wai::audit {

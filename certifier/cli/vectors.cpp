@@ -39,7 +39,9 @@ void require_new_or_empty(const certifier::Path& folder) {
   std::error_code error;
   if (folder == "-") throw Refusal("a kit is a folder, so -o needs a path");
   if (certifier::is_there(folder) && !(is_directory(folder, error) && is_empty(folder, error)))
-    throw Refusal("a kit needs a new or empty folder; remove this, or choose another name")
+    throw Refusal(
+        "a kit needs a new or empty folder, and hidden files count; remove this, or choose another "
+        "name")
         .in_file(folder.string());
   if (!is_directory(certifier::absolute_path(folder).parent_path(), error))
     throw Refusal("cannot be written: the folder above it does not exist").in_file(folder.string());

@@ -31,9 +31,11 @@ report::Outcome run_verify(const Arguments& arguments, certifier::Files& files) 
   const kit::Folder results = folder_at(arguments.value(results_option), files);
   report::Report report = kit::verify(open_runnable_model(arguments, files), vectors, results,
                                       timed_settings(arguments).effort);
-  if (certifier::identity_of(vectors.name) == certifier::identity_of(results.name))
+  if (report.outcome() == report::Outcome::holds &&
+      certifier::is_there(certifier::Path(results.name) / kit::manifest_name))
     report.headline +=
-        " The results are the kit's own folder, so they are a board's only if it wrote over them.";
+        " The results are in a kit's folder, so they are a board's only if it wrote over that "
+        "kit's own.";
   return deliver(report, arguments, files);
 }
 

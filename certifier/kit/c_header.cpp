@@ -79,7 +79,8 @@ std::string c_header(const Contents& kit) {
  *
  *   static wai_outputs run(const wai_inputs *inputs);
  *
- * wai_count_differences(run) then gives the number of output values that are wrong. */
+ * wai_count_differences(run) then gives the number of output values that are wrong.
+ * README.txt says which tensors these are. */
 #ifndef WAI_VECTORS_H
 #define WAI_VECTORS_H
 

@@ -23,9 +23,12 @@ std::vector<fault::Kind> kinds_up_to(Bits sum, Bits multiplier, Forms forms) {
     if (is_usual == (forms == Forms::usual)) kinds.push_back(kind);
   };
   for (const whg1::Rounding rounding : board_roundings) add(true, fault::Rounding{rounding});
-  add(true, fault::Partial());
+  for (const bool is_unsigned : {false, true}) add(true, fault::Partial{is_unsigned});
   for (const bool in_clamps : {true, false}) {
-    for (const bool whole_bytes : {false, true}) add(true, fault::Policy{whole_bytes, in_clamps});
+    for (const bool whole_bytes : {false, true}) {
+      for (const bool only_above : {false, true})
+        add(true, fault::Policy{whole_bytes, in_clamps, only_above});
+    }
   }
   for (const Order order : {Order::finished, Order::weights, Order::channels_last}) {
     for (const Bias bias : {Bias::first, Bias::last, Bias::outside}) {
@@ -130,6 +133,14 @@ std::vector<Fault> those_that_reproduce(std::vector<Fault> faults, const Results
   return faults;
 }
 
+// Then "in every node" has said it already.
+bool is_in_only_place(const Fault& fault, const whg1::Graph& graph) {
+  for (NodeId id; id < graph.nodes.end_id(); ++id.value) {
+    if (id != fault.node && Fault{fault.kind}.is_at(graph, id)) return false;
+  }
+  return true;
+}
+
 Finding finding_of(const Fault& fault, const Simulator& simulator) {
   Finding finding{.rule = rules::cause,
                   .outcome = report::Outcome::fails,
@@ -137,6 +148,9 @@ Finding finding_of(const Fault& fault, const Simulator& simulator) {
                   .node = fault.node,
                   .key = std::string(fault.key()),
                   .actual = fault.actual()};
+  for (NodeId id; fault.only_in_sums && id < simulator.graph().nodes.end_id(); ++id.value) {
+    if (fault.is_at(simulator.graph(), id)) finding.nodes.push_back(id);
+  }
   std::string place = fault.only_in_sums ? "in every node that sums" : "in every node";
   if (fault.node) {
     const whg1::Node& node = simulator.graph().nodes[*fault.node];
@@ -144,6 +158,7 @@ Finding finding_of(const Fault& fault, const Simulator& simulator) {
     finding.origin = operator_of(node.origin);
   }
   finding.message = fmt::format("{}, {}", place, fault.words());
+  finding.is_detail = is_in_only_place(fault, simulator.graph());
   return finding;
 }
 
@@ -183,7 +198,7 @@ std::optional<std::string> fault_behind(NodeId node, const TestedSequence& seque
     if (effort.expired()) break;
     const Effect effect = simulator.effect_of(fault, right);
     const auto is_given = [&](const Result& result) {
-      return std::ranges::count(graph.nodes[node].outputs, result.tensor) == 0 ||
+      return std::ranges::count(graph.nodes[node].outputs, result.tensor_in(simulator)) == 0 ||
              reproduces(effect.decodes[decode], result);
     };
     if (!effect.decodes.empty() && std::ranges::all_of(sequence.vectors[decode].results, is_given))

@@ -32,19 +32,20 @@ constexpr std::size_t most_tries_for_fault = 400;
 constexpr std::size_t most_risks = 256;
 // A fault that so many kept inputs expose needs no further one.
 constexpr std::size_t enough_exposers = 3;
-constexpr std::array<std::uint32_t, 3> multiplier_widths{7, 15, 24};
+constexpr std::uint32_t usual_multiplier_width = 15;
+constexpr std::array<std::uint32_t, 3> multiplier_widths{7, usual_multiplier_width, 24};
 
 struct Goal {
   Fault fault;
-  std::optional<std::vector<Risk>> risks{};  // nothing if the time ran out first
-  std::set<std::size_t> exposers{};          // among the kept inputs
+  std::vector<Risk> risks{};
+  std::set<std::size_t> exposers{};  // among the kept inputs
   bool is_covered = false;
   SharedSequence nearest{};  // the latest input on which it got furthest
   std::size_t depth = 0;
-  std::size_t tries = 0;   // of inputs made for it
-  std::size_t hidden = 0;  // how often a later node hid it
+  std::size_t tries = 0;  // of inputs made for it
+  double wasted = 0;      // the work of following it to where it was hidden
 
-  bool is_harmless() const { return risks && risks->empty(); }
+  bool is_harmless() const { return risks.empty(); }
 };
 
 struct Kept {
@@ -61,15 +62,22 @@ struct WidestSum {
   Bits bits_with_faults{};
 };
 
+struct Reach {
+  std::size_t goal;
+  std::size_t depth;
+  double wasted;
+};
+
 struct Tried {
   SharedSequence sequence{};  // null if the model refuses it
   std::vector<std::pair<NodeId, WidestSum>> sums{};
-  std::vector<std::pair<std::size_t, std::size_t>> depths{};  // by goal
+  std::vector<Reach> reaches{};
   std::vector<std::size_t> exposes{};
   double work = 0;
 };
 
-std::int64_t magnitude(std::int64_t t) { return t < 0 ? -(t + 1) : t; }
+// It rises with the bits that a sum needs.
+std::int64_t width_rank(std::int64_t t) { return t < 0 ? -(t + 1) : t; }
 
 class Chooser {
  public:
@@ -142,8 +150,8 @@ class Chooser {
       for (const DecodeRecord& decode : recording) {
         const std::vector<NodeRecord::Element>& elements = decode.nodes[id].elements;
         const auto widest = std::ranges::max_element(
-            elements, {}, [](const auto& one) { return magnitude(one.t); });
-        if (magnitude(widest->t) <= magnitude(found.t)) continue;
+            elements, {}, [](const auto& one) { return width_rank(one.t); });
+        if (width_rank(widest->t) <= width_rank(found.t)) continue;
         const std::size_t plane = elements.size() / graph_.channels_out(graph_.nodes[id]);
         found = {widest->t,
                  {static_cast<std::uint32_t>(static_cast<std::size_t>(widest - elements.begin()) /
@@ -159,13 +167,14 @@ class Chooser {
     if (effort_.expired()) return;
     const Effect effect = simulator_.effect_of(goals_[goal].fault, recording);
     tried.work += effect.work;
-    if (effect.depth != 0) tried.depths.emplace_back(goal, effect.depth);
+    if (effect.depth != 0)
+      tried.reaches.push_back({goal, effect.depth, effect.is_exposed ? 0 : effect.work});
     if (effect.is_exposed) tried.exposes.push_back(goal);
   }
 
   Tried try_one(const Maker& make, RandomSource random, Against against,
                 std::optional<std::size_t> own) const {
-    constexpr std::size_t patience = 24;
+    constexpr double patience = 6e7;
     Tried tried;
     Sequence sequence = make(random, tried.work);
     const Sequence made = sequence;
@@ -179,7 +188,7 @@ class Chooser {
     for (std::size_t i = 0; i < goals_.size(); ++i) {
       // Following a fault that is always hidden in the end would take all the work.
       const bool is_due = against == Against::all_open_faults || own == i ||
-                          random.one_in(1 + goals_[i].hidden / patience);
+                          random.one_in(1 + static_cast<std::size_t>(goals_[i].wasted / patience));
       if (is_open(goals_[i]) && is_due) test(i, *recording, tried);
     }
     // It may then take the place of an input that exposes little.
@@ -210,12 +219,12 @@ class Chooser {
       spent_ += tried.work;
       for (const auto& [id, sum] : tried.sums) {
         WidestSum& known = widest_.at(id);
-        if (magnitude(sum.t) > magnitude(known.t))
+        if (width_rank(sum.t) > width_rank(known.t))
           known = {sum.t, sum.where, sum.sequence, known.bits_with_faults};
       }
-      for (const auto& [index, depth] : tried.depths) {
+      for (const auto& [index, depth, wasted] : tried.reaches) {
         Goal& goal = goals_[index];
-        if (depth > 1 && std::ranges::count(tried.exposes, index) == 0) ++goal.hidden;
+        goal.wasted += wasted;
         if (depth >= goal.depth)
           std::tie(goal.depth, goal.nearest) = std::pair(depth, tried.sequence);
       }
@@ -291,11 +300,10 @@ class Chooser {
   Sequence any_input(RandomSource& random) const {
     if (!chosen_.empty() && random.one_in(4))
       return *kept_[chosen_[random.below(chosen_.size())]].sequence;
-    if (!random.one_in(4)) return inputs_.textured(random);
-    return inputs_.patterned(random.one_in(2)
-                                 ? Pattern::uniform
-                                 : static_cast<Pattern>(random.below(bounds::pattern_count)),
-                             random);
+    if (!random.one_in(3)) return inputs_.textured(random);
+    const std::array patterns{Pattern::uniform, Pattern::random_ends,
+                              static_cast<Pattern>(random.below(bounds::pattern_count))};
+    return inputs_.patterned(patterns.at(random.below(patterns.size())), random);
   }
 
   // By turns where most is proved, and where most was reached.
@@ -305,7 +313,7 @@ class Chooser {
       for (const auto& [id, widest] : widest_) {
         const Fault wraps{
             fault::Accumulator{bounds::Number(widest.t).bits(), audit::Overflow::wrap}, id};
-        std::vector<Risk> risks = risks_of(wraps, facts_, ~std::size_t{0});
+        std::vector<Risk> risks = risks_of(wraps, facts_, ~std::size_t{0}, effort_);
         if (risks.empty()) continue;
         std::ranges::stable_sort(risks, std::greater<>(),
                                  [](const Risk& one) { return abs(one.bound); });
@@ -327,9 +335,7 @@ class Chooser {
   Goal* add_goal(const fault::Kind& kind, NodeId id) {
     const Fault fault{kind, id};
     if (!fault.is_at(graph_, id)) return nullptr;
-    Goal& goal = goals_.emplace_back(Goal{fault});
-    if (!effort_.expired()) goal.risks = risks_of(fault, facts_, most_risks);
-    return &goal;
+    return &goals_.emplace_back(Goal{fault, risks_of(fault, facts_, most_risks, effort_)});
   }
 
   // Another rounding of an imported operator's inner step hardly ever changes its result.
@@ -337,12 +343,20 @@ class Chooser {
     for (NodeId id; id < graph_.nodes.end_id(); ++id.value) {
       if (has_duty(graph_.nodes[id].origin.get(), whg1::Origin::Duty::inner_step)) continue;
       for (const whg1::Rounding rounding : board_roundings) add_goal(fault::Rounding{rounding}, id);
+      const whg1::Requant* block = requant_of(graph_.nodes[id].op);
       for (const std::uint32_t bits : multiplier_widths) {
-        add_goal(fault::Multiplier{{bits}}, id);
-        add_goal(fault::Multiplier{{bits}, whg1::Rounding::floor}, id);
+        for (const whg1::Rounding cut : {whg1::Rounding::half_up, whg1::Rounding::floor}) {
+          add_goal(fault::Multiplier{{bits}, cut}, id);
+          // Only a second rounding depends on the shift itself.
+          if (block != nullptr && block->rounding == whg1::Rounding::twice &&
+              bits == usual_multiplier_width)
+            add_goal(fault::Multiplier{{bits}, cut, false}, id);
+        }
       }
-      for (const fault::Kind& kind :
-           {fault::Kind(fault::Partial()), {fault::Float32()}, {fault::Policy()}})
+      for (const fault::Kind& kind : {fault::Kind(fault::Partial()),
+                                      {fault::Partial{true}},
+                                      {fault::Float32()},
+                                      {fault::Policy()}})
         add_goal(kind, id);
     }
   }
@@ -381,7 +395,7 @@ class Chooser {
     if (goal.nearest && tries == 1 && goal.depth == 0) return *goal.nearest;
     if (goal.nearest && roll < 4) return inputs_.varied(*goal.nearest, any_input(random), random);
     if (roll == 4 || (goal.depth > 1 && roll < 7)) return any_input(random);
-    const std::vector<Risk>& risks = goal.risks.value();
+    const std::vector<Risk>& risks = goal.risks;
     Risk risk = risks[random.below(risks.size())];
     if (const Risk& other = risks[random.below(risks.size())]; abs(other.bound) > abs(risk.bound))
       risk = other;
@@ -400,7 +414,7 @@ class Chooser {
       };
       for (std::size_t k = 0, start = random_.next(); k < goals_.size(); ++k) {
         const std::size_t i = (start % goals_.size() + k) % goals_.size();
-        if (is_open(goals_[i]) && goals_[i].risks && (!next || rank(i) < rank(*next))) next = i;
+        if (is_open(goals_[i]) && (!next || rank(i) < rank(*next))) next = i;
       }
       if (!next || goals_[*next].tries++ >= most_tries_for_fault) break;
       jobs.push_back(

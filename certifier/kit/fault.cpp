@@ -12,6 +12,7 @@ using Duty = whg1::Origin::Duty;
 struct CanHave {
   const whg1::Graph& graph;
   const whg1::Node& node;
+  bool is_alone;
 
   // The multiplier of an average stands for a division.
   bool requantises() const {
@@ -31,15 +32,16 @@ struct CanHave {
   bool operator()(const OneOf<fault::Accumulator, fault::Float32> auto&) const {
     return sum_keys_of(node.op).has_value();
   }
-  bool operator()(const fault::Partial&) const {
-    return std::holds_alternative<whg1::Conv>(node.op) ||
-           std::holds_alternative<whg1::ConvTranspose>(node.op);
+  bool operator()(const fault::Partial& pairs) const {
+    return (std::holds_alternative<whg1::Conv>(node.op) ||
+            std::holds_alternative<whg1::ConvTranspose>(node.op)) &&
+           !(is_alone && pairs.is_unsigned && offset_at(graph, node, pairs) == 0);
   }
   bool operator()(const fault::Policy& wraps) const {
-    return (wraps.in_clamps || !std::holds_alternative<whg1::Clamp>(node.op)) &&
-           std::ranges::any_of(node.outputs, [&](TensorId output) {
-             return saturation_of(graph, node, output).has_value();
-           });
+    return std::ranges::any_of(node.outputs, [&](TensorId output) {
+      const Saturations ranges(graph, node, output, wraps);
+      return ranges.clamp || ranges.policy;
+    });
   }
 };
 
@@ -69,8 +71,10 @@ struct NameOf {
     return {"accumulator", fmt::format("s{} {}", one.bits.value, verb),
             fmt::format("the sum {}s at {} bits{}", verb, one.bits.value, words_of(one.adding))};
   }
-  Named operator()(const fault::Partial&) const {
-    return {"partial", "s16", "the products of each pair of input channels saturate at 16 bits"};
+  Named operator()(const fault::Partial& one) const {
+    return {"partial", "s16",
+            fmt::format("the products of each pair of input channels saturate at 16 bits{}",
+                        one.is_unsigned ? ", with 8-bit activations made unsigned" : "")};
   }
   Named operator()(const fault::Float32& one) const {
     return {"float32", {}, "the sum passes through a float32" + words_of(one.adding)};
@@ -84,7 +88,8 @@ struct NameOf {
   Named operator()(const fault::Policy& one) const {
     return {"policy",
             {},
-            fmt::format("a result wraps {}where it should saturate{}",
+            fmt::format("a result {}wraps {}where it should saturate{}",
+                        one.only_above ? "that is too high " : "",
                         one.wraps_whole_bytes ? "in its integer type " : "",
                         one.in_clamps ? "" : ", except in a clamp")};
   }
@@ -95,7 +100,8 @@ struct NameOf {
 bool Fault::is_at(const whg1::Graph& graph, NodeId id) const {
   const whg1::Node& own = graph.nodes[id];
   return node.value_or(id) == id && !has_duty(own.origin.get(), Duty::lowering) &&
-         (!only_in_sums || sum_keys_of(own.op)) && std::visit(CanHave{graph, own}, kind);
+         (!only_in_sums || sum_keys_of(own.op)) &&
+         std::visit(CanHave{graph, own, node.has_value()}, kind);
 }
 
 std::string_view Fault::key() const { return std::visit(NameOf(), kind).key; }
@@ -127,20 +133,37 @@ audit::TwoRoundings two_roundings(const fault::Kind& kind, const whg1::Requant::
                           .second_shift = channel.shift - channel.first_shift()};
   if (const auto* other = std::get_if<fault::Rounding>(&kind)) two.target = other->rounding;
   if (const auto* cut = std::get_if<fault::Multiplier>(&kind)) {
-    two.shortened = shortened(two.scale, audit::Limit::of_width({cut->bits.value + 1}), cut->cut);
-    if (two.shortened && !cut->lowers_shift) {
-      const auto dropped = audit::Number::power_of_two(channel.shift - two.shortened->shift);
-      two.shortened = {audit::Math().multiply(two.shortened->multiplier, dropped), channel.shift};
-    }
+    // A board whose shift is too short to be lowered still loses the bits.
+    constexpr std::uint32_t room = 64;
+    const auto kept = shortened({channel.multiplier, room},
+                                audit::Limit::of_width({cut->bits.value + 1}), cut->cut);
+    if (!kept) return two;
+    const std::uint32_t dropped = room - kept->shift;
+    two.shortened = cut->lowers_shift && dropped <= channel.shift
+                        ? audit::Scale{kept->multiplier, channel.shift - dropped}
+                        : audit::Scale{audit::Math().multiply(kept->multiplier,
+                                                              audit::Number::power_of_two(dropped)),
+                                       channel.shift};
   }
   return two;
 }
 
-std::optional<Range> saturation_of(const whg1::Graph& graph, const whg1::Node& node,
-                                   TensorId output) {
-  if (const auto* clamp = std::get_if<whg1::Clamp>(&node.op)) return clamp->range;
-  const whg1::TensorDecl& tensor = graph.tensors[output];
-  return tensor.policy == whg1::Policy::saturate ? std::optional(tensor.range) : std::nullopt;
+std::int64_t offset_at(const whg1::Graph& graph, const whg1::Node& node,
+                       const fault::Partial& kind) {
+  constexpr Range unsigned_byte{0, 255};
+  const Range declared = graph.tensors[node.inputs.front()].range;
+  return kind.is_unsigned && declared.lo < 0 &&
+                 unsigned_byte.holds(Int128{declared.hi} - declared.lo) &&
+                 unsigned_byte.holds(-Int128{declared.lo})
+             ? -declared.lo
+             : 0;
+}
+
+Saturations::Saturations(const whg1::Graph& graph, const whg1::Node& node, TensorId output,
+                         const fault::Policy& kind) {
+  if (const auto* op = std::get_if<whg1::Clamp>(&node.op); op != nullptr && kind.in_clamps)
+    clamp = op->range;
+  if (graph.tensors[output].policy == whg1::Policy::saturate) policy = graph.tensors[output].range;
 }
 
 }  // namespace wai::kit

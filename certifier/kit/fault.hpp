@@ -20,10 +20,10 @@ struct Adding {
 namespace fault {
 struct Rounding { whg1::Rounding rounding; };
 struct Accumulator { Bits bits; audit::Overflow overflow; Adding adding{}; };
-struct Partial {};
+struct Partial { bool is_unsigned = false; };
 struct Float32 { Adding adding{}; };
 struct Multiplier { Bits bits; whg1::Rounding cut = whg1::Rounding::half_up; bool lowers_shift = true; };
-struct Policy { bool wraps_whole_bytes = false; bool in_clamps = true; };
+struct Policy { bool wraps_whole_bytes = false; bool in_clamps = true; bool only_above = false; };
 
 using Kind = std::variant<Rounding, Accumulator, Partial, Float32, Multiplier, Policy>;
 }  // namespace fault
@@ -61,8 +61,17 @@ Bits multiplier_bits(const whg1::Node& node);
 // the rounding or the multiplier.
 audit::TwoRoundings two_roundings(const fault::Kind& kind, const whg1::Requant::Channel& channel);
 
-// The range that a saturate policy, or a clamp, holds one of the node's outputs to.
-std::optional<Range> saturation_of(const whg1::Graph& graph, const whg1::Node& node,
-                                   TensorId output);
+// What a board adds to the activations of a convolution before it multiplies them.
+std::int64_t offset_at(const whg1::Graph& graph, const whg1::Node& node,
+                       const fault::Partial& kind);
+
+// The ranges that the fault wraps in, for one of the node's outputs.
+struct Saturations {
+  Saturations(const whg1::Graph& graph, const whg1::Node& node, TensorId output,
+              const fault::Policy& kind);
+
+  std::optional<Range> clamp;  // which comes first
+  std::optional<Range> policy;
+};
 
 }  // namespace wai::kit

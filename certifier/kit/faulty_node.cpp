@@ -100,17 +100,18 @@ class Editor {
     add_again(exact_in_float32, kind.adding, as_float32);
   }
 
-  void operator()(const fault::Partial&) {
+  void operator()(const fault::Partial& kind) {
+    const std::int64_t offset = offset_at(at_.graph, at_.node, kind);
     const std::size_t depth = kernel_.value().depth;
     for (std::size_t i = 0; i < at_.record.elements.size(); ++i) {
-      if (at_.record.elements[i].widest_term <= pair_range.hi / 2) continue;
-      const std::span<const Int128> terms = terms_of(i);
+      if (offset == 0 && at_.record.elements[i].widest_term <= pair_range.hi / 2) continue;
+      const std::span<const Int128> terms = terms_of(i, offset);
       const std::size_t taps = terms.size() / depth;
-      Int128 t = channel_of(i).pre_bias;
+      Int128 t = at_.record.elements[i].t;
       for (std::size_t first = 0; first < terms.size(); first += 2 * taps) {
         for (std::size_t k = first; k < first + taps; ++k) {
           const Int128 pair = terms[k] + (k + taps < terms.size() ? terms[k + taps] : 0);
-          t += std::clamp<Int128>(pair, pair_range.lo, pair_range.hi);
+          t += std::clamp<Int128>(pair, pair_range.lo, pair_range.hi) - pair;
         }
       }
       set_sum(i, t);
@@ -118,19 +119,26 @@ class Editor {
   }
 
   void operator()(const fault::Policy& kind) {
-    const bool is_clamp = std::holds_alternative<whg1::Clamp>(at_.node.op);
+    const auto wrap = [&](std::int64_t value, const std::optional<Range>& range) {
+      if (!range || range->holds(value)) return value;
+      if (kind.only_above && value < range->lo) return range->lo;
+      if (!kind.wraps_whole_bytes)
+        return static_cast<std::int64_t>(wrapped(value, range->lo, range->hi));
+      const Int128 zero = at_.node.origin ? at_.node.origin->zero_point : 0;
+      const Range type =
+          certifier::narrowest_type(range_of(Interval{range->lo + zero, range->hi + zero})).range();
+      return static_cast<std::int64_t>(wrapped(value, type.lo - zero, type.hi - zero));
+    };
     for (std::size_t k = 0; k < at_.node.outputs.size(); ++k) {
-      const std::optional<Range> range = saturation_of(at_.graph, at_.node, at_.node.outputs[k]);
-      if (!range) continue;
-      const Range held =
-          kind.wraps_whole_bytes ? certifier::narrowest_type(*range).range() : *range;
-      const std::vector<std::int64_t>& results =
-          (is_clamp ? at_.input : at_.record.results.at(k)).data;
-      at_.work += work_per_look * static_cast<double>(results.size());
-      for (std::size_t i = 0; i < results.size(); ++i) {
-        if (range->holds(results[i])) continue;
-        const auto value = static_cast<std::int64_t>(wrapped(results[i], held.lo, held.hi));
-        edits.push_back({k, i, is_clamp ? stored_as(output_, value) : value});
+      const Saturations ranges(at_.graph, at_.node, at_.node.outputs[k], kind);
+      if (!ranges.clamp && !ranges.policy) continue;
+      const Range safe = ranges.clamp.value_or(any_int64);
+      const std::vector<std::int64_t>& values =
+          (ranges.clamp ? at_.input : at_.record.results.at(k)).data;
+      at_.work += work_per_look * static_cast<double>(values.size());
+      for (std::size_t i = 0; i < values.size(); ++i) {
+        if (!safe.holds(values[i]) || !ranges.policy.value_or(any_int64).holds(values[i]))
+          edits.push_back({k, i, wrap(wrap(values[i], ranges.clamp), ranges.policy)});
       }
     }
   }
@@ -140,18 +148,19 @@ class Editor {
     return requant_at(at_.node, static_cast<std::uint32_t>(index / plane_), at_.scalars);
   }
 
-  // By input channel and then by tap, with 0 for the padding.
-  std::span<const Int128> terms_of(std::size_t index) {
+  // By input channel and then by tap, with the offset alone for the padding.
+  std::span<const Int128> terms_of(std::size_t index, Int128 offset = 0) {
     const auto place = static_cast<std::int64_t>(index % plane_);
     const bounds::Element out{static_cast<std::uint32_t>(index / plane_), place / at_.size.width,
                               place % at_.size.width};
     terms_.clear();
     for_each_term(kernel_.value(), at_.input.size, out,
                   [&](Int128 weight, const bounds::Element& in, bool is_inside) {
-                    terms_.push_back(is_inside ? weight * element_at(at_.input, in.channel,
-                                                                     static_cast<std::size_t>(in.y),
-                                                                     static_cast<std::size_t>(in.x))
-                                               : 0);
+                    const std::int64_t x = is_inside ? element_at(at_.input, in.channel,
+                                                                  static_cast<std::size_t>(in.y),
+                                                                  static_cast<std::size_t>(in.x))
+                                                     : 0;
+                    terms_.push_back(weight * (x + offset));
                   });
     at_.work += work_per_term * static_cast<double>(terms_.size());
     return terms_;

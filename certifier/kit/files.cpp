@@ -3,6 +3,7 @@
 #include <boost/algorithm/hex.hpp>
 #include <fmt/format.h>
 
+#include "certifier/model/omissions.hpp"
 #include "report/printable.hpp"
 
 namespace wai::kit {
@@ -89,8 +90,14 @@ std::string tensor_lines(const Contents& kit) {
             : "");
   }
   for (std::size_t k = 0; k < first.outputs.size(); ++k)
-    add("output", k, first.outputs[k], kit.types.outputs[k], "");
+    add("output", k, first.outputs[k], kit.types.outputs[k],
+        first.outputs[k].name ? ", the tensor " + report::printable(*first.outputs[k].name) : "");
   const whg1::Graph& graph = kit.simulator.graph();
+  for (const whg1::Input& input : graph.inputs) {
+    if (!first.tensors.empty())
+      add("tensor", input.tensor.value, first.tensors.at(input.tensor),
+          kit.types.tensors[input.tensor], fmt::format(", a {} input", name_of(input.kind)));
+  }
   for (NodeId id; id < graph.nodes.end_id() && !first.tensors.empty(); ++id.value) {
     const whg1::Node& node = graph.nodes[id];
     for (const TensorId tensor : node.outputs) {
@@ -104,6 +111,15 @@ std::string tensor_lines(const Contents& kit) {
   return lines;
 }
 
+std::string scope_lines(const Contents& kit) {
+  const certifier::Foreign* foreign = kit.simulator.role().imported.get();
+  std::string lines;
+  for (const std::string& note :
+       scope_notes(foreign != nullptr ? foreign->omissions : certifier::Omissions()))
+    lines += report::printable(note) + "\n\n";
+  return lines;
+}
+
 std::string readme_of(const Contents& kit) {
   return fmt::format(
       R"(This kit tests whether a board computes one model exactly. The model's digest is
@@ -114,7 +130,7 @@ twice: as a NumPy .npy file, and as a .bin file of bare little-endian elements.
 {}
 
 {}
-1. Run the model on each vector's inputs{}.{}
+{}1. Run the model on each vector's inputs{}.{}
 2. Save the board's outputs under the same paths in a new folder, such as
    results/{}/output-0.bin. A .npy file may have any integer type; a .bin file has
    the type above. If the board can dump its layers, add tensor-T.npy or tensor-T.bin.
@@ -128,7 +144,7 @@ A board with no files can include vectors.h, which says how it is used.{}
       kit.simulator.role().imported
           ? "Inputs and outputs are the model's stored integers, in its own shapes."
           : "A shape is [channels, height, width], so the width varies fastest.",
-      tensor_lines(kit),
+      tensor_lines(kit), scope_lines(kit),
       kit.vectors.front().given.scalars.empty() ? "" : ", with its \"scalars\" from manifest.json",
       kit.simulator.has_state()
           ? "\n   Run them in order, and reset the state before each that has \"reset\": true."
@@ -156,8 +172,26 @@ Types::Types(const Simulator& simulator) {
   }
 }
 
+std::vector<std::string> scope_notes(const certifier::Omissions& omissions) {
+  std::vector<std::string> notes;
+  if (const std::string types = end_types(omissions); !types.empty()) {
+    notes.push_back(
+        fmt::format("The model has {} at its ends. An 8-bit SOFTMAX is part of the test, and must "
+                    "equal the reference kernel's. "
+                    "The test stops before any other, and before an ARG_MAX or a float. The kit's "
+                    "README.txt names each output's tensor.",
+                    types));
+  }
+  if (omissions.has_cut())
+    notes.push_back(
+        fmt::format("Nothing that depends on {} is tested, since that cannot be imported.",
+                    cut_types(omissions)));
+  return notes;
+}
+
 std::vector<TensorId> layers_of(const whg1::Graph& graph) {
   std::vector<TensorId> tensors;
+  for (const whg1::Input& input : graph.inputs) tensors.push_back(input.tensor);
   for (const whg1::Node& node : graph.nodes) append(tensors, node.outputs);
   return tensors;
 }

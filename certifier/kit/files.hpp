@@ -6,8 +6,6 @@
 
 namespace wai::kit {
 
-constexpr std::string_view manifest_name = "manifest.json";
-
 // Of the model's own inputs and outputs, and of the graph's tensors.
 struct Types {
   explicit Types(const Simulator& simulator);
@@ -38,7 +36,11 @@ std::vector<std::pair<std::string, certifier::SharedBlob>> files_of(const Conten
 // vectors.h. It has no text of the model's.
 std::string c_header(const Contents& kit);
 
-// Those that a board may dump: all that the graph computes.
+constexpr std::string_view scope_title = "What is tested";
+// Sentences on the operators of a foreign model that are not in its graph.
+std::vector<std::string> scope_notes(const certifier::Omissions& omissions);
+
+// Those that a board may dump: its inputs, and all that it computes.
 std::vector<TensorId> layers_of(const whg1::Graph& graph);
 
 }  // namespace wai::kit

@@ -19,6 +19,8 @@ constexpr double most_ascent_steps = 120;
 constexpr double most_value_work = 1e8;
 constexpr double most_value_rounds = 16;
 
+constexpr std::size_t most_outputs_covered = 8;
+
 // Up to 1/2^k of the range's length away, for k from 1 to `finest`.
 class Offsets {
  public:
@@ -95,18 +97,31 @@ bounds::Geometry choose_geometry(const whg1::Graph& graph, std::optional<whg1::S
     if (geometry && geometry->plan[graph.inputs.front().tensor] == *size &&
         std::isfinite(geometry->work))
       return *geometry;
-    const whg1::Size least = geometries.at_most({}, 0).plan[graph.inputs.front().tensor];
-    throw Refusal(fmt::format("it {} at the size {}x{}; one size that it takes is {}x{}",
-                              geometry && !std::isfinite(geometry->work)
-                                  ? "needs more than 10^9 operations"
-                                  : "cannot be decoded",
-                              size->height, size->width, least.height, least.width));
+    const auto size_at = [&](bounds::Geometries::SizeIndex index) {
+      const whg1::Size own =
+          geometries.at_most(index, most_decode_work).plan[graph.inputs.front().tensor];
+      return fmt::format("{}x{}", own.height, own.width);
+    };
+    throw Refusal(fmt::format(
+        "it cannot be decoded at the size {}x{} within its own limits and 10^9 operations; "
+        "the sizes that were found to serve run from {} to {}",
+        size->height, size->width, size_at({}), size_at(geometries.top())));
   }
   if (graph.sized()) return geometries.at_most(geometries.top(), most_decode_work);
   const bounds::Makers makers = bounds::makers_of(graph);
   bounds::Geometries::SizeIndex index;
-  for (const TensorId output : graph.outputs)
+  const std::set outputs(graph.outputs.begin(), graph.outputs.end());
+  for (const TensorId output :
+       outputs | std::views::reverse | std::views::take(most_outputs_covered))
     index = covering(graph, makers, geometries, output, index);
+  // Where the taps of a conv_transpose overlap, the middle element may have fewer than its
+  // neighbour.
+  const bool overlaps = std::ranges::any_of(graph.nodes, [](const whg1::Node& node) {
+    const auto* op = std::get_if<whg1::ConvTranspose>(&node.op);
+    return op != nullptr &&
+           (op->rows.kernel > op->rows.stride || op->columns.kernel > op->columns.stride);
+  });
+  if (overlaps) index = {index.height + 1, index.width + 1};
   return geometries.at_most(index, most_decode_work);
 }
 
@@ -189,9 +204,11 @@ bounds::Objective Inputs::objective_of(const Fault& fault, const Risk& risk,
                                        RandomSource& random) const {
   const NodeId id = fault.node.value();
   const whg1::Node& node = graph_.nodes[id];
-  const bool is_of_pair = std::holds_alternative<fault::Partial>(fault.kind);
+  const auto* pairs = std::get_if<fault::Partial>(&fault.kind);
   bounds::Measure measure = bounds::Measure::of(id, whg1::Key::rq_t);
-  if (is_of_pair) measure.key = sum_keys_of(node.op).value().acc;
+  if (pairs != nullptr)
+    measure =
+        bounds::Measure::of_terms(id, bounds::Measure::all_terms, offset_at(graph_, node, *pairs));
   if (std::holds_alternative<fault::Policy>(fault.kind)) {
     measure = std::holds_alternative<whg1::Clamp>(node.op)
                   ? bounds::Measure::after_policy(node.inputs.front())
@@ -200,7 +217,7 @@ bounds::Objective Inputs::objective_of(const Fault& fault, const Risk& risk,
   bounds::Objective objective =
       objective_for(context_, geometry_, {measure, risk.channel, risk.direction}, 0,
                     random.one_in(2) ? bounds::Spot::anywhere : bounds::Spot::inner, random);
-  if (is_of_pair)
+  if (pairs != nullptr)
     keep_one_pair(objective, bounds::Kernel::of(graph_, node).value().first_input(risk.channel));
   // A sum that saturates on its way is wrong at the end if the later terms bring it back.
   const auto* accumulator = std::get_if<fault::Accumulator>(&fault.kind);

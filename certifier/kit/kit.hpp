@@ -19,6 +19,8 @@ constexpr Rule cause{"cause", "a fault reproduces every value of the board's"};
 constexpr Rule first_difference{"first-difference", "the first node whose result differs"};
 }  // namespace rules
 
+constexpr std::string_view manifest_name = "manifest.json";
+
 // Each throws a Refusal that names the file.
 
 struct KitOptions {

@@ -13,6 +13,10 @@ struct Result {
   certifier::Array right;
 
   bool differs() const { return given.data != right.data; }
+  // A foreign model's output is not a tensor of its graph as it stands.
+  std::optional<TensorId> tensor_in(const Simulator& simulator) const {
+    return tensor || simulator.role().imported ? tensor : simulator.graph().outputs[output];
+  }
 };
 
 struct TestedVector {

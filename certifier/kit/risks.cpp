@@ -69,8 +69,10 @@ std::optional<Number> first_changed_by_float32(const audit::TwoRoundings& two,
 
 class RiskFinder {
  public:
-  RiskFinder(const Fault& fault, const audit::GraphFacts& facts, std::size_t most)
-      : fault_(fault),
+  RiskFinder(const Fault& fault, const audit::GraphFacts& facts, std::size_t most,
+             const bounds::Effort& effort)
+      : effort_(effort),
+        fault_(fault),
         facts_(facts),
         graph_(facts.model->graph),
         id_(fault.node.value()),
@@ -80,6 +82,7 @@ class RiskFinder {
   std::vector<Risk> run() && {
     for (const bounds::ChannelProof& run : facts_.proved.nodes[id_].runs) {
       for (const std::uint32_t channel : run.channels.each()) {
+        if (effort_.expired()) return {{channel}};
         if (risks_.size() >= most_) return std::move(risks_);
         std::visit([&](const auto& kind) { look_at(kind, run, channel); }, fault_.kind);
       }
@@ -110,7 +113,8 @@ class RiskFinder {
     for (std::int64_t row = rows.lo; row <= rows.hi; ++row) {
       const whg1::ScalarValues scalars(graph_.scalars.size(), row);
       const audit::TwoRoundings two = as_seen(fault_, requant_at(node_, channel, scalars), facts_);
-      if (first_difference(two, values, audit::Difference::possible, math) || math.saturated())
+      if (first_difference(two, values, audit::Difference::possible, math) || math.saturated() ||
+          effort_.expired())
         return risks_.push_back({channel});
     }
   }
@@ -132,7 +136,8 @@ class RiskFinder {
     add_ends(channel, sums_of(run), {-exact_in_float32, exact_in_float32});
   }
 
-  void look_at(const fault::Partial&, const bounds::ChannelProof& /*run*/, std::uint32_t channel) {
+  void look_at(const fault::Partial& kind, const bounds::ChannelProof& /*run*/,
+               std::uint32_t channel) {
     const bounds::Kernel kernel = bounds::Kernel::of(graph_, node_).value();
     const Math math;
     Interval widest;
@@ -140,7 +145,9 @@ class RiskFinder {
       for (std::size_t tap = 0; tap < kernel.taps(); ++tap) {
         Interval pair;
         for (std::uint32_t in = first; in < std::min(first + 2, kernel.depth); ++in) {
-          const Interval& x = facts_.input_of(id_, 0).at(kernel.first_input(channel) + in);
+          const Interval x =
+              math.offset(with_zero(facts_.input_of(id_, 0).at(kernel.first_input(channel) + in)),
+                          offset_at(graph_, node_, kind));
           pair = math.sum(pair, math.scaled(kernel.plane(channel, in)[tap], x));
         }
         widest = hull(widest, pair);
@@ -149,15 +156,16 @@ class RiskFinder {
     add_ends(channel, widest, Interval::of(pair_range));
   }
 
-  void look_at(const fault::Policy&, const bounds::ChannelProof& run, std::uint32_t channel) {
-    const bool is_clamp = std::holds_alternative<whg1::Clamp>(node_.op);
+  void look_at(const fault::Policy& kind, const bounds::ChannelProof& run, std::uint32_t channel) {
     for (const TensorId output : node_.outputs) {
-      if (const auto range = saturation_of(graph_, node_, output))
-        add_ends(channel, is_clamp ? facts_.input_of(id_, 0).at(channel) : run.result,
-                 Interval::of(*range));
+      const Saturations ranges(graph_, node_, output, kind);
+      if (ranges.clamp)
+        add_ends(channel, facts_.input_of(id_, 0).at(channel), Interval::of(*ranges.clamp));
+      if (ranges.policy) add_ends(channel, run.result, Interval::of(*ranges.policy));
     }
   }
 
+  const bounds::Effort& effort_;
   const Fault& fault_;
   const audit::GraphFacts& facts_;
   const whg1::Graph& graph_;
@@ -169,8 +177,9 @@ class RiskFinder {
 
 }  // namespace
 
-std::vector<Risk> risks_of(const Fault& fault, const audit::GraphFacts& facts, std::size_t most) {
-  return RiskFinder(fault, facts, most).run();
+std::vector<Risk> risks_of(const Fault& fault, const audit::GraphFacts& facts, std::size_t most,
+                           const bounds::Effort& effort) {
+  return RiskFinder(fault, facts, most, effort).run();
 }
 
 std::optional<bounds::WantedValues> wanted_by(const Fault& fault, std::uint32_t channel,

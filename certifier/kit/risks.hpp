@@ -14,8 +14,9 @@ struct Risk {
   bounds::Number bound{};                               // that is proved there
 };
 
-// The fault is in one node. It ends once it has found `most`.
-std::vector<Risk> risks_of(const Fault& fault, const audit::GraphFacts& facts, std::size_t most);
+// The fault is in one node. It ends once it has found `most`. When the time is up, it assumes one.
+std::vector<Risk> risks_of(const Fault& fault, const audit::GraphFacts& facts, std::size_t most,
+                           const bounds::Effort& effort);
 
 // For a fault that shows only at scattered values of rq.t.
 std::optional<bounds::WantedValues> wanted_by(const Fault& fault, std::uint32_t channel,

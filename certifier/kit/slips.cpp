@@ -73,8 +73,15 @@ class SlipFinder {
   std::optional<std::int64_t> common_offset() const {
     Int128 offset = 0;
     every_result(results_, [&](const Result& one) {
-      if (one.differs()) offset = Int128{one.given.data.front()} - one.right.data.front();
-      return !one.differs();
+      if (!one.differs()) return true;
+      offset = Int128{one.given.data.front()} - one.right.data.front();
+      // A .bin file keeps only the low bytes, so the constant that is nearest to 0 is meant.
+      if (const auto& type = one.given.bare_type) {
+        const Int128 count = Int128{1} << (8 * type->bytes);
+        if (2 * offset > count) offset -= count;
+        if (2 * offset < -count) offset += count;
+      }
+      return false;
     });
     const auto raised = [&](const Result& one) {
       std::vector<std::int64_t> values = one.right.data;
@@ -87,7 +94,8 @@ class SlipFinder {
   }
 
   // The board took the inputs' elements to be in the other order, and may give its outputs so too.
-  bool inputs_have_channels_moved() const {
+  // Gives whether it does, or nothing if neither explains the results.
+  std::optional<bool> inputs_have_channels_moved() const {
     std::set<bool> ways{false, true};
     for (const TestedSequence& sequence : results_.sequences) {
       Sequence misread;
@@ -96,7 +104,7 @@ class SlipFinder {
       try {
         recording = simulator_.record(misread);
       } catch (const Refusal&) {
-        return false;
+        return std::nullopt;
       }
       for (std::size_t d = 0; d < recording.size(); ++d) {
         for (const Result& one : sequence.vectors[d].results) {
@@ -107,9 +115,9 @@ class SlipFinder {
             ways.erase(true);
         }
       }
-      if (ways.empty()) return false;
+      if (ways.empty()) return std::nullopt;
     }
-    return true;
+    return *ways.begin();
   }
 
   std::string other_order() const {
@@ -155,8 +163,11 @@ std::vector<Finding> slips_in(const Results& results, const Simulator& simulator
             "the values are all off by the constant {}, as when a zero point is added or left out",
             *offset))};
   }
-  if (finder.inputs_have_channels_moved())
-    return {slip("layout", order, "the board read the inputs as if they had their " + order)};
+  if (const auto outputs_too = finder.inputs_have_channels_moved()) {
+    return {slip("layout", order,
+                 fmt::format("the board read the inputs as if they had their {}{}", order,
+                             *outputs_too ? ", and saved its results so too" : ""))};
+  }
   return {};
 }
 

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include "certifier/kit/files.hpp"
-#include "certifier/model/omissions.hpp"
 #include "certifier/run/foreign.hpp"
 #include "report/printable.hpp"
 
@@ -94,14 +93,14 @@ report::Report report_of(const certifier::Model& model, const Contents& kit, con
   const whg1::Graph& graph = kit.simulator.graph();
   report.sections = {
       table_of("Faults that the kit exposes",
-               "With any of these, an output of some vector differs.", Status::exposed, faults,
-               graph),
+               "With any of these, in its usual forms, an output of some vector differs.",
+               Status::exposed, faults, graph),
       table_of("Faults that provably cannot change an output", "No input could show these.",
                Status::harmless, faults, graph),
       table_of("Faults that are left",
                "No vector shows these in all their forms, and no proof rules them out.",
                Status::left, faults, graph)};
-  report.add_notes(certifier::omissions_title, omission_notes(model.omissions()));
+  report.add_notes(scope_title, scope_notes(model.omissions()));
 
   if (choice.is_hurried) report.add_notes("Time limit", {std::string(audit::out_of_time)});
   report.add_notes(

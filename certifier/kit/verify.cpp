@@ -3,7 +3,6 @@
 
 #include "bounds/search/field.hpp"
 #include "certifier/kit/causes.hpp"
-#include "certifier/model/omissions.hpp"
 #include "report/printable.hpp"
 
 namespace wai::kit {
@@ -11,6 +10,8 @@ namespace {
 
 using report::Finding;
 using report::Outcome;
+
+constexpr std::uint64_t values_that_settle_a_slip = 100;
 
 // The earliest tensor that a board got wrong.
 struct FirstDifference {
@@ -98,6 +99,9 @@ class Verifier {
     for (const Result& result : vector.results) {
       const auto difference =
           certifier::difference_of(result.right, result.given, result.tensor ? layers_ : outputs_);
+      for (const std::int64_t value : result.given.data) {
+        if (!result.tensor) given_ = given_.joined({value, value});
+      }
       if (!difference || first) continue;
       first = {.rule = rules::differs,
                .outcome = Outcome::fails,
@@ -114,25 +118,31 @@ class Verifier {
     differences_.push_back(std::move(*first));
   }
 
-  // A foreign model's output is not a tensor of its graph as it stands.
-  std::optional<TensorId> tensor_of(const Result& result) const {
-    return result.tensor || simulator_.role().imported ? result.tensor
-                                                       : graph_.outputs[result.output];
-  }
-
   // After a wrong decode the state may be wrong, so only the first of a sequence counts.
   std::optional<FirstDifference> first_difference() const {
     std::optional<FirstDifference> first;
     for (const TestedSequence& sequence : results_.sequences) {
+      std::set<TensorId> before;  // that agreed in the last decode
       for (std::size_t d = 0; d < sequence.vectors.size(); ++d) {
         std::set<TensorId> agreeing;
+        for (const whg1::Input& input : graph_.inputs) {
+          if (input.kind == whg1::InputKind::data || d == 0 ||
+              before.contains(graph_.outputs[input.source]))
+            agreeing.insert(input.tensor);
+        }
         std::set<NodeId> wrong;
         for (const Result& result : sequence.vectors[d].results) {
-          const std::optional<TensorId> tensor = tensor_of(result);
-          if (tensor && !result.differs()) agreeing.insert(*tensor);
-          if (tensor && result.differs() && makers_[*tensor])
+          const std::optional<TensorId> tensor = result.tensor_in(simulator_);
+          if (!tensor) continue;
+          if (!result.differs()) {
+            agreeing.insert(*tensor);
+          } else if (makers_[*tensor]) {
             wrong.insert(makers_[*tensor].value());
+          } else if (agreeing.contains(*tensor)) {
+            return std::nullopt;  // the board did not get the input, so no node is to blame
+          }
         }
+        before = agreeing;
         if (wrong.empty()) continue;
         if (!first || *wrong.begin() < first->node)
           first = {*wrong.begin(), &sequence, d, std::move(agreeing)};
@@ -142,13 +152,21 @@ class Verifier {
     return first;
   }
 
+  std::vector<NodeId> all_nodes() const {
+    std::vector<NodeId> nodes;
+    for (NodeId id; id < graph_.nodes.end_id(); ++id.value) nodes.push_back(id);
+    return nodes;
+  }
+
   // The node, and those before it back to the tensors that agree.
   std::vector<NodeId> suspects_of(const FirstDifference& first) const {
     std::set<NodeId> nodes{first.node};
     for (NodeId id{first.node.value + 1}; id.value-- > 0;) {
       for (const TensorId input : graph_.nodes[id].inputs) {
-        if (nodes.contains(id) && makers_[input] && !first.agreeing.contains(input))
-          nodes.insert(makers_[input].value());
+        if (!nodes.contains(id) || first.agreeing.contains(input)) continue;
+        // Any node may have fed a state that was not returned.
+        if (!makers_[input]) return all_nodes();
+        nodes.insert(makers_[input].value());
       }
     }
     return {nodes.begin(), nodes.end()};
@@ -163,9 +181,8 @@ class Verifier {
         whg1::node_words(first.node, name_of(node.op), node.origin),
         suspects.size() == 1
             ? "its inputs agree"
-            : fmt::format("the fault is there or in one of the {} before it that were not dumped, "
-                          "from node {} on",
-                          report::counted(suspects.size() - 1, "node"), suspects.front().value));
+            : fmt::format("since its inputs were not dumped, the fault may also be in {}",
+                          report::counted(suspects.size() - 1, "other node")));
     if (!has_cause && suspects.size() == 1) {
       if (const auto fault = fault_behind(first.node, *first.sequence, first.decode, results_,
                                           simulator_, effort_))
@@ -184,31 +201,37 @@ class Verifier {
   std::string add_causes() {
     Causes causes{slips_in(results_, simulator_)};
     std::string where;
-    if (causes.findings.empty()) {
+    // On few values, a fault can look like a slip.
+    if (causes.findings.empty() || outputs_.values + layers_.values < values_that_settle_a_slip) {
       const std::optional<FirstDifference> first =
-          layers_.values != 0 ? first_difference() : std::nullopt;
-      std::vector<NodeId> nodes;
-      for (NodeId id; id < graph_.nodes.end_id(); ++id.value) nodes.push_back(id);
-      if (first) nodes = suspects_of(*first);
+          layers_.values != 0 && causes.findings.empty() ? first_difference() : std::nullopt;
+      const std::vector<NodeId> nodes = first ? suspects_of(*first) : all_nodes();
+      std::vector<Finding> slips = std::move(causes.findings);
       causes = causes_of(results_, simulator_, nodes, effort_);
+      append(causes.findings, std::move(slips));
       if (first) add(finding_of(*first, nodes, !causes.findings.empty()));
       if (first) where = fmt::format("The first difference is at node {}. ", first->node.value);
     }
-    const std::size_t count = causes.findings.size();
+    const auto count = std::ranges::count(causes.findings, false, &Finding::is_detail);
+    std::ranges::stable_partition(causes.findings,
+                                  [](const Finding& one) { return !one.is_detail; });
     std::string words =
         causes.is_complete ? "No fault that was tried reproduces every value, so no cause is named."
                            : "No fault that was tried before the time ran out reproduces every "
                              "value; --time-limit raises it.";
-    if (count != 0) {
+    if (!causes.findings.empty()) {
       words = fmt::format(
           "{} every value{}: {}.",
-          count == 1 ? "One cause reproduces" : fmt::format("Each of {} causes reproduces", count),
-          count == 1 ? "" : "; the first", causes.findings.front().message);
+          count <= 1 ? "One cause reproduces" : fmt::format("Each of {} causes reproduces", count),
+          count <= 1 ? "" : "; the first", causes.findings.front().message);
       if (!causes.is_complete)
         report_.add_notes("Time limit", {"The time ran out, so further faults may reproduce the "
                                          "values too; --time-limit raises it."});
     }
     for (Finding& cause : causes.findings) add(std::move(cause));
+    if (given_.lo == given_.hi && outputs_.values > 1)
+      where.insert(
+          0, fmt::format("Every output value is {}, so the model may not have run. ", given_.lo));
     return where + words;
   }
 
@@ -224,6 +247,7 @@ class Verifier {
   std::vector<std::string> missing_;
   report::Samples outputs_;
   report::Samples layers_;
+  Range given_{any_int64.hi, any_int64.lo};  // of the board's outputs
   std::size_t vectors_ = 0;
   std::size_t differing_vectors_ = 0;
 };
@@ -243,7 +267,7 @@ report::Report verify(const certifier::Model& model, const Folder& kit, const Fo
   const Results read = read_results(simulator, *manifest, kit, results, effort);
   report::Report report = Verifier(simulator, read, results, effort).run();
   report.title = "Test of a board on " + model.set.file;
-  report.add_notes(certifier::omissions_title, omission_notes(model.omissions()));
+  report.add_notes(scope_title, scope_notes(model.omissions()));
   report.facts = {{"model", model.set.file},
                   {"set_sha256", certifier::SetDigests::of(model.set)[certifier::Listing::space]},
                   {"vectors", kit.name},

@@ -80,7 +80,7 @@ class Files {
   // Writes all of these below a folder that the user named, or none of them. What else the folder
   // holds stays. They get their names in this order, once all are on the disk.
   using FolderContent = std::vector<std::pair<std::string, SharedBlob>>;
-  void write_folder(const Path& folder, const FolderContent& content);
+  void write_folder(const Path& folder, const FolderContent& content) const;
   // False if the file stays, as a model's does.
   bool remove(const Path& path) const;
   // The same for a temporary file. It stays if someone else named it so, or is still writing it.

@@ -209,7 +209,7 @@ Files::Written Files::write_inside(const Path& folder, const Path& relative,
   throw refusal.in_file((folder / relative).string());
 }
 
-void Files::write_folder(const Path& folder, const FolderContent& content) {
+void Files::write_folder(const Path& folder, const FolderContent& content) const {
   const Path real = absolute_path(real_path(folder));
   const bool is_new = !is_there(real);
   for (const auto& [relative, blob] : content) {
@@ -235,8 +235,17 @@ void Files::write_folder(const Path& folder, const FolderContent& content) {
   std::error_code ignored;
   try {
     check(mkdir(staged.c_str(), new_folder_mode) == 0);
+    for (const auto& [relative, blob] : content) {
+      create_directories((staged / relative).parent_path(), ignored);
+      write_all(opened(open((staged / relative).c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                            new_file_mode))
+                    .number(),
+                content_of(blob->text()));
+    }
+    // Afterwards, so that the disk can take them together.
     for (const auto& [relative, blob] : content)
-      write_inside(staged, relative, whg1::Pieces(blob->bytes()));
+      check(fsync(opened(open((staged / relative).c_str(), O_RDONLY | O_CLOEXEC)).number()) == 0 ||
+            errno == EINVAL);
     if (is_new) return rename(staged, real);
     for (const auto& [relative, blob] : content) {
       create_directories((real / relative).parent_path(), ignored);

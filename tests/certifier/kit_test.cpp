@@ -3,6 +3,8 @@
 
 #include <doctest/doctest.h>
 
+#include <numeric>
+
 #include "tests/support/graphs.hpp"
 #include "tests/support/small_network.hpp"
 #include "whg1/eval/exact.hpp"
@@ -75,6 +77,36 @@ TEST_CASE("kit: a simulated rounding gives what the graph with that rounding giv
   }
   CHECK(exposed > count / 20);
   CHECK(unsimulated <= count / 200);
+}
+
+// Small multipliers make ties common, and every input is tried.
+TEST_CASE("kit: a simulated short multiplier gives what the graph with that multiplier gives") {
+  const auto rescale = [](const whg1::Requant::Channel& channel) {
+    whg1::GraphBuilder builder;
+    builder.input(1, {-128, 127});
+    builder.then(whg1::Rescale{requant_of(builder, channel)});
+    return expanded(std::move(builder));
+  };
+  whg1::Tensor every{1, {1, 256}, std::vector<std::int64_t>(256)};
+  std::iota(every.data.begin(), every.data.end(), -128);
+  const kit::Sequence sequence{{{every}}};
+  for (std::uint64_t seed = 0; seed < cases(500); ++seed) {
+    INFO("seed ", seed);
+    Random random(seed);
+    const std::uint32_t bits = random.between(1, 8);
+    const std::uint32_t dropped = random.between(1, 22);
+    const std::int64_t kept = random.in({1 << (bits - 1), (1 << bits) - 1}) << dropped;
+    whg1::Requant::Channel channel{kept, dropped + random.between(0, 9),
+                                   static_cast<whg1::Rounding>(random.between(0, 2))};
+    const auto wrong = outputs_of(rescale(channel).loaded.graph, sequence);
+    channel.multiplier += random.in({0, (1 << random.between(0, dropped)) - 1});
+    const certifier::Model model = model_from(rescale(channel));
+    const kit::Simulator simulator(model.roles.front());
+    const kit::Fault fault{kit::fault::Multiplier{{bits}, whg1::Rounding::floor, seed % 2 == 0}};
+    REQUIRE(
+        simulator.effect_of(fault, simulator.record(sequence)).decodes.at(0).outputs.at(0).data ==
+        wrong.value().at(0));
+  }
 }
 
 TEST_CASE(

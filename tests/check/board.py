@@ -92,7 +92,7 @@ def result_of(t, layer, channel, fault):
         bits = int(fault.actual.split()[0])
         dropped = max(multiplier.bit_length() - bits, 0)
         multiplier = min(rounded(multiplier, 1, dropped, fault.form or "half_up"), 2**bits - 1)
-        shift -= dropped
+        multiplier, shift = (multiplier, shift - dropped) if dropped <= shift else (multiplier << dropped, shift)
     result = rounded(t, multiplier, shift, fault.actual if fault.key == "rounding" else layer.rounding)
     if not layer.saturate:
         return result
@@ -109,8 +109,9 @@ def run(layers, values, *faults, sums=None):
         results = []
         for channel, weights in enumerate(layer.weights):
             for x in range(width - taps + 1):
-                terms = [[w * values[c * width + x + j] for j, w in enumerate(row)] for c, row in enumerate(weights)]
-                t = sum_of(terms, layer.biases[channel], fault)
+                offset = 128 * (fault.form == "unsigned")
+                terms = [[w * (values[c * width + x + j] + offset) for j, w in enumerate(row)] for c, row in enumerate(weights)]
+                t = sum_of(terms, layer.biases[channel] - offset * sum(map(sum, weights)), fault)
                 if sums is not None:
                     sums.setdefault(node, set()).add(t)
                 results.append(result_of(t, layer, channel, fault))

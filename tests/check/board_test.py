@@ -8,7 +8,7 @@ import struct
 import unittest
 
 from board import ROUNDINGS, Fault, Layer, bare, graph_of, npy, random_network, read_npy, run
-from gate_case import STATUS, GateCase
+from gate_case import STATUS, GateCase, layer
 from harness import FIXTURES, SANITIZED, SETS, graph_set, relu_chain
 
 TWO_LAYERS = [Layer([[[100], [-90], [7]], [[-3], [127], [127]]], [5, -900], [1518500250, 1234567891], 38),
@@ -80,7 +80,7 @@ class Board(GateCase):
                     self.assertIn(fault[:3], causes)
                     named.add(fault.key)
                     for cause in causes:
-                        if cause[0] in ("rounding", "partial") or "wrap" in (cause[1] or ""):
+                        if cause[0] == "rounding" or "wrap" in (cause[1] or ""):
                             self.assertEqual([run(layers, values, Fault(*cause))[-1] for values in self.inputs], given, cause)
         self.assertTrue(SANITIZED or named >= {"rounding", "accumulator", "partial", "multiplier", "policy"}, named)
 
@@ -89,6 +89,18 @@ class Board(GateCase):
             self.kit([Layer([[[101, 90], [-91, 127], [70, -127], [127, 125]]], [9001], [1], shift, saturate=None)], (-32768, 32767))
             self.board(Fault("float32"))
             self.assertIn(("float32", None, 0), self.found("cause"))
+
+    def test_faults_that_only_look_harmless(self):
+        for one, fault in ((Layer([[[1]]], [0], [2**30 + 2**20 + 1], 32, "half_even"), Fault("multiplier", "7 bits", 0)),
+                           (Layer([[[127], [127]]], [0], [1], 0, saturate=None), Fault("partial", "s16", 0, "unsigned")),
+                             (Layer([[[1]]], [0], [1001], 2, saturate=None), Fault("multiplier", "7 bits", 0))):
+            self.kit([one], width=16)
+            self.board(fault)
+            self.assertIn(fault[:3], self.found("cause"))
+        # A clamp to the whole input range, whose output saturates to less.
+        clamp = struct.pack("<4B3I2q", 0x0B, 1, 1, 0, 0, 1, 16, -128, 127)
+        self.write("net.whg1", relu_chain()[:92] + struct.pack("<IbB2x2q", 1, -128, 1, -10, 10) + clamp)
+        self.assertIn("policy", self.expect(0, "wai-certify vectors net.whg1 -o other").out.split("Faults that provably")[0])
 
     def test_other_forms_of_a_short_accumulator_are_named(self):
         self.kit([Layer([[[100, 90], [-90, 127], [70, -127]]], [9000], [2**30], 30, saturate=None)])
@@ -99,7 +111,7 @@ class Board(GateCase):
 
     def test_the_report_sorts_the_faults(self):
         # Its one sum reaches 128 * 127 * 2 = 32512, which takes 16 bits. It never lands on a tie.
-        report = self.kit([Layer([[[127], [127]]], [0], [1234567891], 31, saturate=None)])
+        report = self.kit([Layer([[[127], [127]]], [0], [1234567891], 31, saturate=None)], (0, 128))
         exposed, harmless = report.split("Faults that are left")[0].split("Faults that provably")
         for words in ("floor", "to_zero", "s15 wrap", "s15 saturate", "15 bits"):
             self.assertIn(words, exposed)
@@ -119,6 +131,11 @@ class Board(GateCase):
         self.expect(0, "wai-certify conformance kit/vectors.jsonl")
         self.expect(0, "taskset -c 0 wai-certify vectors net.whg1 -o again --count 7 --layers && diff -r kit again")
         self.expect(1, "wai-certify vectors net.whg1 -o other --count 7 --layers --seed 2 && diff -rq kit other")
+
+    def test_the_size_lets_every_tap_of_a_conv_transpose_meet(self):
+        self.write_synth("up", layer(0, k=3, stride=2, pad=1, shift=9) | {"weight": [100] * 9})
+        # Four taps of 100 * 128 take 17 bits.
+        self.expect(0, "wai-certify vectors up -o kit", "s16 wrap")
 
     def test_the_header_counts_a_boards_differences(self):
         self.kit([Layer([[[3], [-5]]], [1], [1], 2, saturate=None)], width=1)
@@ -149,6 +166,7 @@ int main(void) { return printf("%d", (int)wai_count_differences(run)) < 0; }
                 self.expect(0, f"rm -rf kit results; wai-certify vectors {model} -o kit --count 8 --time-limit 1 {flags}")
                 self.expect(0, "for x in 'c -std=c99' c++; do cc -x $x -Wall -Wextra -Wpedantic -Werror -fsyntax-only kit/vectors.h || exit 1; done")
                 self.assertNotIn(b"oops", self.read("kit/vectors.h"))
+                self.assertEqual(b"SOFTMAX" in self.read("kit/README.txt"), "tflite" in model)
                 self.expect(0, "cp -r kit results && rm results/*/*.npy")
                 self.assertIn("no proof", self.verify("holds", model)["headline"])
                 self.assertEqual((self.folder / "kit/vectors.jsonl").exists(), "tflite" not in model)
@@ -201,6 +219,10 @@ int main(void) { return printf("%d", (int)wai_count_differences(run)) < 0; }
         self.assertEqual(self.found("cause"), [("layout", "channels last", None)])
         self.board(change=lambda values: [one + 128 for one in values])
         self.assertEqual(self.found("cause"), [("offset", "128", None)])
+        for vector, values in zip(self.vectors, self.board(change=lambda values: [one - 3 for one in values])):
+            (self.folder / "results" / vector["outputs"][0]).unlink()
+            self.write(f"results/{vector['name']}/output-0.bin", bare(values, "i1"))
+        self.assertEqual(self.found("cause"), [("offset", "-3", None)])
         self.inputs = [values[0::3] + values[1::3] + values[2::3] for values in self.inputs]
         self.board()
         self.assertIn("read the inputs", self.verify("fails")["headline"])
@@ -218,6 +240,10 @@ int main(void) { return printf("%d", (int)wai_count_differences(run)) < 0; }
         self.board(Fault("rounding", "floor", 0), Fault("policy", None, 1), dumps=[1])
         self.assertEqual(self.found("cause"), [])
         self.expect(1, "wai-certify verify net.whg1 --vectors kit --results results", "is as if the rounding is floor")
+        self.board(dumps=[1], change=lambda values: [99, 7, -100, 3, 0, 1])
+        self.assertNotIn("as if", self.expect(1, "wai-certify verify net.whg1 --vectors kit --results results").out)
+        self.write("results/v03/tensor-0.npy", npy([0] * 6))
+        self.assertEqual(self.found("first-difference"), [])
 
     def test_missing_and_unreadable_results(self):
         self.kit()
