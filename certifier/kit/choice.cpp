@@ -18,7 +18,7 @@ using bounds::RandomSource;
 using SharedSequence = std::shared_ptr<const Sequence>;
 
 // In about nanoseconds of one core.
-constexpr double all_work = 2.7e10;
+constexpr double all_work = 2.4e10;
 constexpr double share_for_widths = 0.2;
 // Of the time limit.
 constexpr double time_for_widths = 0.3;
@@ -29,6 +29,7 @@ constexpr std::size_t decodes_with_state = 4;
 constexpr std::size_t batch_size = 8;
 constexpr std::size_t most_tries_for_width = 24;
 constexpr std::size_t most_tries_for_fault = 400;
+constexpr std::size_t head_start = 3;  // in tries, of the usual faults
 constexpr std::size_t most_risks = 256;
 // A fault that so many kept inputs expose needs no further one.
 constexpr std::size_t enough_exposers = 3;
@@ -78,6 +79,11 @@ struct Tried {
 
 // It rises with the bits that a sum needs.
 std::int64_t width_rank(std::int64_t t) { return t < 0 ? -(t + 1) : t; }
+
+bool is_unusual(const Fault& fault) {
+  const auto* cut = std::get_if<fault::Multiplier>(&fault.kind);
+  return cut != nullptr && cut->bits.value > usual_multiplier_width;
+}
 
 class Chooser {
  public:
@@ -144,20 +150,32 @@ class Chooser {
     return recording;
   }
 
+  // Converters give a dead channel a huge bias. Every input tests that sum alike.
+  bool is_constant(NodeId id, std::uint32_t channel) const {
+    const Interval& values = facts_.proved.tensors[graph_.nodes[id].outputs.front()].at(channel);
+    return values.lo == values.hi;
+  }
+
+  std::vector<Risk> worth_aiming_at(std::vector<Risk> risks, NodeId id) const {
+    std::erase_if(risks, [&](const Risk& risk) { return is_constant(id, risk.channel); });
+    return risks;
+  }
+
   void note_sums(const Recording& recording, Tried& tried) const {
     for (const auto& [id, known] : widest_) {
       WidestSum found = known;
       for (const DecodeRecord& decode : recording) {
         const std::vector<NodeRecord::Element>& elements = decode.nodes[id].elements;
-        const auto widest = std::ranges::max_element(
-            elements, {}, [](const auto& one) { return width_rank(one.t); });
-        if (width_rank(widest->t) <= width_rank(found.t)) continue;
-        const std::size_t plane = elements.size() / graph_.channels_out(graph_.nodes[id]);
-        found = {widest->t,
-                 {static_cast<std::uint32_t>(static_cast<std::size_t>(widest - elements.begin()) /
-                                             plane),
-                  widest->t < 0 ? bounds::Direction::down : bounds::Direction::up},
-                 tried.sequence};
+        const std::size_t plane = decode.plan[graph_.nodes[id].outputs.front()].height *
+                                  std::size_t{decode.plan[graph_.nodes[id].outputs.front()].width};
+        for (std::size_t i = 0; i < elements.size(); ++i) {
+          const std::int64_t t = elements[i].t;
+          const auto channel = static_cast<std::uint32_t>(i / plane);
+          if (width_rank(t) > width_rank(found.t) && !is_constant(id, channel))
+            found = {t,
+                     {channel, t < 0 ? bounds::Direction::down : bounds::Direction::up},
+                     tried.sequence};
+        }
       }
       if (found.t != known.t) tried.sums.emplace_back(id, found);
     }
@@ -167,8 +185,7 @@ class Chooser {
     if (effort_.expired()) return;
     const Effect effect = simulator_.effect_of(goals_[goal].fault, recording);
     tried.work += effect.work;
-    if (effect.depth != 0)
-      tried.reaches.push_back({goal, effect.depth, effect.is_exposed ? 0 : effect.work});
+    tried.reaches.push_back({goal, effect.depth, effect.is_exposed ? 0 : effect.work});
     if (effect.is_exposed) tried.exposes.push_back(goal);
   }
 
@@ -225,7 +242,7 @@ class Chooser {
       for (const auto& [index, depth, wasted] : tried.reaches) {
         Goal& goal = goals_[index];
         goal.wasted += wasted;
-        if (depth >= goal.depth)
+        if (depth != 0 && depth >= goal.depth)
           std::tie(goal.depth, goal.nearest) = std::pair(depth, tried.sequence);
       }
     }
@@ -313,7 +330,8 @@ class Chooser {
       for (const auto& [id, widest] : widest_) {
         const Fault wraps{
             fault::Accumulator{bounds::Number(widest.t).bits(), audit::Overflow::wrap}, id};
-        std::vector<Risk> risks = risks_of(wraps, facts_, ~std::size_t{0}, effort_);
+        std::vector<Risk> risks =
+            worth_aiming_at(risks_of(wraps, facts_, ~std::size_t{0}, effort_), id);
         if (risks.empty()) continue;
         std::ranges::stable_sort(risks, std::greater<>(),
                                  [](const Risk& one) { return abs(one.bound); });
@@ -395,7 +413,8 @@ class Chooser {
     if (goal.nearest && tries == 1 && goal.depth == 0) return *goal.nearest;
     if (goal.nearest && roll < 4) return inputs_.varied(*goal.nearest, any_input(random), random);
     if (roll == 4 || (goal.depth > 1 && roll < 7)) return any_input(random);
-    const std::vector<Risk>& risks = goal.risks;
+    const std::vector<Risk> risks = worth_aiming_at(goal.risks, goal.fault.node.value());
+    if (risks.empty()) return any_input(random);
     Risk risk = risks[random.below(risks.size())];
     if (const Risk& other = risks[random.below(risks.size())]; abs(other.bound) > abs(risk.bound))
       risk = other;
@@ -410,7 +429,8 @@ class Chooser {
     while (jobs.size() < batch_size) {
       std::optional<std::size_t> next;
       const auto rank = [&](std::size_t i) {
-        return std::pair(goals_[i].tries, !goals_[i].nearest);
+        return std::pair(goals_[i].tries + (is_unusual(goals_[i].fault) ? head_start : 0),
+                         !goals_[i].nearest);
       };
       for (std::size_t k = 0, start = random_.next(); k < goals_.size(); ++k) {
         const std::size_t i = (start % goals_.size() + k) % goals_.size();

@@ -14,9 +14,9 @@ using bounds::RandomSource;
 
 // In about nanoseconds.
 constexpr double most_decode_work = 3e9;
-constexpr double most_ascent_work = 1e8;
+constexpr double most_ascent_work = 6e7;
 constexpr double most_ascent_steps = 120;
-constexpr double most_value_work = 1e8;
+constexpr double most_value_work = 6e7;
 constexpr double most_value_rounds = 16;
 
 constexpr std::size_t most_outputs_covered = 8;

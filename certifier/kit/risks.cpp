@@ -133,6 +133,16 @@ class RiskFinder {
   }
 
   void look_at(const fault::Float32&, const bounds::ChannelProof& run, std::uint32_t channel) {
+    // Each term, and the bias, may add an error of the sum's last digit.
+    const auto kernel = bounds::Kernel::of(graph_, node_);
+    const Math math;
+    const Number error =
+        math.multiply(Math::shift_down(sums_of(run).magnitude(), audit::float32_digits - 2),
+                      kernel ? kernel->taps() * kernel->depth + 2 : 2);
+    const Interval t = math.sum(run.intermediates.at(Key::rq_t), {-error, error});
+    const bool errors_stay_small = !kernel || kernel->taps() * kernel->depth < exact_in_float32 / 4;
+    if (errors_stay_small && as_seen(fault_, requant_at(node_, channel, {}), facts_).is_constant(t))
+      return;
     add_ends(channel, sums_of(run), {-exact_in_float32, exact_in_float32});
   }
 
