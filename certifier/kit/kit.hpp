@@ -1,7 +1,8 @@
 // kit/ tests a real board, and touches no file. `vectors` starts at vectors.cpp: choice.hpp picks
-// inputs that inputs.hpp proposes where risks.hpp points, and files.hpp writes them. `verify`
-// starts at verify.cpp, which compares, and causes.hpp looks for the reason. Both simulate a
-// fault.hpp with simulator.hpp, which rests on faulty_node.hpp and sum_update.hpp.
+// inputs for the faults in goals.hpp, which inputs.hpp proposes where risks.hpp points and
+// trials.hpp tries, and files.hpp writes them. `verify` starts at verify.cpp, which compares
+// results.hpp, and causes.hpp looks for the reason. Both simulate a fault.hpp with simulator.hpp,
+// which rests on faulty_node.hpp and sum_update.hpp.
 #pragma once
 
 #include "certifier/kit/choice.hpp"

@@ -34,6 +34,7 @@ constexpr auto targets = std::to_array<Target>({
     {"certificate", fuzz_certificate, Numbers::decimal},
     {"target", fuzz_target, Numbers::decimal},
     {"policy", fuzz_policy, Numbers::decimal},
+    {"kit", fuzz_kit, Numbers::decimal},
     {"vectors", fuzz_vectors, Numbers::decimal},
     {"tensors", fuzz_tensors, Numbers::decimal},
 });

@@ -46,6 +46,7 @@ void fuzz_json(std::string_view input);
 void fuzz_certificate(std::string_view input);
 void fuzz_target(std::string_view input);
 void fuzz_policy(std::string_view input);
+void fuzz_kit(std::string_view input);
 void fuzz_vectors(std::string_view input);
 void fuzz_tensors(std::string_view input);
 

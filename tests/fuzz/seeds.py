@@ -105,6 +105,11 @@ def main(out: Path, folders: list[Path]) -> None:
     entry = {"path": "models/*", "require": "acc32", "targets": ["fp32", "t.json"], "headroom": 2,
              "leave_out": ["SVDF"], "input_range": ["0:255"]}
     seeds.add(("policy", json.dumps({"exclude": ["a"], "models": [entry, {"path": "**/a"}]}).encode()))
+    vector = {"name": "v", "inputs": ["v/input-0.npy"], "scalars": [], "outputs": ["v/output-0.npy"]}
+    header = b"{'descr': '|i1', 'fortran_order': False, 'shape': (1, 1, 2)}"
+    kit = [json.dumps({"model_sha256": "@", "vectors": [vector]}).encode(),
+           b"\x93NUMPY\1\0" + bytes([len(header), 0]) + header + b"\x7f\5", b"\x1a\5"]
+    seeds.add(("kit", FILE_SEPARATOR.join(kit)))
     for target, seed in seeds | set(seeds_of_audits(seeds)):
         if len(seed) <= LARGEST.get(target, LARGEST_OTHERWISE):
             (out / target).mkdir(parents=True, exist_ok=True)
