@@ -13,7 +13,7 @@ constexpr std::uint32_t scaled_objective_bits = 56;
 // For each phase of `kept`, the greatest bound over the cone's phases that fall on it, or `known`
 // if that is no worse.
 std::vector<Number> highest(const LinearSetting& setting, Objective objective, const Period& kept,
-                            const Number& known, const Effort& effort) {
+                            const Number& known) {
   std::vector<Number> greatest(static_cast<std::size_t>(kept.phases()),
                                std::numeric_limits<Int128>::min());
   Element& element = objective.element;
@@ -21,8 +21,9 @@ std::vector<Number> highest(const LinearSetting& setting, Objective objective, c
     for (element.x = 0; element.x < setting.cone.period.columns; ++element.x) {
       Number& own = greatest[kept.phase_of(element)];
       if (own == known) continue;
-      const std::optional<Int128> bound =
-          effort.expired() ? std::nullopt : bound_from_above(setting, objective, own.small());
+      const std::optional<Int128> bound = setting.effort.expired()
+                                              ? std::nullopt
+                                              : bound_from_above(setting, objective, own.small());
       own = bound && *bound < known ? max(own, *bound) : known;
     }
   }
@@ -31,10 +32,10 @@ std::vector<Number> highest(const LinearSetting& setting, Objective objective, c
 
 // Gives the sum at each phase of `kept`, and narrows it to their hull.
 std::vector<Interval> narrow(const LinearSetting& setting, Objective objective, const Period& kept,
-                             Interval& sum, const Effort& effort) {
-  const std::vector<Number> highs = highest(setting, objective, kept, sum.hi, effort);
+                             Interval& sum) {
+  const std::vector<Number> highs = highest(setting, objective, kept, sum.hi);
   objective.sign = -1;
-  const std::vector<Number> lows = highest(setting, objective, kept, -sum.lo, effort);
+  const std::vector<Number> lows = highest(setting, objective, kept, -sum.lo);
   std::vector<Interval> by_phase;
   Hull all;
   bool has_element = false;
@@ -50,8 +51,7 @@ std::vector<Interval> narrow(const LinearSetting& setting, Objective objective, 
 }
 
 std::vector<Interval> tighten_channel(const LinearSetting& setting, const whg1::Node& node,
-                                      Reach reach, const Period& kept, ChannelProof& proof,
-                                      const Effort& effort) {
+                                      Reach reach, const Period& kept, ChannelProof& proof) {
   const std::uint32_t channel = proof.channels.first;
   SumBounds sum = proof.sum.value();
   const std::uint32_t bits = std::min(sum.partial.bits().value, scaled_objective_bits);
@@ -59,10 +59,10 @@ std::vector<Interval> tighten_channel(const LinearSetting& setting, const whg1::
                       .element = {channel},
                       .reach = reach,
                       .fraction_bits = scaled_objective_bits - bits};
-  std::vector<Interval> by_phase = narrow(setting, objective, kept, sum.finished, effort);
+  std::vector<Interval> by_phase = narrow(setting, objective, kept, sum.finished);
   if (reach == Reach::inside) {
     objective.terms = Objective::Terms::positive;
-    narrow(setting, objective, {}, sum.partial, effort);
+    narrow(setting, objective, {}, sum.partial);
     sum.partial = with_zero(sum.partial);
     sum.finished = common_part(sum.finished, sum.partial);
     sum.term = common_part(sum.term, sum.partial);
@@ -99,14 +99,14 @@ LinearProver::Tightened LinearProver::tighten(const whg1::Node& node, NodeProof&
     if (const TensorStep& step = steps_[tensor]; step.kernel)
       tap_orders_.try_emplace(step.node, *step.kernel);
   }
-  const LinearSetting setting{graph_, steps_, cone, tap_orders_};
+  const LinearSetting setting{graph_, steps_, cone, tap_orders_, effort_};
   ByPlace<Interval> sums{channels,
                          anywhere == nullptr ? Period{} : period_to_keep(cone.period, channels)};
   sums.inside.resize(static_cast<std::size_t>(1 + sums.period.phases()) * channels);
   sums.anywhere.resize(sums.inside.size());
   const auto tighten_one = [&](Reach reach, ChannelProof& proof) {
     const std::vector<Interval> by_phase =
-        tighten_channel(setting, node, reach, sums.period, proof, effort_);
+        tighten_channel(setting, node, reach, sums.period, proof);
     sums.of(reach)[proof.channels.first] = proof.sum.value().finished;
     for (std::size_t phase = 0; phase < by_phase.size(); ++phase)
       sums.of(reach)[(1 + phase) * channels + proof.channels.first] = by_phase[phase];

@@ -116,7 +116,7 @@ class Substitution {
   // is also what every tap adds to the greatest partial sum.
   void through_sum(const whg1::Node& node, const Form& on_sums, Objective::Terms terms) {
     const TensorStep& input = setting_.steps[node.inputs.front()];
-    Form form = setting_.tap_orders.at(&node).substitute(on_sums);
+    Form form = setting_.tap_orders.at(&node).substitute(on_sums, setting_.effort);
     form.repeat = setting_.cone.repeats.at(node.inputs.front());
     form.replace_each([&](const Element& element, std::int64_t coefficient) {
       if (terms == Objective::Terms::all && form.is_sure(element)) return coefficient;

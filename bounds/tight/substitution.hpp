@@ -28,6 +28,7 @@ struct LinearSetting {
   const Steps& steps;
   const Cone& cone;
   const TapOrders& tap_orders;  // of the objective's node and of each convolution in the cone
+  const Effort& effort;
 };
 
 // An upper bound, or nothing if none was found. It stops early at one that is `enough` or less.

@@ -55,7 +55,9 @@ TapOrder::TapOrder(const Kernel& kernel)
   largest_weight_ = std::max({magnitude(range.lo), magnitude(range.hi), UInt128{1}});
 }
 
-Form TapOrder::substitute(const Form& on_sums) const {
+Form TapOrder::substitute(const Form& on_sums, const Effort& effort) const {
+  constexpr std::size_t elements_between_looks = 1024;
+  std::size_t elements = 0;
   const Kernel& kernel = kernel_;
   // An input element meets each coefficient once at most, so this keeps every sum within 128 bits.
   UInt128 total = 0;
@@ -74,6 +76,7 @@ Form TapOrder::substitute(const Form& on_sums) const {
   std::vector<Int128> sums(on_input.size());
   whg1::with_type(kernel.weights.width(), [&]<class Weight>(Weight) {
     on_sums.for_each([&](const Element& out, std::int64_t coefficient) {
+      if (++elements % elements_between_looks == 0 && effort.expired()) throw FormTooLarge();
       const std::uint32_t first_input = kernel.first_input(out.channel);
       kernel.for_each_tap(kernel.rows, out.y, [&](std::int64_t i, std::int64_t y) {
         kernel.for_each_tap(kernel.columns, out.x, [&](std::int64_t j, std::int64_t x) {

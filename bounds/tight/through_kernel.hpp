@@ -1,6 +1,7 @@
 // The linear proof's step through a convolution's sum.
 #pragma once
 
+#include "bounds/tight/effort.hpp"
 #include "bounds/tight/form.hpp"
 #include "bounds/tight/kernel.hpp"
 
@@ -12,8 +13,8 @@ class TapOrder {
   explicit TapOrder(const Kernel& kernel);
 
   // The form on the input, extended by zeros, that equals `on_sums` on the finished sums.
-  // Throws FormTooLarge.
-  Form substitute(const Form& on_sums) const;
+  // Throws FormTooLarge, also when the time runs out.
+  Form substitute(const Form& on_sums, const Effort& effort) const;
 
  private:
   Kernel kernel_;

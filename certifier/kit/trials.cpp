@@ -84,10 +84,10 @@ Tried Trials::try_one(const Job& job, bounds::RandomSource random, Against again
 }
 
 std::vector<Tried> Trials::try_all(std::span<const Job> jobs, Against against, std::uint64_t seed) {
-  effort_.progress(fmt::format(
-      "choosing vectors: {} open",
-      report::counted(static_cast<std::size_t>(std::ranges::count_if(goals_.all, &Goal::is_open)),
-                      "fault")));
+  const auto open = static_cast<std::size_t>(std::ranges::count_if(goals_.all, &Goal::is_open));
+  effort_.progress(against == Against::no_fault
+                       ? "making inputs"
+                       : fmt::format("choosing vectors: {} open", report::counted(open, "fault")));
   std::vector<Tried> all(jobs.size());
   effort_.for_each(jobs.size(), [&](std::size_t i) {
     all[i] = try_one(jobs[i], bounds::RandomSource(bounds::RandomSource(seed + i).next()), against);
