@@ -35,6 +35,13 @@ Makers makers_of(const whg1::Graph& graph) {
   return makers;
 }
 
+std::vector<TensorId> tensors_in_order(const whg1::Graph& graph) {
+  std::vector<TensorId> tensors;
+  for (const whg1::Input& input : graph.inputs) tensors.push_back(input.tensor);
+  for (const whg1::Node& node : graph.nodes) append(tensors, node.outputs);
+  return tensors;
+}
+
 Move move_in(const whg1::Graph& graph, const whg1::Node& node, const Geometry& geometry) {
   if (const auto* crop = std::get_if<whg1::Crop>(&node.op)) {
     return {.top = whg1::value_of(crop->top, geometry.scalars),

@@ -10,6 +10,8 @@ namespace wai::bounds {
 // The node that computes each tensor; nothing for an input.
 using Makers = Table<TensorId, std::optional<NodeId>>;
 Makers makers_of(const whg1::Graph& graph);
+// The inputs, and then the outputs of each node.
+std::vector<TensorId> tensors_in_order(const whg1::Graph& graph);
 
 struct Field {
   struct Part {

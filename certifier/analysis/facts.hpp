@@ -19,6 +19,11 @@ class Wiring {
   }
   // The relu or clamp that alone reads the tensor, unless the graph outputs that.
   std::optional<NodeId> clamp_after(TensorId tensor) const { return clamps_[tensor]; }
+  // The output of that, or else the tensor itself.
+  TensorId after_clamp(const report::CertifiedGraph& graph, TensorId tensor) const {
+    const std::optional<NodeId> clamp = clamps_[tensor];
+    return clamp ? graph.nodes[*clamp].outputs.front().tensor : tensor;
+  }
 
  private:
   Table<TensorId, bounds::Interval> certified_;

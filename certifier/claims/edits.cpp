@@ -19,10 +19,6 @@ std::string json_string(std::string_view text) {
   return quoted;
 }
 
-Edit replacing(const json::Value& value, std::string replacement) {
-  return {value.offset(), value.raw().size(), std::move(replacement)};
-}
-
 // A list of another length, with the old one's white space.
 Edit relisting(const json::Value& list, std::span<const std::string> paths) {
   const std::string_view raw = list.raw();
@@ -65,14 +61,7 @@ std::vector<Edit> claim_edits(const json::Value& entry, std::string_view digest,
 }
 
 std::string edited(const json::Document& document, std::vector<Edit> edits) {
-  std::ranges::sort(edits, {}, &Edit::offset);
-  std::string text;
-  std::size_t copied = 0;
-  for (const Edit& edit : edits) {
-    text.append(document.text().substr(copied, edit.offset - copied)).append(edit.replacement);
-    copied = edit.offset + edit.length;
-  }
-  return json::encoded(text.append(document.text().substr(copied)), document.encoding());
+  return json::encoded(edited_text(document, std::move(edits)), document.encoding());
 }
 
 std::string moved_role_path(std::string_view claimed, std::string_view digest,

@@ -1,15 +1,11 @@
 // Changing the claims of a set.json or an index, and no other byte of it.
 #pragma once
 
-#include "certifier/json/document.hpp"
+#include "certifier/json/edits.hpp"
 
 namespace wai::certifier {
 
-struct Edit {
-  std::size_t offset = 0;  // in the document's text
-  std::size_t length = 0;
-  std::string replacement;
-};
+using json::Edit;
 
 // For the claims that the entry makes and that differ from these.
 std::vector<Edit> claim_edits(const json::Value& entry, std::string_view digest,

@@ -27,9 +27,9 @@ std::vector<std::optional<NodeKind>> possible_kinds(const Convolution& sum) {
 // The tensor that the sum's kernel writes, having applied the relu or clamp that follows.
 std::pair<quantity::Written, TensorId> written_by(const NodeCase& node) {
   const TensorId own = node.certified.outputs.front().tensor;
-  const std::optional<NodeId> clamp =
-      node.facts.wiring != nullptr ? node.facts.wiring->clamp_after(own) : std::nullopt;
-  return {{clamp}, clamp ? node.facts.certified.nodes[*clamp].outputs.front().tensor : own};
+  const Wiring* wiring = node.facts.wiring;
+  if (wiring == nullptr) return {{}, own};
+  return {{wiring->clamp_after(own)}, wiring->after_clamp(node.facts.certified, own)};
 }
 
 Number span_of(const std::optional<Limit>& limit) {

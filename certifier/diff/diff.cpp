@@ -76,13 +76,9 @@ void add_samples(const Version& old, const Version& now, const Options& options,
   }
   const certifier::ComparedOutputs compared = certifier::compare_outputs(
       {old.name, old.model->roles}, {now.name, now.model->roles}, options.samples);
-  std::vector<std::string> lines = compared.notes;
   report.samples = compared.samples;
-  if (const auto& samples = compared.samples) {
-    lines.insert(lines.begin(), samples->words() + '.');
-    report.headline += "; on the samples, " + samples->words();
-  }
-  report.add_notes("Samples", std::move(lines));
+  if (report.samples) report.headline += "; on the samples, " + report.samples->words();
+  report.add_notes("Samples", compared.notes);
 }
 
 }  // namespace

@@ -8,6 +8,13 @@ namespace {
 // A small file can double a tensor's runs of channels at every node.
 constexpr std::size_t most_runs = 1024;
 
+// A check counts as a clamp.
+Range held_to(const whg1::TensorDecl& declared, const Interval& values) {
+  return range_of(declared.policy == whg1::Policy::derived
+                      ? values
+                      : clamped(values, Interval::of(declared.range)));
+}
+
 bool has_range_objection(const audit::Judgement& judgement) {
   return std::ranges::any_of(judgement.objections, audit::is_about_range);
 }
@@ -19,7 +26,7 @@ Draft::Draft(const audit::GraphFacts& original, const Goal& goal, const bounds::
       goal_(goal),
       effort_(effort),
       loaded_(*original.model),
-      writers_(graph().tensors.size()),
+      writers_(bounds::makers_of(graph())),
       readers_(graph().tensors.size()),
       certified_(original.certified),
       intervals_(tensor_intervals(graph(), certified_.nodes)),
@@ -28,7 +35,7 @@ Draft::Draft(const audit::GraphFacts& original, const Goal& goal, const bounds::
       may_differ_(graph().tensors.size()) {
   for (NodeId id; id < graph().nodes.end_id(); ++id.value) {
     for (const TensorId input : graph().nodes[id].inputs) readers_[input].push_back(id);
-    for (const TensorId output : graph().nodes[id].outputs) writers_[output] = id;
+
     pending_.insert(id);
   }
   for (const whg1::Input& input : graph().inputs)
@@ -140,8 +147,7 @@ std::optional<Obstacle> Draft::judge(NodeId id) {
 // A judgement speaks only of the mode that comes nearest, or that the tensors' types pick.
 bool Draft::narrower_mode_may_serve(const audit::GraphFacts& facts, NodeId id) const {
   const whg1::Node& node = graph().nodes[id];
-  const std::optional<NodeId> clamp = wiring_.clamp_after(node.outputs.front());
-  const TensorId written = (clamp ? graph().nodes[*clamp] : node).outputs.front();
+  const TensorId written = wiring_.after_clamp(certified_, node.outputs.front());
   const auto is_too_wide = [&](const std::optional<audit::Limit>& limit, TensorId tensor) {
     return limit && !limit->admits(intervals_[tensor]);
   };
@@ -158,10 +164,7 @@ bool Draft::narrower_mode_may_serve(const audit::GraphFacts& facts, NodeId id) c
 Range Draft::widest(TensorId tensor) const {
   const whg1::TensorDecl& declared = original(tensor);
   if (!writers_[tensor]) return declared.range;
-  const Interval& result = certified_.nodes[writers_[tensor].value()].outputs.front().result;
-  return range_of(declared.policy == whg1::Policy::derived
-                      ? result
-                      : clamped(result, Interval::of(declared.range)));
+  return held_to(declared, certified_.nodes[writers_[tensor].value()].outputs.front().result);
 }
 
 std::optional<Interval> Draft::proved_before_policy(TensorId tensor) const {
@@ -171,11 +174,7 @@ std::optional<Interval> Draft::proved_before_policy(TensorId tensor) const {
 
 Range Draft::proved(TensorId tensor) const {
   const std::optional<Interval> values = proved_before_policy(tensor);
-  if (!values) return widest(tensor);
-  const whg1::TensorDecl& declared = original(tensor);
-  return range_of(declared.policy == whg1::Policy::derived
-                      ? *values
-                      : clamped(*values, Interval::of(declared.range)));
+  return values ? held_to(original(tensor), *values) : widest(tensor);
 }
 
 bool Draft::is_harmless(TensorId tensor, const whg1::TensorDecl& declared) const {

@@ -54,7 +54,7 @@ class Draft {
   const Goal& goal_;
   const bounds::Effort& effort_;
   whg1::LoadedGraph loaded_;
-  Table<TensorId, std::optional<NodeId>> writers_;
+  bounds::Makers writers_;
   Table<TensorId, std::vector<NodeId>> readers_;
 
   report::CertifiedGraph certified_;

@@ -92,8 +92,7 @@ void add_samples(const Model& model, const Model& out, const Options& options,
   certifier::ComparedOutputs compared = certifier::compare_outputs(
       {model.set.file, model.roles}, {options.out, out.roles}, options.samples);
   report.samples = compared.samples;
-  if (compared.samples)
-    compared.notes.insert(compared.notes.begin(), compared.samples->words() + '.');
+
   report.add_notes("Samples", std::move(compared.notes));
   if (report.samples && report.samples->differing != 0 && options.settings.input_ranges.empty() &&
       std::ranges::all_of(report.changes.value(), &report::Change::is_harmless))

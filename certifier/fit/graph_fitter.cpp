@@ -9,10 +9,9 @@ constexpr double time_for_proofs = 0.6;
 
 std::set<NodeId> writers_of(const whg1::Graph& graph, const std::set<TensorId>& tensors) {
   std::set<NodeId> nodes;
-  for (NodeId id; id < graph.nodes.end_id(); ++id.value) {
-    for (const TensorId output : graph.nodes[id].outputs) {
-      if (tensors.contains(output)) nodes.insert(id);
-    }
+  const bounds::Makers makers = bounds::makers_of(graph);
+  for (const TensorId tensor : tensors) {
+    if (const std::optional<NodeId> maker = makers[tensor]) nodes.insert(*maker);
   }
   return nodes;
 }

@@ -99,9 +99,7 @@ class Reasoner {
     audit::GraphFacts facts = analysis_.facts();
     audit::Wiring wiring = *facts.wiring;
     std::vector tensors = node(id).inputs;
-    const TensorId own = node(id).outputs.front();
-    const std::optional<NodeId> clamp = wiring.clamp_after(own);
-    tensors.push_back(clamp ? node(*clamp).outputs.front() : own);
+    tensors.push_back(wiring.after_clamp(facts.certified, node(id).outputs.front()));
     for (const TensorId tensor : tensors) {
       const auto seen = seen_in(tensor);
       wiring.set_certified(tensor, seen ? seen->interval() : Interval());

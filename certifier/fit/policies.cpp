@@ -109,9 +109,7 @@ class Chooser {
  private:
   // A wider policy leaves less room to remove another, so removing comes first.
   void simplify() {
-    std::vector<TensorId> in_order;
-    for (const whg1::Input& input : graph_.inputs) in_order.push_back(input.tensor);
-    for (const whg1::Node& node : graph_.nodes) append(in_order, node.outputs);
+    const std::vector<TensorId> in_order = bounds::tensors_in_order(graph_);
     std::size_t later_changes = 0;
     for (const TensorId id : in_order | std::views::reverse) {
       if (later_changes > 1) merge_at(id);

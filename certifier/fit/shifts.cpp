@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "certifier/json/edits.hpp"
 #include "report/printable.hpp"
 
 namespace wai::fit {
@@ -102,30 +103,24 @@ class ShiftMover {
 
   // Everything else in the file stays as it is written.
   certifier::Set edited_set() const {
-    std::map<std::size_t, std::pair<std::size_t, std::string>> edits;  // by offset, with a length
+    std::vector<json::Edit> edits;
     for (std::size_t i = 0; i < layers_.size(); ++i) {
       const auto shift = layers_[i].find("shift");
       if (gained_[i] != given_by(i) && shift) {
-        edits[shift->offset()] = {shift->raw().size(), std::to_string(shift_of(i))};
+        edits.push_back(replacing(*shift, std::to_string(shift_of(i))));
       } else if (gained_[i] != given_by(i)) {
-        edits[layers_[i].offset() + 1] = {0, fmt::format("\"shift\": {}, ", shift_of(i))};
+        edits.push_back({layers_[i].offset() + 1, 0, fmt::format("\"shift\": {}, ", shift_of(i))});
       }
       if (given_by(i) == 0) continue;
       const json::Value bias = layers_[i].at("bias");
       std::vector<Int128> divided;
       for (const Int128 value : bias.packed())
         divided.push_back(((value >> (given_by(i) - 1)) + 1) >> 1U);
-      edits[bias.offset()] = {bias.raw().size(), fmt::format("[{}]", fmt::join(divided, ", "))};
+      edits.push_back(replacing(bias, fmt::format("[{}]", fmt::join(divided, ", "))));
     }
     certifier::Set set = model_.set;
     if (edits.empty()) return set;
-    std::string text;
-    std::size_t done = 0;
-    for (const auto& [offset, edit] : edits) {
-      text.append(document_->text().substr(done, offset - done)).append(edit.second);
-      done = offset + edit.first;
-    }
-    text += document_->text().substr(done);
+    const std::string text = edited_text(*document_, std::move(edits));
     set.members.find(int_synth_member)->second = {member_.name,
                                                   certifier::Blob::copy_of(bytes_of(text))};
     return set;

@@ -73,8 +73,8 @@ class Editor {
   void operator()(const OneOf<fault::Rounding, fault::Multiplier> auto& kind) {
     const audit::Math math;
     for (std::uint32_t channel = 0; channel < output_.channels; ++channel) {
-      const audit::TwoRoundings two =
-          two_roundings(kind, requant_at(at_.node, channel, at_.scalars));
+      const whg1::Requant::Channel own = requant_at(at_.node, channel, at_.scalars);
+      const audit::TwoRoundings two = two_roundings(kind, own);
       const TieFilter filter(two);
       for (std::size_t i = channel * plane_; i < (channel + 1) * plane_; ++i) {
         const std::int64_t t = at_.record.elements[i].t;
@@ -82,7 +82,7 @@ class Editor {
         const audit::Number result = two.target_results(t, math).lo;
         if (!result.is_small()) whg1::throw_overflow("a faulty result leaves 128 bits");
         at_.work += work_per_edit;
-        if (result != result_of(t, requant_at(at_.node, channel, at_.scalars)))
+        if (result != result_of(t, own))
           edits.push_back({0, i, stored_as(output_, whg1::Exact(result.small()).element())});
       }
     }

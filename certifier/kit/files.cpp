@@ -189,13 +189,6 @@ std::vector<std::string> scope_notes(const certifier::Omissions& omissions) {
   return notes;
 }
 
-std::vector<TensorId> layers_of(const whg1::Graph& graph) {
-  std::vector<TensorId> tensors;
-  for (const whg1::Input& input : graph.inputs) tensors.push_back(input.tensor);
-  for (const whg1::Node& node : graph.nodes) append(tensors, node.outputs);
-  return tensors;
-}
-
 std::vector<std::pair<std::string, certifier::SharedBlob>> files_of(const Contents& kit) {
   std::vector<std::pair<std::string, certifier::SharedBlob>> files;
   const auto add = [&](std::string path, const std::string& text) {

@@ -40,7 +40,4 @@ constexpr std::string_view scope_title = "What is tested";
 // Sentences on the operators of a foreign model that are not in its graph.
 std::vector<std::string> scope_notes(const certifier::Omissions& omissions);
 
-// Those that a board may dump: its inputs, and all that it computes.
-std::vector<TensorId> layers_of(const whg1::Graph& graph);
-
 }  // namespace wai::kit

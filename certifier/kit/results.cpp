@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "certifier/model/manifest.hpp"
-#include "certifier/run/foreign.hpp"
 #include "report/printable.hpp"
 
 namespace wai::kit {
@@ -63,7 +62,8 @@ class ResultReader {
   }
 
   whg1::Request request_of(const json::Value& entry) const {
-    const certifier::Foreign* foreign = simulator_.role().imported.get();
+    const auto shapes =
+        simulator_.role().imported ? certifier::Shapes::any : certifier::Shapes::of_graph;
     certifier::Decode decode;
     for (const json::Value value : entry.at("scalars").items())
       decode.scalars.add(value.integer_or_digits());
@@ -71,13 +71,13 @@ class ResultReader {
       const std::optional<certifier::File> file = kit_.find(path_in(path));
       if (!file)
         path.refuse("the kit has no such file; copy the whole folder that `vectors` wrote");
-      const auto shapes = foreign != nullptr ? certifier::Shapes::any : certifier::Shapes::of_graph;
+
       if (file->kind() != certifier::FileKind::npy)
         throw Refusal("it is no NumPy .npy file").in_file(file->name);
       append(decode.inputs, read_run_input({&*file, 1}, {}, shapes).decodes.front().inputs);
     }
     try {
-      return foreign != nullptr ? request_for(*foreign, decode) : request_for(std::move(decode));
+      return simulator_.runner().request_for(decode);
     } catch (const Refusal& refusal) {
       entry.refuse(refusal.detail());
     }
@@ -106,7 +106,7 @@ class ResultReader {
       if (!add_result(stem, {k, {}, {}, std::move(right.outputs[k])}, types_.outputs[k], vector))
         vector.missing.push_back(paths[k]);
     }
-    for (const TensorId tensor : layers_of(simulator_.graph())) {
+    for (const TensorId tensor : bounds::tensors_in_order(simulator_.graph())) {
       add_result(fmt::format("{}/tensor-{}", vector.name, tensor.value),
                  {0, tensor, {}, certifier::array_of(std::move(right.tensors[tensor]))},
                  types_.tensors[tensor], vector);
@@ -123,8 +123,7 @@ class ResultReader {
 
 const certifier::Role& role_of_kit(const certifier::File& manifest,
                                    const certifier::Model& model) try {
-  const auto document = read_json(manifest);
-  const json::Value digest = document->root().at("model_sha256");
+  const json::Value digest = manifest.document->root().at("model_sha256");
   const auto digests = certifier::SetDigests::of(model.set);
   if (!digests.listing_of(digest.string())) {
     digest.refuse(
@@ -133,7 +132,7 @@ const certifier::Role& role_of_kit(const certifier::File& manifest,
                     model.set.file, digests[certifier::Listing::space]));
   }
   if (model.roles.size() == 1) return model.roles.front();
-  return chosen_role(model.roles, std::string(document->root().at("role").string()), {},
+  return chosen_role(model.roles, std::string(manifest.document->root().at("role").string()), {},
                      model.set.file);
 } catch (const Refusal& refusal) {
   throw refusal.in_file(manifest.name);
@@ -144,8 +143,7 @@ Results read_results(const Simulator& simulator, const certifier::File& manifest
   const ResultReader reader(simulator, kit, results);
   Results all{{}, Table<NodeId, Bits>(simulator.graph().nodes.size())};
   try {
-    const auto document = read_json(manifest);
-    const json::Value vectors = document->root().at("vectors");
+    const json::Value vectors = manifest.document->root().at("vectors");
     if (vectors.items().empty()) vectors.refuse("it is empty, so there is nothing to verify");
     for (const json::Value entry : vectors.items()) reader.add_vector(entry, all);
   } catch (const Refusal& refusal) {

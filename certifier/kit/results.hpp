@@ -35,7 +35,7 @@ struct Results {
   Table<NodeId, Bits> sum_bits;  // the most that a partial sum of each node takes
 };
 
-// Each throws a Refusal that names the file.
+// Each takes a manifest that is parsed, and throws a Refusal that names the file.
 
 // The role that the kit is for.
 const certifier::Role& role_of_kit(const certifier::File& manifest, const certifier::Model& model);

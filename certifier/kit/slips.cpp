@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include "certifier/kit/causes.hpp"
-#include "certifier/run/foreign.hpp"
 
 namespace wai::kit {
 namespace {
@@ -49,8 +48,7 @@ class SlipFinder {
   SlipFinder(const Results& results, const Simulator& simulator)
       : results_(results),
         simulator_(simulator),
-        foreign_(simulator.role().imported.get()),
-        own_(foreign_ != nullptr ? Channels::last : Channels::first) {}
+        own_(simulator.role().imported ? Channels::last : Channels::first) {}
 
   // The harness may treat the outputs, the dumped layers or both in that way.
   bool results_are(const std::function<std::vector<std::int64_t>(const Result&)>& slipped) const {
@@ -126,8 +124,7 @@ class SlipFinder {
 
  private:
   whg1::Request as_misread(const whg1::Request& request) const {
-    certifier::Decode decode =
-        foreign_ != nullptr ? decode_of(*foreign_, request) : certifier::decode_of(request);
+    certifier::Decode decode = simulator_.runner().decode_of(request);
     for (Array& input : decode.inputs) {
       if (input.shape.size() < 3) continue;
       Array other = input;
@@ -136,12 +133,12 @@ class SlipFinder {
       input.data =
           with_channels_moved(other, own_ == Channels::first ? Channels::last : Channels::first);
     }
-    return foreign_ != nullptr ? request_for(*foreign_, decode) : request_for(std::move(decode));
+    return simulator_.runner().request_for(decode);
   }
 
   const Results& results_;
   const Simulator& simulator_;
-  const certifier::Foreign* foreign_;
+
   Channels own_;  // of the model's inputs and outputs
 };
 

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include "certifier/kit/files.hpp"
-#include "certifier/run/foreign.hpp"
 #include "report/printable.hpp"
 
 namespace wai::kit {
@@ -14,19 +13,17 @@ std::vector<Vector> vectors_of(const Choice& choice, const Simulator& simulator,
   const std::size_t decodes = choice.sequences.front().decodes.size();
   std::vector<Vector> vectors(choice.sequences.size() * decodes);
   const std::size_t digits = std::max<std::size_t>(std::to_string(vectors.size() - 1).size(), 2);
-  const certifier::Foreign* foreign = simulator.role().imported.get();
+
   options.wishes.settings.effort.progress("computing the right outputs");
   options.wishes.settings.effort.for_each(choice.sequences.size(), [&](std::size_t s) {
     const auto& [sequence, purpose] = choice.sequences[s];
     Recording recording = simulator.record(sequence);
     for (std::size_t d = 0; d < decodes; ++d) {
       Vector& vector = vectors[s * decodes + d];
-      vector = {
-          fmt::format("v{:0{}}", s * decodes + d, digits), purpose, d == 0,
-          foreign != nullptr ? decode_of(*foreign, sequence[d]) : certifier::decode_of(sequence[d]),
-          std::move(recording[d].outputs)};
+      vector = {fmt::format("v{:0{}}", s * decodes + d, digits), purpose, d == 0,
+                simulator.runner().decode_of(sequence[d]), std::move(recording[d].outputs)};
       if (!options.has_layers) continue;
-      for (const TensorId tensor : layers_of(simulator.graph()))
+      for (const TensorId tensor : bounds::tensors_in_order(simulator.graph()))
         vector.tensors.emplace(tensor,
                                certifier::array_of(std::move(recording[d].tensors[tensor])));
     }

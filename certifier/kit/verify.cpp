@@ -256,11 +256,12 @@ class Verifier {
 
 report::Report verify(const certifier::Model& model, const Folder& kit, const Folder& results,
                       const bounds::Effort& effort) {
-  const std::optional<certifier::File> manifest = kit.find(std::string(manifest_name));
+  std::optional<certifier::File> manifest = kit.find(std::string(manifest_name));
   if (!manifest)
     throw Refusal(
         fmt::format("it has no {}; --vectors takes the folder that `vectors` wrote", manifest_name))
         .in_file(kit.name);
+  manifest->document = read_json(*manifest);
   const Simulator simulator(role_of_kit(*manifest, model));
   if (simulator.runner().outputs() == 0 || simulator.graph().nodes.empty())
     throw Refusal("it has no output that can be computed").in_file(model.set.file);

@@ -64,11 +64,12 @@ GivenArray read_given(const File& file, const Array& right, ElementType type) tr
 
 std::optional<Difference> difference_of(const Array& right, const GivenArray& given,
                                         report::Samples& figures) {
-  compare_values(right.data, given.data, figures);
-  const auto [own, other] = std::ranges::mismatch(right.data, given.data);
-  if (own == right.data.end()) return std::nullopt;
   report::Samples alone;
   compare_values(right.data, given.data, alone);
+  figures = {figures.values + alone.values, figures.differing + alone.differing,
+             std::max(figures.largest, alone.largest)};
+  const auto [own, other] = std::ranges::mismatch(right.data, given.data);
+  if (own == right.data.end()) return std::nullopt;
   return Difference{
       *own, *other,
       fmt::format("element {} is {}, where the model gives {}; {}",
@@ -103,9 +104,10 @@ ComparedOutputs compare_outputs(const NamedRoles& old, const NamedRoles& now,
       if (!add_outputs(wanted.outputs, after->decode(input, i, nullptr).outputs, samples)) ++unlike;
     }
   }
-  if (unlike == 0) return {samples, {}};
+  if (unlike == 0) return {samples, {samples.words() + '.'}};
   return {samples,
-          {fmt::format("For {}, {} refuses the input or gives outputs of other shapes, so all "
+          {samples.words() + '.',
+           fmt::format("For {}, {} refuses the input or gives outputs of other shapes, so all "
                        "those values count as differing.",
                        report::counted(unlike, "decode"), now.name)}};
 }

@@ -48,7 +48,7 @@ struct SampleFiles {
 
 struct ComparedOutputs {
   std::optional<report::Samples> samples;  // nothing if either may not be run
-  std::vector<std::string> notes;
+  std::vector<std::string> notes;          // the figures first
 };
 
 // Throws a Refusal for a file that the old model does not take.

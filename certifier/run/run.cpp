@@ -128,6 +128,16 @@ Runner::Runner(const Role& role, const whg1::Cost& limit)
   }
 }
 
+whg1::Request Runner::request_for(const Decode& given) const {
+  return foreign_ != nullptr ? certifier::request_for(*foreign_, given)
+                             : certifier::request_for(given);
+}
+
+Decode Runner::decode_of(const whg1::Request& request) const {
+  return foreign_ != nullptr ? certifier::decode_of(*foreign_, request)
+                             : certifier::decode_of(request);
+}
+
 std::vector<Array> Runner::arrays_of(std::vector<whg1::Tensor> tensors) const {
   std::vector<Array> arrays;
   if (foreign_ == nullptr) {
@@ -151,9 +161,7 @@ std::vector<Range> Runner::output_ranges() const {
 }
 
 Decoded Runner::decode(const RunInput& input, std::size_t index, whg1::Observer* observer) try {
-  const Decode& given = input.decodes[index];
-  const whg1::Request request =
-      foreign_ != nullptr ? request_for(*foreign_, given) : request_for(given);
+  const whg1::Request request = request_for(input.decodes[index]);
   return {arrays_of(observer != nullptr ? decoder_.decode(request, *observer)
                                         : decoder_.decode(request))};
 } catch (const Refusal& refusal) {

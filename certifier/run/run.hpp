@@ -53,6 +53,9 @@ class Runner {
     return foreign_ != nullptr ? foreign_outputs_.size() : graph_.outputs.size();
   }
 
+  // Between the model's own inputs and those of its graph. The first throws a Refusal.
+  whg1::Request request_for(const Decode& given) const;
+  Decode decode_of(const whg1::Request& request) const;
   // The model's own outputs, from those of its graph.
   std::vector<Array> arrays_of(std::vector<whg1::Tensor> tensors) const;
   // Of each output: its certified interval, or the range of a foreign model's type.

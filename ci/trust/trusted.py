@@ -17,7 +17,7 @@ PARTS: dict[str, str] = {
     "Imports": "certifier/import/ certifier/import/tflite/ certifier/set/foreign whg1/expand "
     "whg1/origin certifier/model/omissions",
     "Check": "report/ certifier/set/kinds certifier/lower/fixed_nodes certifier/certificate/ "
-    "certifier/include/wai/ certifier/library/ certifier/system/ certifier/disk/ "
+    "certifier/json/edits certifier/include/wai/ certifier/library/ certifier/system/ certifier/disk/ "
     "certifier/claims/ certifier/check/ certifier/check/find/ certifier/diff/ certifier/cli/",
     "Audit": "bounds/tight/ certifier/target/ certifier/analysis/ certifier/conditions/ "
     "certifier/audit/",
