@@ -23,6 +23,7 @@ find_package(fmt REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(simdjson REQUIRED)
 find_package(Threads REQUIRED)
+find_path(WAI_PROTOZERO_INCLUDE protozero/pbf_reader.hpp REQUIRED)
 
 if(WAI_SANITIZE)
   include(tests/fuzz/sanitizers.cmake)
@@ -73,6 +74,7 @@ target_include_directories(wai_certify PUBLIC
 target_compile_features(wai_certify PUBLIC cxx_std_20)
 target_link_libraries(wai_certify PRIVATE $<BUILD_INTERFACE:Boost::headers> fmt::fmt
                                           OpenSSL::Crypto simdjson::simdjson Threads::Threads)
+target_include_directories(wai_certify SYSTEM PRIVATE ${WAI_PROTOZERO_INCLUDE})
 wai_strict_warnings(wai_certify)
 wai_unity(wai_certify)
 include(certifier/target/targets.cmake)

@@ -6,7 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # Debian 12's packages, by what they are needed for.
 declare -A packages=(
   [build]="g++ make cmake flatbuffers-compiler libboost-dev libcli11-dev libflatbuffers-dev
-           libfmt-dev libsimdjson-dev libssl-dev"
+           libfmt-dev libprotozero-dev libsimdjson-dev libssl-dev"
   [test]="doctest-dev openssl groff-base python3-jsonschema python3-yaml cmark-gfm git"
   [lint]="clang-format-16 clang-tidy-16 python3 shellcheck"
   [sanitize]="clang-16 libclang-rt-16-dev llvm-16"

@@ -139,6 +139,7 @@ struct Report {
   std::string title{};  // of a page, if the command's name is not enough
   // False for a report that only informs, and so has no findings and always holds.
   bool judges = true;
+  bool is_about_sums = false;  // an audit of a model of which no more is claimed
 
   // The worst outcome of any finding. With no finding nothing was verified, which is an error.
   Outcome outcome() const;

@@ -45,7 +45,7 @@ struct ForeignSum {
   enum class Kind : std::uint8_t { convolution, depthwise, matrix };
 
   Kind kind;
-  Range type;  // of the stored integers that it reads and writes
+  Range type;  // of the stored integers that it reads
   bool has_32_bit_bias = false;
   bool is_wide = false;  // the format's own kernel sums in 64 bits
 };
@@ -66,6 +66,11 @@ struct Origin {
   Duty duty = Duty::lowering;
   std::int64_t zero_point = 0;  // which the kernel adds to the node's result
   std::uint32_t zero_bits = 0;  // at the low end of each rq.t of an inner step
+  // Its result may be any value of its certified interval, since runtimes differ in what leads to
+  // it. No proof looks behind it.
+  bool is_any_value = false;
+  // Of a sum that reads what a runtime may requantise otherwise than we do.
+  bool follows_float_step = false;
   // Of a sum that the kernel forms. Its node may have further weights of zero, a kernel that stands
   // for flattening, or its rows and columns exchanged.
   std::optional<SumShape> shape{};
@@ -81,6 +86,8 @@ using SharedOrigin = std::shared_ptr<const Origin>;
 inline bool has_duty(const Origin* origin, Origin::Duty duty) {
   return origin != nullptr && origin->duty == duty;
 }
+
+inline bool is_any_value(const SharedOrigin& origin) { return origin && origin->is_any_value; }
 
 inline std::shared_ptr<const ForeignOperator> operator_of(const SharedOrigin& origin) {
   return origin ? origin->op : nullptr;

@@ -86,8 +86,9 @@ class Prover {
     for (const TensorId input : node.inputs) {
       const ChannelIntervals& fine = tensors[input];
       // The certified interval holds beyond the borders too, and takes no time to find.
-      inputs.push_back(coarsen ? ChannelIntervals(fine.channels(), certified_tensors_[input])
-                               : fine);
+      inputs.push_back(coarsen || is_any_value(node.origin)
+                           ? ChannelIntervals(fine.channels(), certified_tensors_[input])
+                           : fine);
     }
     return inputs;
   }

@@ -164,7 +164,8 @@ bool is_linear(const whg1::Graph& graph, const whg1::Node& node) {
     return OneOf<Op, whg1::Conv, whg1::ConvTranspose, whg1::Rescale, whg1::Add, whg1::ChunkAdd,
                  whg1::Relu, whg1::Leaky, whg1::Clamp, whg1::Abs>;
   };
-  return std::visit(straight_or_bent, node.op) || move_of(graph, node);
+  return !is_any_value(node.origin) &&
+         (std::visit(straight_or_bent, node.op) || move_of(graph, node));
 }
 
 TensorStep make_step(const whg1::LoadedGraph& loaded, const Steps& steps, TensorId tensor,

@@ -43,7 +43,7 @@ Target as_judging(const certifier::Model& model, Target target) {
   target.is_own_interpreter = model.set.lowering == "tflite/1" &&
                               target.sha256 == built_in_target(interpreter).blob->sha256();
   if (target.is_own_interpreter) target.allows_rewrites = false;
-  return target;
+  return certifier::claims_only_sums(model.set.lowering) ? target.for_sums_alone() : target;
 }
 
 class Auditor {
@@ -72,7 +72,9 @@ class Auditor {
     });
     if (!is_claimed_)
       summary_.worst_node = {Outcome::undetermined,
-                             std::string(rules::nothing_claimed.description)};
+                             target_.judges_only_sums
+                                 ? "it has none"
+                                 : std::string(rules::nothing_claimed.description)};
   }
 
   void add_omissions(const certifier::Omissions& omissions,
@@ -119,7 +121,7 @@ class Auditor {
       summary_.modes.push_back(about(graph, sentence));
     for (Finding& rewrite : rewrites_used(judgements, facts.certified))
       summary_.rewrites.push_back(for_graph(graph, std::move(rewrite)));
-    if (!target_.profile && !target_.is_own_interpreter)
+    if (!target_.profile && !target_.is_own_interpreter && !target_.judges_only_sums)
       summary_.unjudged_types = types_that_only_move(facts.certified);
     report_.charts.push_back(std::move(chart));
   }
@@ -168,17 +170,20 @@ class Auditor {
 
   Finding nothing_objects(const GraphFacts& facts) const {
     const std::string no_sum =
-        fmt::format("it has no sum, and {} leaves all else to software", target_.name);
+        target_.judges_only_sums
+            ? "it has no convolution, matrix product or average, and so no integer sum to judge"
+            : fmt::format("it has no sum, and {} leaves all else to software", target_.name);
     if (!is_claimed_) {
-      return {
-          .rule = rules::nothing_claimed,
-          .outcome = Outcome::undetermined,
-          .message = no_sum,
-          .remedy =
-              "To settle it: audit against a target that lists its operators, or against acc32"};
+      return {.rule = rules::nothing_claimed,
+              .outcome = Outcome::undetermined,
+              .message = no_sum,
+              .remedy = target_.judges_only_sums ? ""
+                                                 : "To settle it: audit against a target that "
+                                                   "lists its operators, or against acc32"};
     }
     const std::size_t count = facts.certified.nodes.size();
-    const std::string all = facts.certified.sources.empty()
+    const std::string all = target_.judges_only_sums ? "every integer sum"
+                            : facts.certified.sources.empty()
                                 ? (count == 1 ? "its " : "all ") + report::counted(count, "node")
                                 : "every imported operator";
     return {
@@ -368,10 +373,13 @@ std::vector<report::Report> audit_model(const certifier::Model& model, const Cla
   return reports;
 }
 
-report::Report audit_certificate(const certifier::File& file, Basis basis, const Target& target) {
+report::Report audit_certificate(const certifier::File& file, Basis basis, const Target& named) {
+  const certifier::LoneCertificate lone = check_alone(file);
+  const Target target = lone.stated && certifier::claims_only_sums(lone.stated->lowering)
+                            ? named.for_sums_alone()
+                            : named;
   Witnesses none;
   Auditor auditor({file.name, basis}, target, none);
-  const certifier::LoneCertificate lone = check_alone(file);
   auditor.add_beside_model(lone.findings, &Summary::certificate_fault);
   if (report::any_fails(lone.findings)) return std::move(auditor).finish(nullptr);
 

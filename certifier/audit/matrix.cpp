@@ -66,11 +66,14 @@ std::string headline_of(const std::vector<Cell>& cells, std::span<const Target> 
   const auto conditional =
       std::ranges::count_if(cells, [](const Cell& one) { return !one.audit->conditions.empty(); });
   const Target& any = targets.front();
+  const bool has_onnx =
+      std::ranges::any_of(cells, [](const Cell& one) { return one.audit->is_about_sums; });
   std::string text = fmt::format(
-      "Of {} on {}, {} of {} pairs can run exactly{}{}{}{}",
+      "Of {} on {}, {} of {} pairs can {}{}{}{}{}",
       report::counted(cells.size() / targets.size(), "model"),
       report::counted(targets.size(), "target"), count(Outcome::holds), cells.size(),
-      any.allows_rewrites ? "" : " as they stand", ranges.empty() ? "" : " for " + words_of(ranges),
+      has_onnx ? "be shown to hold" : "run exactly", any.allows_rewrites ? "" : " as they stand",
+      ranges.empty() ? "" : " for " + words_of(ranges),
       any.headroom.value == 0
           ? ""
           : fmt::format(" with {} of headroom", report::counted(any.headroom.value, "bit")),
@@ -83,9 +86,11 @@ std::string headline_of(const std::vector<Cell>& cells, std::span<const Target> 
   }
   const Cell& worst =
       *std::ranges::max_element(cells, {}, [](const Cell& one) { return one.audit->outcome(); });
-  return text + (worst.audit->outcome() == Outcome::holds
-                     ? "."
-                     : ". For example, " + report::shortened(worst.audit->headline, 300));
+  return text +
+         (worst.audit->outcome() == Outcome::holds
+              ? "."
+              : ". For example, " + report::shortened(worst.audit->headline, 300)) +
+         (has_onnx ? fmt::format(" {}", certifier::only_sums_note) : "");
 }
 
 }  // namespace

@@ -20,6 +20,7 @@ Siblings::Siblings(const Target& target) {
     if (name == target.name || family(name) != family(target.name)) continue;
     left_.push_back({read_target(built_in_target(name))});
     left_.back().target.allows_rewrites = target.allows_rewrites;
+    if (target.judges_only_sums) left_.back().target = left_.back().target.for_sums_alone();
   }
 }
 

@@ -27,6 +27,9 @@ constexpr Rule integer_range{"integer-range",
 constexpr Rule wider_mode{"wider-mode", "some node has the headroom only in a wider mode"};
 constexpr Rule software{"software",
                         "the target's claim covers only the sums, and leaves all else to software"};
+constexpr Rule sums{
+    "integer-sums",
+    "only the integer sums are judged, since ONNX leaves the rest to floating point"};
 constexpr Rule assumptions{"assumptions", "the target's own assumptions must be true"};
 constexpr Rule ends{"ends", "a final softmax, or a conversion from or to float, is not judged"};
 constexpr Rule no_certificate{
@@ -45,7 +48,8 @@ std::vector<report::Rule> conditions_of(const Summary& summary, const Target& ta
          summary.limits_float_input ? conditions::integer_range : conditions::input_range);
   add_if(!summary.rewrites.empty(), rules::rewrite);
   add_if(summary.nodes_in_another_mode != 0, conditions::wider_mode);
-  add_if(target.software_operators, conditions::software);
+  add_if(target.software_operators,
+         target.judges_only_sums ? conditions::sums : conditions::software);
   add_if(!target.assumptions.empty(), conditions::assumptions);
   add_if(!summary.end_types.empty(), conditions::ends);
   add_if(misses_profile, conditions::no_certificate);
@@ -166,7 +170,9 @@ std::string conditions_text(const Summary& summary, const Target& target) {
       summary.rewrites.empty()
           ? ""
           : ", but only if the compiler makes the rewrites that this report names",
-      target.software_operators ? "; only its sums are inside that claim" : "",
+      target.software_operators && !target.judges_only_sums
+          ? "; only its sums are inside that claim"
+          : "",
       summary.end_types.empty() ? "" : "; not judged at its ends: " + summary.end_types);
 }
 
@@ -177,8 +183,12 @@ report::Section not_checked_section(const Target& target) {
       {"No hardware was run: the answer is relative to the target's description. To test a board, "
        "`wai-certify vectors` writes the inputs, and `verify` judges its results.",
        "Splitting a sum or an operand was not tried."}};
+  if (target.judges_only_sums)
+    section.lines.emplace_back(
+        "Requantisation, Add, Mul and the functions were not judged, whatever the target says of "
+        "them.");
   if (target.profile) return section;
-  if (target.software_operators)
+  if (target.software_operators && !target.judges_only_sums)
     section.lines.emplace_back(
         "The target leaves the range of tensors, and every operator but conv, conv_transpose, gram "
         "and apply, to software.");
@@ -186,7 +196,7 @@ report::Section not_checked_section(const Target& target) {
     section.lines.emplace_back(
         "The operands and sums of a gram or apply were held to \"tensor\", and not to a mode's "
         "widths.");
-  if (std::ranges::any_of(target.modes, &Mode::software_requant))
+  if (!target.judges_only_sums && std::ranges::any_of(target.modes, &Mode::software_requant))
     section.lines.emplace_back("The target leaves bias and requantisation to software.");
   if (!target.unstated_limits.empty()) {
     section.lines.push_back(
@@ -196,10 +206,27 @@ report::Section not_checked_section(const Target& target) {
   return section;
 }
 
+// What an audit claims of a model, and its denial.
+struct Claim {
+  bool is_about_sums;
+
+  std::string of(std::string_view model, bool starts_sentence = false) const {
+    return is_about_sums ? fmt::format("{}he integer sums of {} are exact",
+                                       starts_sentence ? 'T' : 't', model)
+                         : fmt::format("{} runs exactly", model);
+  }
+  std::string denied_of(std::string_view model, bool starts_sentence) const {
+    return is_about_sums ? fmt::format("{}he integer sums of {} are not all exact",
+                                       starts_sentence ? 'T' : 't', model)
+                         : fmt::format("{} does not run exactly", model);
+  }
+};
+
 // `failure` is the standard's, if the target is a profile that the certificate does not meet.
 std::string verdict_on_nodes(const Summary& summary, const Target& judged,
                              const std::optional<report::Failure>& failure) {
   const std::string& file = summary.file;
+  const Claim claim{judged.judges_only_sums};
   const std::string ranges = summary.inputs.empty() ? "" : " for " + summary.inputs;
   const std::string target = judged.name + (judged.allows_rewrites ? "" : " as it stands") + ranges;
   const bool is_of_model = summary.basis == Basis::model;
@@ -210,49 +237,52 @@ std::string verdict_on_nodes(const Summary& summary, const Target& judged,
       lack && (!summary.worst_node || lack->first > summary.worst_node->first)) {
     const bool overflows_nowhere = !summary.worst_node && !summary.has_open_cut && is_of_model &&
                                    !summary.overflows_harmlessly;
-    return fmt::format("{}{} {} {} of headroom on {}{}: {}", left_out, file,
+    return fmt::format("{}{} {} {} of headroom{} on {}{}: {}", left_out, file,
                        lack->first == Outcome::fails ? "does not have" : "is not proved to have",
-                       report::counted(judged.headroom.value, "bit"), target,
+                       report::counted(judged.headroom.value, "bit"),
+                       claim.is_about_sums ? " in its integer sums" : "", target,
                        overflows_nowhere ? ", though it does not overflow" : "", lack->second);
   }
   if (!summary.worst_node && !is_of_model && summary.certificate_fault &&
       summary.certificate_fault->rule == certifier::not_imported_rule)
-    return fmt::format(
-        "The certificate {} is partial, so it cannot say whether its model runs exactly on {}",
-        file, target);
+    return fmt::format("The certificate {} is partial, so it cannot say whether {} on {}", file,
+                       claim.of("its model"), target);
   if (!summary.worst_node && summary.has_open_cut) {
     return fmt::format(
-        "It is not known whether {} runs exactly on {}: {} cannot be imported. What is imported "
-        "does{}",
-        file, target, summary.cut_types, conditions_text(summary, judged));
+        "It is not known whether {} on {}: {} cannot be imported. {}{}", claim.of(file), target,
+        summary.cut_types,
+        claim.is_about_sums ? "Those that are imported are" : "What is imported does",
+        conditions_text(summary, judged));
   }
   if (!summary.worst_node) {
     const bool is_trusted =
         summary.basis == Basis::trusted_certificate && !summary.certificate_fault;
     const std::string conditions = conditions_text(summary, judged);
     return (is_of_model
-                ? fmt::format(
-                      "{}{} runs exactly on {}, as that target is described, for every {}input{}",
-                      left_out, file, target, ranges.empty() ? "" : "such ", conditions)
+                ? fmt::format("{}{} on {}, as that target is described, for every {}input{}",
+                              left_out, claim.of(file, left_out.empty()), target,
+                              ranges.empty() ? "" : "such ", conditions)
                 : fmt::format(
-                      "{} the certificate {} is true, its model runs exactly on {}{}; its "
+                      "{} the certificate {} is true, {} on {}{}; its "
                       "intervals are unverified{}",
-                      is_trusted ? "Provided that" : "Only if", file, target, conditions,
+                      is_trusted ? "Provided that" : "Only if", file, claim.of("its model"), target,
+                      conditions,
                       is_trusted ? " and were taken on trust" : ", and that takes the model")) +
            (failure ? "; the standard's verdict is still no, so this is no certificate" : "");
   }
   const auto& [outcome, cause] = *summary.worst_node;
   if (outcome == Outcome::fails)
-    return fmt::format("{}{} does not run exactly on {}: {}", left_out, file, target, cause);
+    return fmt::format("{}{} on {}: {}", left_out, claim.denied_of(file, left_out.empty()), target,
+                       cause);
   if (!is_of_model && failure) {
     return fmt::format(
-        "The certificate {} cannot settle whether its model runs exactly on {}: the standard's "
+        "The certificate {} cannot settle whether {} on {}: the standard's "
         "verdict is no ({}), but only the weights can show whether it really overflows",
-        file, target, describe(*failure));
+        file, claim.of("its model"), target, describe(*failure));
   }
-  return fmt::format("{}{}t is not known whether {}{} runs exactly on {}: {}", left_out,
-                     left_out.empty() ? 'I' : 'i', is_of_model ? "" : "the model behind ", file,
-                     target, cause);
+  return fmt::format("{}{}t is not known whether {} on {}: {}", left_out,
+                     left_out.empty() ? 'I' : 'i',
+                     claim.of(is_of_model ? file : "the model behind " + file), target, cause);
 }
 
 std::string headline_of(const Summary& summary, const Target& target,
@@ -274,6 +304,7 @@ std::string headline_of(const Summary& summary, const Target& target,
 
 void summarise(const Summary& summary, const Target& target, const report::Certificate* certificate,
                report::Report& report) {
+  report.is_about_sums = target.judges_only_sums;
   const bool is_of_model = summary.basis == Basis::model;
   const bool is_full = !summary.worst_node && add_margin(summary, report);
   for (const report::Chart& chart : report.charts)
@@ -310,6 +341,7 @@ void summarise(const Summary& summary, const Target& target, const report::Certi
       report.conditions = conditions_of(summary, target, failure.has_value());
     if (is_full) report.headline += " It has no bit to spare.";
     for (const std::string& sentence : summary.siblings) report.headline += ' ' + sentence;
+    if (target.judges_only_sums) report.headline += " ONNX leaves the rest to floating point.";
     report.facts.push_back({"set_sha256", certificate->set_digest});
     report.facts.push_back(
         {"standard's verdict", fmt::format("acc32 {}, acc64 {}", verdict.acc32 ? "no" : "yes",

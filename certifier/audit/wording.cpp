@@ -529,6 +529,10 @@ report::Finding Wording::finding_of(const Objection& objection) const {
   }
   if (node.origin && !is_run && outcome == report::Outcome::undetermined && !is_question(objection))
     finding.message += ". No input of the model reaches this node here, so none could show it";
+  if (!objection.shown.empty() && node.origin && node.origin->follows_float_step)
+    finding.message +=
+        ". That is in our arithmetic: a requantisation comes before this sum, so a runtime may "
+        "reach a slightly different value";
   if (!objection.shown.empty() && objection.shown.front().observation.site)
     finding.message += terms_of(*objection.shown.front().observation.site,
                                 node.origin ? *node.origin : whg1::Origin());

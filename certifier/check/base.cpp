@@ -168,10 +168,11 @@ class Comparer {
   // A foreign file is no model without its certificate, but deleting that must not hide a loss.
   std::optional<Finding> loss_left_behind(const Side& old) const try {
     for (const Path& place : models_that_ask_for(old.place)) {
-      if (kind_by_name(place.filename().native()) != FileKind::tflite || !is_there(place) ||
+      if (!is_foreign(kind_by_name(place.filename().native())) || !is_there(place) ||
           gate_.policies.excludes(place))
         continue;
-      const Model model(set_of_lone_file(gate_.files.read_model(shown_path(place))));
+      const Model model(
+          open_lone_file({place, gate_.files.read_model(shown_path(place))}, {}, gate_.files));
       Finding finding = diff::changes_between(*old.certificate, certify(model)).findings.front();
       finding.file = shown_path(place);
       finding.remedy = "to accept that, give the model a certificate again, and an entry in " +

@@ -170,6 +170,14 @@ report::Report check_under(const Policies& policies, const CheckOptions& options
     report.headline += "; the policy was loosened in " + counted(places, "place");
   if (const std::size_t targets = count_conditions(report.findings, rules::target_changed))
     report.headline += fmt::format("; {} changed", counted(targets, "target file"));
+  const auto is_about_sums = [](const Pair& pair) {
+    return (pair.model ? (pair.model->kind == FileKind::onnx)
+                       : pair.certificate->stated("lowering") == "onnx/1");
+  };
+  if (std::ranges::any_of(pairs, is_about_sums))
+    report.headline +=
+        "; of an ONNX model only the integer sums are claimed, since ONNX leaves the rest to "
+        "floating point";
   if (!since.table.rows.empty()) report.sections.push_back(std::move(since.table));
   if (options.update) add_updates(updates, report);
   return report;

@@ -14,17 +14,18 @@ namespace {
 // Git must leave the line ends of these alone.
 constexpr auto usual_patterns = std::to_array<std::string_view>(
     {"int_synth.json", "norm.json", "hs_y.json", "hs_uv.json", "cert.json", "*.cert.json",
-     "**/ops-conformance/**", "*.whg1", "*.whm", "*.wam", "*.wmb", "*.tflite"});
+     "**/ops-conformance/**", "*.whg1", "*.whm", "*.wam", "*.wmb", "*.tflite", "*.onnx"});
 
 // Adds to `paths` those that can be imported whole, and gives a sentence on each.
 std::vector<std::string> take_in_foreign_models(const Inventory& inventory,
                                                 std::vector<Path>& paths, Files& files) {
   std::vector<std::string> lines;
-  for (const FoundFile& found : inventory.possible_partners) {
+  for (const FoundModel& partner : inventory.possible_partners) {
+    const FoundFile& found = partner.where;
     std::string verdict = "is taken in";
     try {
-      const Model model(
-          set_of_lone_file(recognised_as(FileKind::tflite, files.read_model(found.path))));
+      const Model model(open_lone_file(
+          {found.path, recognised_as(partner.kind, files.read_model(found.path))}, {}, files));
       if (model.omissions().has_cut())
         throw Refusal(fmt::format(
             "{} cannot be imported. To take in the rest, give it an entry with \"leave_out\" in {}",
@@ -35,9 +36,7 @@ std::vector<std::string> take_in_foreign_models(const Inventory& inventory,
     }
     lines.push_back(fmt::format("{} {}.", found.path.string(), verdict));
   }
-  for (const Path& path : inventory.unknown_models)
-    lines.push_back(path.string() +
-                    " is passed over, because this program does not read its format.");
+
   return lines;
 }
 

@@ -56,7 +56,7 @@ class Judge {
     Finding& finding = findings_.emplace_back(judge_profile(verdict, required));
     finding.file = file;
     if (finding.outcome != Outcome::holds) finding.remedy = remedies_.for_profile(finding);
-    if (model_ && model_->kind != FileKind::tflite) {
+    if (model_ && !is_foreign(model_->kind)) {
       const std::string advice =
           advice_to_fit(remedies_.model_words(), verdict,
                         finding.outcome == Outcome::holds ? Profile::acc32 : required);

@@ -25,14 +25,15 @@ std::vector<Finding> judge_search(const Inventory& inventory) {
          .outcome = Outcome::error,
          .file = argument_name(path),
          .message = "it holds no model and no certificate, so nothing was verified",
-         .remedy = inventory.possible_partners.empty()
-                       ? fmt::format("name the folder that holds them; dot folders and whatever is "
-                                     "excluded{} are left out",
-                                     inventory.staging ? " or not staged" : "")
-                       : "a .tflite file counts only once it has a certificate; to write one: "
-                         "wai-certify check " +
-                             report::shell_word(inventory.possible_partners.front().path.string()) +
-                             " --update"});
+         .remedy =
+             inventory.possible_partners.empty()
+                 ? fmt::format("name the folder that holds them; dot folders and whatever is "
+                               "excluded{} are left out",
+                               inventory.staging ? " or not staged" : "")
+                 : "a .tflite or .onnx file counts only once it has a certificate; to write one: "
+                   "wai-certify check " +
+                       report::shell_word(inventory.possible_partners.front().where.path.string()) +
+                       " --update"});
   }
   for (const FoundFile& stray : inventory.strays) {
     findings.push_back(
@@ -67,8 +68,8 @@ std::vector<Finding> judge_staging(const Staging& staging, std::span<const Pair>
   // The commit would hold these although the search cannot see them.
   for (const Path& file : staging.missing()) {
     const std::string name = file.filename();
-    const bool is_ours = name == "index.json" || (kind_by_name(name) != FileKind::other &&
-                                                  kind_by_name(name) != FileKind::tflite);
+    const bool is_ours = name == "index.json" ||
+                         (kind_by_name(name) != FileKind::other && !is_foreign(kind_by_name(name)));
     if ((name == policy_name || (is_ours && policies.is_inside(file))) && !policies.excludes(file))
       files.push_back(file);
   }

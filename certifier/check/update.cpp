@@ -222,10 +222,10 @@ class Updater {
     if (writing_ == Writing::what_is_missing && model.kind != FileKind::index)
       name = model.suggested_certificate_name();
     if (!name) {
-      throw Refusal(
-          model.kind == FileKind::index
-              ? "the entry has no \"name\" to give its certificate"
-              : "only a set.json, X.set.json, X.whg1 or X.tflite has a name for its certificate");
+      throw Refusal(model.kind == FileKind::index
+                        ? "the entry has no \"name\" to give its certificate"
+                        : "only a set.json, X.set.json, X.whg1, X.tflite or X.onnx has a name for "
+                          "its certificate");
     }
 
     if (name->find_first_of(std::string_view("/\\\0", 3)) != std::string::npos ||

@@ -22,6 +22,7 @@ Recomputed CertificateCache::recompute(const OpenedSet& opened, Listing listing)
   for (const auto& [name, member] : set.members) {
     if (lowering.reads(name)) read.emplace(name, member.blob);
   }
+  for (const auto& [location, blob] : set.external) read.emplace("external " + location, blob);
   if (Source source{&lowering, set.state_channels, std::move(read)}; source != source_)
     certify_anew(set, std::move(source));
   if (refusal_) throw Refusal(*refusal_);

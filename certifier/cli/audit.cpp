@@ -138,7 +138,8 @@ Command audit_command() {
       "audit",
       "Prove or refute that a model runs exactly on some hardware",
       {"MODEL",
-       "A .tflite file, a WHG1 file, a set.json, a folder that holds one, or a certificate alone",
+       "A .tflite or .onnx file, a WHG1 file, a set.json, a folder that holds one, or a "
+       "certificate alone",
        Operands::Count::at_least_one},
       {target_option, input_range_option, headroom_option, no_rewrites_option, certificate_option,
        trust_option, witness_option, time_limit_option, seed_option, format_option(), output_option,

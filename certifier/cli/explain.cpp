@@ -40,7 +40,8 @@ Command explain_command() {
   return {"explain",
           "Show each node's bits against both profiles, and where they come from",
           {"MODEL",
-           "A .tflite file, a WHG1 file, a set.json, a folder that holds one, or a certificate"},
+           "A .tflite or .onnx file, a WHG1 file, a set.json, a folder that holds one, or a "
+           "certificate"},
           {node_option, tight_option, input_range_option, time_limit_option, seed_option,
            format_option(ReportKind::document), output_option, leave_out_option, capability_option,
            root_option},

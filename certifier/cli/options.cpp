@@ -82,6 +82,12 @@ certifier::OpenedSet open_named_set(const certifier::NamedFile& file, const Argu
 certifier::Model open_runnable_model(const Arguments& arguments, certifier::Files& files) {
   certifier::Model model(
       open_named_set(read_named_file(arguments.operands.front(), files), arguments, files).set);
+  if (const auto& foreign = model.roles.front().imported; foreign && !foreign->why_not_run.empty())
+    throw Refusal(
+        fmt::format(
+            "the model cannot be run, because {}. Its sums can still be certified and audited",
+            foreign->why_not_run))
+        .in_file(model.set.file);
   for (const std::string& note : notes_on(model.set, model.roles)) print_message("note: " + note);
   const certifier::LeftOutTypes left_out = arguments.values(leave_out_option);
   for (const std::string& note : idle_type_notes(model.omissions(), left_out))

@@ -20,7 +20,8 @@ Number number_in(const Option& option, const std::string& text);
 // Naming a model
 
 constexpr std::string_view model_help =
-    "A .tflite file, a WHG1 file, a set.json, a folder that holds one, or - for standard input";
+    "A .tflite or .onnx file, a WHG1 file, a set.json, a folder that holds one, or - for standard "
+    "input";
 
 inline const Option root_option{
     "--root", "DIR",
@@ -28,12 +29,13 @@ inline const Option root_option{
     "default the Git work tree, or else the set's own folder"};
 inline const Option capability_option{
     "--capability", "NAME", "The capability of a lone .whm, .wam, .wmb or int_synth.json"};
-inline const Option leave_out_option{.name = "--leave-out",
-                                     .value = "TYPE",
-                                     .help =
-                                         "Accept that a .tflite model's operators of this type, if "
-                                         "they cannot be imported, are not judged",
-                                     .use = Option::Use::repeatable};
+inline const Option leave_out_option{
+    .name = "--leave-out",
+    .value = "TYPE",
+    .help =
+        "Accept that a .tflite or .onnx model's operators of this type, if "
+        "they cannot be imported, are not judged",
+    .use = Option::Use::repeatable};
 inline const Option listing_option{
     "--listing",
     "STYLE",

@@ -18,9 +18,9 @@ Judgement judge_intermediates(const NodeCase& node) {
   return all;
 }
 
-Judgement judge_profile(const NodeCase& node) {
-  const Limit tensor = node.target.limit_on_tensors().value();
-  Judgement all = judge_intermediates(node);
+// All that a profile asks of a node but for its intermediates.
+Judgement judge_tensors_and_parameters(const NodeCase& node, const Limit& tensor) {
+  Judgement all = Judgement::nothing_required();
   all.require(node.result_within(tensor));
   all.require(node.stored_within(tensor));
   const Table<ScalarId, Range>& scalars = node.facts.certified.scalars;
@@ -38,10 +38,19 @@ Judgement judge_profile(const NodeCase& node) {
                 : Judgement::refuted(reason::StatedParameter{key}));
     }
   }
+  return all;
+}
+
+Judgement judge_profile(const NodeCase& node) {
+  Judgement all = judge_intermediates(node);
+  if (const auto tensor = node.target.limit_on_tensors())
+    all.require(judge_tensors_and_parameters(node, *tensor));
   // The accumulator is the cause of what follows it.
   const auto others = std::ranges::stable_partition(
       all.objections, [](const Objection& one) { return one.cause.rule == rules::accumulator; });
-  add_sum_needs(node, tensor, {all.objections.begin(), others.begin()});
+  add_sum_needs(
+      node, Limit::of_width(allowed_bits(node.target.profile.value(), whg1::WidthClass::tensor)),
+      {all.objections.begin(), others.begin()});
   return all;
 }
 
@@ -147,6 +156,7 @@ Judgement judge_node(const NodeCase& node) {
     const std::optional<Limit> tensor = target.limit_on_tensors();
     return tensor ? node.inputs_within(*tensor) : Judgement::nothing_required();
   }
+  if (target.judges_only_sums && !node.certified.sum_keys()) return Judgement::nothing_required();
   if (target.is_own_interpreter) return judge_in_interpreter(node);
   if (target.profile) return judge_profile(node);
 

@@ -13,8 +13,8 @@ using whg1::Key;
 namespace rules {
 using report::Rule;
 constexpr Rule exact{"exact", "every condition of the target is met"};
-constexpr Rule target{"target", "the model runs exactly on the target"};
-constexpr Rule rewrite{"rewrite", "the model runs exactly only if the compiler rewrites it"};
+constexpr Rule target{"target", "the model meets every condition of the target"};
+constexpr Rule rewrite{"rewrite", "the claim holds only if the compiler rewrites the model"};
 constexpr Rule nothing_claimed{"nothing-claimed",
                                "no node of the model is inside the target's claim"};
 constexpr Rule accumulator{"accumulator", "a sum overflows the accumulator"};

@@ -111,9 +111,10 @@ class SumJudge {
       return {std::move(all)};
     if (!mode_.accumulator) return {doubted(std::move(all))};
 
+    const bool adds_bias =
+        (!mode_.requant.empty() || node_.target.judges_only_sums) && !mode_.bias_after;
     const ChannelSum sum{channel, partial, math_.offset(run.sum.value().finished, added),
-                         !mode_.requant.empty() && !mode_.bias_after ? math_.add(bias, moved) : 0,
-                         math_.subtract(bias, added)};
+                         adds_bias ? math_.add(bias, moved) : 0, math_.subtract(bias, added)};
     const Limit limit = mode_.accumulator->placed_over(
         wraps() && !mode_.accumulator->admits(sums_) ? node_.proved(Key::rq_t) : sums_);
     const ChannelValue value = traced(sum, bias);

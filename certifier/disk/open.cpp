@@ -25,7 +25,8 @@ Path file_meant_by(const Path& argument) {
   std::vector<FoundPath> found = walk(argument, Depth::one_folder).files;
   std::erase_if(found, [](const FoundPath& file) { return !file.name.ends_with(".set.json"); });
   if (found.size() == 1) return argument / found.front().name;
-  throw Refusal("the folder holds no set.json; name a .tflite file, a WHG1 file or a set.json")
+  throw Refusal(
+      "the folder holds no set.json; name a .tflite or .onnx file, a WHG1 file or a set.json")
       .in_file(argument.string());
 }
 
@@ -35,11 +36,23 @@ NamedFile read_named_file(const Path& argument, Files& files) {
                                             : files.read(path))};
 }
 
+Set open_lone_file(const NamedFile& file, const std::optional<std::string>& capability,
+                   Files& files) {
+  return set_of_lone_file(file.content, capability, [&](std::string_view location) {
+    const Path path = path_of_external(file.path, location);
+    try {
+      return files.read_model(path).blob;
+    } catch (const Refusal& refusal) {
+      throw Refusal(refusal.detail() + "; the data must lie beside the model, under that name");
+    }
+  });
+}
+
 OpenedSet open_set(const NamedFile& file, const std::optional<std::string>& capability,
                    const RootChoice& root, Files& files) try {
-  if (capability && file.content.kind() == FileKind::tflite)
-    throw Refusal("a .tflite model has no capability; leave out --capability");
-  if (file.content.kind() != FileKind::set) return {set_of_lone_file(file.content, capability), {}};
+  if (capability && is_foreign(file.content.kind()))
+    throw Refusal("a .tflite or .onnx model has no capability; leave out --capability");
+  if (file.content.kind() != FileKind::set) return {open_lone_file(file, capability, files), {}};
   const Manifest manifest = read_manifest(file.content.document->root());
   if (capability && *capability != manifest.capability) {
     throw Refusal(

@@ -30,6 +30,9 @@ struct OpenedSet {
   }
 };
 
+// set_of_lone_file(), with any external data read from beside it.
+Set open_lone_file(const NamedFile& file, const std::optional<std::string>& capability,
+                   Files& files);
 // A set.json, a bare graph, or the lone member of a one-member lowering, which needs `capability`.
 OpenedSet open_set(const NamedFile& file, const std::optional<std::string>& capability,
                    const RootChoice& root, Files& files);

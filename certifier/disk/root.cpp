@@ -5,6 +5,8 @@
 
 #include <climits>
 
+#include "certifier/bytes/limits.hpp"
+#include "certifier/model/model.hpp"
 #include "certifier/system/git.hpp"
 #include "report/printable.hpp"
 
@@ -97,6 +99,17 @@ Origin origin_of_index(const Path& file, const RootChoice& root) {
   if (!folder && holder) folder = above_conformance_folder(*holder);
   return with_root({argument_name(file), folder.value_or(own), real_path(folder.value_or(own))},
                    holder, root);
+}
+
+Path path_of_external(const Path& model, std::string_view location) {
+  if (is_pipe(model)) refuse_external(location);
+  const std::string folder = real_path(model.parent_path());
+  if (location.find('\0') != std::string_view::npos || location.size() > limits::name_bytes ||
+      !leads_under_root({"", "", folder, folder}, location))
+    throw Refusal(
+        "that leads outside the model's folder, so it is not opened; put the data itself beside "
+        "the model");
+  return model.parent_path() / location;
 }
 
 ListedSet::ListedSet(Manifest manifest, Origin origin, std::string pointer, Files& files)

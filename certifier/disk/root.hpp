@@ -29,6 +29,10 @@ Origin origin_of_set(const Path& file, const Path& real_folder, const Manifest& 
                      const RootChoice& root);
 Origin origin_of_index(const Path& file, const RootChoice& root);
 
+// Where the external data of a model is, which must be inside the model's own folder. Throws a
+// Refusal, which does not depend on what exists outside that.
+Path path_of_external(const Path& model, std::string_view location);
+
 // A manifest whose paths all lead to files under the root. Members and role graphs are opened only
 // through one of these.
 class ListedSet {

@@ -9,6 +9,7 @@
 #include "certifier/bytes/limits.hpp"
 #include "certifier/certificate/certificate.hpp"
 #include "certifier/include/wai/certify.hpp"
+#include "certifier/lower/lower.hpp"
 #include "certifier/set/ignored.hpp"
 #include "report/printable.hpp"
 #include "report/spelling.hpp"
@@ -120,6 +121,8 @@ void finish(report::Report& report, const std::string& file,
     report.headline += "; its widest accumulator has " + *widest;
   }
   report.headline += '.';
+  if (certifier::claims_only_sums(certificate.lowering))
+    report.headline += fmt::format(" {}", certifier::only_sums_note);
   report.title = "Bits of " + file;
   report.facts = {{"set_sha256", certificate.set_digest},
                   {"program", fmt::format("wai-certify {} (wai-ops/1)", version())}};

@@ -56,7 +56,8 @@ std::string words_for(const whg1::Graph& graph, NodeId id) {
 std::string in_own_terms(const whg1::Node& node, const bounds::OutputBounds& output) {
   const whg1::Origin& origin = *node.origin;
   if (origin.duty == whg1::Origin::Duty::lowering)
-    return "This node only serves the lowering: no runtime computes it, and no audit judges it.";
+    return "This node only serves the lowering: no runtime need compute it in this way, and no "
+           "audit judges it.";
   bool saturated = false;
   const std::string stored =
       output.policy != whg1::Policy::saturate

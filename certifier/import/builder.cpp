@@ -57,6 +57,11 @@ void check_size(const Shape& shape) {
                   whg1::shape_text(shape), whg1::size_cap));
 }
 
+void Builder::expect_no_known_cut() const {
+  if (const auto known = choices_.cuts.find(op_->position); known != choices_.cuts.end())
+    throw Cut{known->second};
+}
+
 void Builder::abandon(const Cut& cut, std::size_t tensors_before) {
   learnt_.cuts.emplace(op_->position, cut.reason);
   is_void_ = is_void_ || tensors() != tensors_before;
@@ -78,7 +83,7 @@ Value Builder::input(ForeignTensorId id, const Shape& shape, Range type, Source 
   // A new cut can change a shape that the file leaves open.
   const bool is_chosen = chosen != choices_.input_layouts.end() &&
                          extent_of(chosen->second).elements() == elements_of(shape);
-  const Layout layout = is_chosen ? chosen->second : natural_layout(shape);
+  const Layout layout = is_chosen ? chosen->second : placing.usual_layout(shape);
   ways_back_.push_back({id, layout});
   return {.shape = shape,
           .type = type,
@@ -102,6 +107,15 @@ TensorId Builder::add(const whg1::Operator& op, std::vector<TensorId> inputs, Ex
   origin.op = op_;
   graph_.graph().nodes.back().origin = std::make_shared<const whg1::Origin>(std::move(origin));
   return extents_.add(extent);
+}
+
+void Builder::amend(TensorId tensor,
+                    const std::function<void(whg1::Operator&, whg1::Origin&)>& change) {
+  whg1::Node& node = *std::ranges::lower_bound(
+      graph_.graph().nodes, tensor, {}, [](const whg1::Node& one) { return one.outputs.front(); });
+  whg1::Origin origin = *node.origin;
+  change(node.op, origin);
+  node.origin = std::make_shared<const whg1::Origin>(std::move(origin));
 }
 
 std::span<std::uint8_t> Builder::allocate(const Shape& factors) {

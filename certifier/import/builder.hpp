@@ -1,8 +1,8 @@
 // import/ turns a model of another format into a graph. Each format has a folder, which reads the
-// file and says what its operators compute; start at tflite/import.cpp. The files here are what all
-// formats share. The Builder below makes nodes and knows their origins, layout.hpp says where a
-// foreign tensor lies in the graph, and moves.hpp, constants.hpp, elementwise.hpp and windows.hpp
-// lower operators.
+// file and says what its operators compute; start at its import.cpp. The files here are what all
+// formats share. The Builder below makes nodes and knows their origins, rules.hpp leads from a file
+// to a finished model, layout.hpp says where a foreign tensor lies in the graph, and moves.hpp,
+// constants.hpp, elementwise.hpp and windows.hpp lower operators.
 #pragma once
 
 #include <functional>
@@ -94,19 +94,32 @@ void check_size(const Shape& shape);
 
 inline std::uint32_t narrow(std::int64_t size) { return static_cast<std::uint32_t>(size); }
 
+// How a lowering puts elements in their places. That of a released one is fixed.
+struct Placing {
+  Layout (*usual_layout)(const Shape&) = natural_layout;
+  // Without this a constant may vary only by channel, and a tensor is rearranged only as a whole.
+  bool is_free = false;
+};
+
 class Builder {
  public:
-  Builder(Choices choices, Budget budget)
-      : choices_(choices), learnt_(std::move(choices)), budget_(budget) {}
+  Builder(Choices choices, Budget budget, Placing ways)
+      : placing(ways), choices_(choices), learnt_(std::move(choices)), budget_(budget) {}
+
+  const Placing placing;
 
   // The origin of the nodes that follow.
   void begin(SharedOperator op) { op_ = std::move(op); }
   const SharedOperator& op() const { return op_; }
+  // Throws the Cut that an earlier try has found for it.
+  void expect_no_known_cut() const;
   // Makes a cut of the operator. The try is void if it had added anything.
   void abandon(const Cut& cut, std::size_t tensors_before);
   std::size_t tensors() const { return extents_.size(); }
+  bool has_input() { return !graph_.graph().inputs.empty(); }
 
   enum class Source : std::uint8_t { model, cut };
+
   Value input(ForeignTensorId id, const Shape& shape, Range type, Source source);
   // Adds outputs of the graph, which hold the stored integers.
   Value output(const Value& value);
@@ -116,6 +129,8 @@ class Builder {
   void saturate(TensorId tensor, Range range) {
     graph_.set_policy(tensor, whg1::Policy::saturate, range);
   }
+  // To complete the node that writes the tensor.
+  void amend(TensorId tensor, const std::function<void(whg1::Operator&, whg1::Origin&)>& change);
   Extent extent(TensorId tensor) const { return extents_[tensor]; }
 
   // On what the graph uses again and again, though the file has it once.
@@ -143,7 +158,6 @@ class Builder {
   // Notes how a layout for the value leads to one for the value that it is made from.
   void note_way_back(Value& value, std::function<std::optional<Layout>(const Layout&)> step);
 
-  const Choices& choices() const { return choices_; }
   // Nothing unless the try is void.
   std::optional<Choices> next_choices() const;
   // The nodes that depend on no cut come first. Throws a Refusal.

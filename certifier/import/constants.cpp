@@ -1,6 +1,93 @@
 #include "certifier/import/constants.hpp"
 
 namespace wai::importer {
+namespace {
+
+// Nothing if the constant varies along the graph's rows or columns.
+std::optional<std::vector<std::int64_t>> index_by_channel(const Shape& constant, const Shape& shape,
+                                                          const Layout& layout) {
+  const auto axes = by_axis(layout, shape);
+  if (!axes) return std::nullopt;
+  std::vector<std::int64_t> indices(static_cast<std::size_t>(extent_of(layout).channels));
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    for (const Digit& digit : constant[axis] == 1 ? Layout() : (*axes)[axis]) {
+      if (digit.dim != Dim::channels) return std::nullopt;
+      for (std::int64_t channel = 0; std::int64_t & index : indices)
+        index = index * digit.size + channel++ / digit.step % digit.size;
+    }
+  }
+  return indices;
+}
+
+// A transposed convolution spreads a single 1 over its kernel. The elements are in the graph's
+// order.
+TensorId constant_tensor(Builder& graph, Extent extent, std::span<const std::int64_t> elements,
+                         TensorId like) {
+  const TensorId corner =
+      graph.add(whg1::Crop{.height = 1, .width = 1}, {like}, {graph.extent(like).channels});
+  const whg1::ConvTranspose op{narrow(extent.channels),
+                               {narrow(extent.rows), narrow(extent.rows)},
+                               {narrow(extent.columns), narrow(extent.columns)},
+                               graph.no_scaling(),
+                               graph.array(elements, whg1::Width::i8)};
+  return graph.add(op, {graph.add(whg1::Fill{1}, {corner}, {})}, extent);
+}
+
+}  // namespace
+
+whg1::IntArray picked(Builder& graph, whg1::IntArray elements, const Shape& shape, std::size_t axis,
+                      std::span<const std::int64_t> positions) {
+  if (elements.size() == 0 || positions.empty()) return {{}, elements.width()};
+  const std::int64_t inner =
+      elements_of({shape.begin() + static_cast<std::ptrdiff_t>(axis) + 1, shape.end()}) *
+      static_cast<std::int64_t>(size_of(elements.width()));
+  const std::int64_t outer = std::ssize(elements.bytes()) / inner / shape[axis];
+  const std::span<std::uint8_t> bytes = graph.allocate({outer, std::ssize(positions), inner});
+  auto next = bytes.begin();
+  for (std::int64_t i = 0; i < outer; ++i) {
+    for (const std::int64_t position : positions)
+      next =
+          std::copy_n(elements.bytes().begin() + (i * shape[axis] + position) * inner, inner, next);
+  }
+  return {bytes, elements.width()};
+}
+
+whg1::IntArray transposed(Builder& graph, whg1::IntArray elements, const Shape& shape,
+                          std::span<const std::size_t> order) {
+  if (elements.size() == 0) return elements;
+  const std::span<std::uint8_t> bytes = graph.allocate({std::ssize(elements.bytes())});
+  auto next = bytes.begin();
+  const std::function<void(std::size_t, whg1::IntArray)> copy = [&](std::size_t k,
+                                                                    whg1::IntArray from) {
+    if (k == order.size()) {
+      next = std::ranges::copy(from.slice(0, 1).bytes(), next).out;
+      return;
+    }
+    const auto stride = static_cast<std::size_t>(
+        elements_of({shape.begin() + static_cast<std::ptrdiff_t>(order[k]) + 1, shape.end()}));
+    for (std::size_t i = 0; std::cmp_less(i, shape[order[k]]); ++i)
+      copy(k + 1, from.slice(i * stride, from.size() - i * stride));
+  };
+  copy(0, elements);
+  return {bytes, elements.width()};
+}
+
+whg1::IntArray concatenated(Builder& graph, std::span<const whg1::IntArray> parts,
+                            std::int64_t turns) {
+  std::int64_t size = 0;
+  for (const whg1::IntArray& part : parts) size += std::ssize(part.bytes());
+  const std::span<std::uint8_t> bytes = graph.allocate({size});
+  std::int64_t start = 0;
+  for (const whg1::IntArray& part : parts) {
+    if (part.size() == 0) continue;
+    const std::int64_t share = std::ssize(part.bytes()) / turns;
+    for (std::int64_t turn = 0; turn < turns; ++turn)
+      std::copy_n(part.bytes().begin() + turn * share, share,
+                  bytes.begin() + turn * (size / turns) + start);
+    start += share;
+  }
+  return {bytes, parts.front().width()};
+}
 
 Value without_repeats(Builder& graph, Value constant) {
   const auto count = static_cast<std::size_t>(elements_of(constant.shape));
@@ -36,12 +123,7 @@ Layout layout_for_constant(const Shape& constant, const Shape& shape, const Layo
   if (axes && std::ranges::all_of((*axes)[axis],
                                   [](const Digit& digit) { return digit.dim == Dim::channels; }))
     return layout;
-  Shape moved = shape;
-  std::rotate(moved.begin() + (longest - constant.begin()),
-              moved.begin() + (longest - constant.begin()) + 1, moved.end());
-  std::vector<Layout> wanted = by_axis(natural_layout(moved), moved).value();
-  std::rotate(wanted.begin() + (longest - constant.begin()), wanted.end() - 1, wanted.end());
-  return joined(wanted);
+  return with_axis_in_channels(shape, axis);
 }
 
 Value lay_out_constant(Builder& graph, Value value, const Shape& shape, const Layout& layout,
@@ -50,28 +132,28 @@ Value lay_out_constant(Builder& graph, Value value, const Shape& shape, const La
   const auto element = [&](std::int64_t index) {
     return (*value.constant)[static_cast<std::size_t>(index)] - value.offset;
   };
+  const auto held_in = [&](TensorId tensor) {
+    return Value{shape, value.type, value.offset, {{tensor, layout}}};
+  };
   if (elements_of(value.shape) == 1)
-    return {shape,
-            value.type,
-            value.offset,
-            {{graph.add(whg1::Fill{element(0)}, {like}, extent), layout}}};
-  const char* const varies = "a constant operand varies by position";
-  const auto axes = by_axis(layout, shape);
-  if (!axes) throw Cut{varies};
+    return held_in(graph.add(whg1::Fill{element(0)}, {like}, extent));
   graph.spend(extent.channels * bytes_per_channel);
-  std::vector<std::int64_t> biases;
-  for (std::int64_t channel = 0; channel < extent.channels; ++channel) {
-    std::int64_t index = 0;
-    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-      for (const Digit& digit : value.shape[axis] == 1 ? Layout() : (*axes)[axis]) {
-        if (digit.dim != Dim::channels) throw Cut{varies};
-        index = index * digit.size + channel / digit.step % digit.size;
-      }
-    }
-    biases.push_back(element(index));
+  if (auto biases = index_by_channel(value.shape, shape, layout)) {
+    std::ranges::transform(*biases, biases->begin(), element);
+    return held_in(graph.affine(graph.add(whg1::Fill{}, {like}, extent), 1, *biases));
   }
-  const TensorId zeros = graph.add(whg1::Fill{}, {like}, extent);
-  return {shape, value.type, value.offset, {{graph.affine(zeros, 1, biases), layout}}};
+  if (!graph.placing.is_free) throw Cut{"a constant operand varies by position"};
+  graph.spend(extent.elements() * static_cast<std::int64_t>(sizeof(std::int64_t)));
+  const std::vector<std::size_t> places = places_of(layout);
+  std::vector<std::int64_t> elements(places.size());
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    const Shape at = whg1::index_at(static_cast<std::int64_t>(i), shape);
+    std::int64_t index = 0;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis)
+      index = index * value.shape[axis] + at[axis] % value.shape[axis];
+    elements[places[i]] = element(index);
+  }
+  return held_in(constant_tensor(graph, extent, elements, like));
 }
 
 }  // namespace wai::importer

@@ -1,9 +1,20 @@
-// Constant operands. A graph can hold one only if it is the same at every position.
+// Constants: moving their elements, and using one as an operand. A graph has no constant tensor, so
+// nodes compute it.
 #pragma once
 
 #include "certifier/import/builder.hpp"
 
 namespace wai::importer {
+
+// These positions of one axis, in this order.
+whg1::IntArray picked(Builder& graph, whg1::IntArray elements, const Shape& shape, std::size_t axis,
+                      std::span<const std::int64_t> positions);
+// Axis k of the result is axis order[k].
+whg1::IntArray transposed(Builder& graph, whg1::IntArray elements, const Shape& shape,
+                          std::span<const std::size_t> order);
+// The parts have one width, and take so many turns to give an equal share of their elements.
+whg1::IntArray concatenated(Builder& graph, std::span<const whg1::IntArray> parts,
+                            std::int64_t turns);
 
 // With the size 1 on each axis along which it does not vary.
 Value without_repeats(Builder& graph, Value constant);
@@ -13,7 +24,7 @@ Value without_repeats(Builder& graph, Value constant);
 Layout layout_for_constant(const Shape& constant, const Shape& shape, const Layout& layout);
 
 // The constant, broadcast to this shape and layout. `like` has its rows and columns. Throws a Cut
-// if it varies by position.
+// if it varies by position, unless placing is free.
 Value lay_out_constant(Builder& graph, Value value, const Shape& shape, const Layout& layout,
                        TensorId like);
 

@@ -1,8 +1,37 @@
 #include "certifier/import/layout.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace wai::importer {
+namespace {
+
+// The most significant digit on that axis of the graph, and how many elements it and the digits
+// after it span.
+std::pair<Digit*, std::int64_t> top_digit(Layout& layout, Dim dim) {
+  const std::int64_t size = extent_of(layout).of(dim);
+  std::int64_t span = extent_of(layout).elements();
+  for (Digit& digit : layout) {
+    if (digit.dim == dim && digit.size * digit.step == size) return {&digit, span};
+    span /= digit.size;
+  }
+  return {nullptr, 0};
+}
+
+// False if the two have no top digit in common there.
+bool divide_further(Blocks& blocks, Dim dim) {
+  const auto [from, span] = top_digit(blocks.from, dim);
+  const auto [to, other_span] = top_digit(blocks.to, dim);
+  if (from == nullptr || span != other_span) return false;
+  const std::int64_t common = std::gcd(from->size, to->size);
+  from->size /= common;
+  to->size /= common;
+  blocks = {joined({&blocks.from, 1}), joined({&blocks.to, 1}),
+            blocks.count.with(dim, blocks.count.of(dim) * common)};
+  return common > 1;
+}
+
+}  // namespace
 
 Layout joined(std::span<const Layout> parts) {
   Layout all;
@@ -29,6 +58,15 @@ Layout natural_layout(const Shape& shape) {
   }
   return joined(std::array{Layout{
       {Dim::rows, extent.rows}, {Dim::columns, extent.columns}, {Dim::channels, extent.channels}}});
+}
+
+Layout with_axis_in_channels(const Shape& shape, std::size_t axis) {
+  const auto offset = static_cast<std::ptrdiff_t>(axis);
+  Shape moved = shape;
+  std::rotate(moved.begin() + offset, moved.begin() + offset + 1, moved.end());
+  std::vector<Layout> axes = by_axis(natural_layout(moved), moved).value();
+  std::rotate(axes.begin() + offset, axes.end() - 1, axes.end());
+  return joined(axes);
 }
 
 Extent extent_of(const Layout& layout) {
@@ -61,6 +99,13 @@ std::function<Shape(whg1::GraphIndex)> index_in(const Layout& layout, const Shap
                  index.at(static_cast<std::size_t>(digit.dim)) / digit.step % digit.size;
     return whg1::index_at(position, shape);
   };
+}
+
+Blocks blocks_between(Layout from, Layout to) {
+  Blocks blocks{std::move(from), std::move(to)};
+  while (divide_further(blocks, Dim::rows) || divide_further(blocks, Dim::columns)) {
+  }
+  return blocks;
 }
 
 std::optional<std::vector<Layout>> by_axis(const Layout& layout, const Shape& shape) {

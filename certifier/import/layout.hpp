@@ -50,12 +50,23 @@ using Layout = std::vector<Digit>;
 Layout joined(std::span<const Layout> parts);
 // The last axis in the channels, the one before it in the columns, and the others in the rows.
 Layout natural_layout(const Shape& shape);
+// The same but for this axis, which alone is in the channels.
+Layout with_axis_in_channels(const Shape& shape, std::size_t axis);
 Extent extent_of(const Layout& layout);
 // Each element's index in the graph's tensor.
 std::vector<std::size_t> places_of(const Layout& layout);
 
 // The other way, for one element.
 std::function<Shape(whg1::GraphIndex)> index_in(const Layout& layout, const Shape& shape);
+
+// Two layouts of one tensor that differ only inside blocks of its rows and columns.
+struct Blocks {
+  Layout from;  // of one block
+  Layout to;
+  Extent count{};
+};
+// The smallest such blocks.
+Blocks blocks_between(Layout from, Layout to);
 
 // Each of the following gives nothing where the layout does not allow it.
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
+
 #include "certifier/import/constants.hpp"
 #include "whg1/refusal.hpp"
 
@@ -90,31 +92,44 @@ TensorId as_rearrangement(Builder& graph, const Value& x, const std::function<Te
   return last;
 }
 
-// Element [c][i] becomes channel c * size + i.
-TensorId into_channels(Builder& graph, TensorId x, Dim dim) {
+// Of each `size` positions, element [c][i] becomes channel c * size + i.
+TensorId into_channels(Builder& graph, TensorId x, Dim dim, std::int64_t blocks) {
   const Extent extent = graph.extent(x);
-  const std::int64_t size = extent.of(dim);
+  const std::int64_t size = extent.of(dim) / blocks;
   if (size == 1) return x;
-  return select(graph, x, by_channel(graph, x), dim, {narrow(size)},
-                extent.with(dim, 1).with(Dim::channels, extent.channels * size),
+  return select(graph, x, by_channel(graph, x), dim, {narrow(size), blocks == 1 ? 1 : narrow(size)},
+                extent.with(dim, blocks).with(Dim::channels, extent.channels * size),
                 [&](std::int64_t c, std::int64_t i) { return c % size == i; });
 }
 
-// From one position, a transposed convolution can put any channel anywhere.
-Value move_each_element(Builder& graph, const Value& x, const Layout& wanted) {
-  const Extent extent = extent_of(wanted);
-  const std::vector<std::size_t> from = x.places();
-  const std::vector<std::size_t> to = places_of(wanted);
-  const std::span<std::uint8_t> weights = graph.allocate({extent.elements(), extent.elements()});
+// From one position, a transposed convolution can put any channel anywhere in a block. Gives
+// nothing past the ration of weights.
+std::optional<Value> move_each_element(Builder& graph, const Value& x, const Layout& wanted) {
+  const bool is_whole = !graph.placing.is_free || x.layout() == nullptr;
+  const Blocks blocks = is_whole ? Blocks{{}, wanted} : blocks_between(*x.layout(), wanted);
+  const Extent block = extent_of(blocks.to);
+  if (!graph.take_weights_to_move(block.elements())) return std::nullopt;
+  const std::vector<std::size_t> from = is_whole ? x.places() : places_of(blocks.from);
+  const std::vector<std::size_t> to = places_of(blocks.to);
+  const std::span<std::uint8_t> weights = graph.allocate({block.elements(), block.elements()});
   for (std::size_t i = 0; i < to.size(); ++i) weights[from[i] * to.size() + to[i]] = 1;
-  const whg1::ConvTranspose op{narrow(extent.channels),
-                               {narrow(extent.rows), narrow(extent.rows)},
-                               {narrow(extent.columns), narrow(extent.columns)},
+  const whg1::ConvTranspose op{narrow(block.channels),
+                               {narrow(block.rows), narrow(block.rows)},
+                               {narrow(block.columns), narrow(block.columns)},
                                graph.no_scaling(),
                                {weights, whg1::Width::i8}};
-  const TensorId moved =
-      as_rearrangement(graph, x, [&] { return graph.add(op, {flatten(graph, x)}, extent); });
-  return {x.shape, x.type, x.offset, {{moved, wanted}}};
+  const TensorId moved = as_rearrangement(graph, x, [&] {
+    return graph.add(op, {flatten(graph, x, blocks.count)}, extent_of(wanted));
+  });
+  return Value{x.shape, x.type, x.offset, {{moved, wanted}}};
+}
+
+// Where a position of one axis lies, if its digits are all on one axis of the graph.
+std::int64_t index_of(const Layout& digits, std::int64_t position) {
+  std::int64_t index = 0;
+  for (const Digit& digit : digits | std::views::reverse)
+    index += std::exchange(position, position / digit.size) % digit.size * digit.step;
+  return index;
 }
 
 Range held_range(const Value& value) {
@@ -122,17 +137,26 @@ Range held_range(const Value& value) {
 }
 
 void note_rearranged(const Builder& graph, Value& value) {
-  const bool is_natural =
-      value.layout() != nullptr && *value.layout() == natural_layout(value.shape);
-  value.rearranged_by = is_natural ? nullptr : graph.op();
+  const bool is_usual =
+      value.layout() != nullptr && *value.layout() == graph.placing.usual_layout(value.shape);
+  value.rearranged_by = is_usual ? nullptr : graph.op();
+}
+
+// Laid out so that the axis is one of the graph's, if there is a way.
+Value with_axis_apart(Builder& graph, const Value& x, std::size_t axis) {
+  if (x.layout() != nullptr && dim_of(*x.layout(), x.shape, axis)) return x;
+  const Layout usual = graph.placing.usual_layout(x.shape);
+  return arranged(graph, x,
+                  graph.placing.is_free && !dim_of(usual, x.shape, axis)
+                      ? with_axis_in_channels(x.shape, axis)
+                      : usual);
 }
 
 // Changes the size of one axis by `change`, which gives the new tensor.
 Value resize(Builder& graph, Value x, std::size_t axis, std::int64_t size,
              const std::function<TensorId(TensorId, Dim)>& change) {
   x.expect_computed();
-  if (x.layout() == nullptr || !dim_of(*x.layout(), x.shape, axis))
-    x = arranged(graph, x, natural_layout(x.shape));
+  x = with_axis_apart(graph, x, axis);
   const std::optional<Dim> dim = dim_of(*x.layout(), x.shape, axis);
   if (!dim) throw Cut{"its tensor has more axes of several positions than a graph's three"};
   x.parts = {{change(x.tensor(), *dim), resized(*x.layout(), x.shape, axis, size).value()}};
@@ -140,6 +164,45 @@ Value resize(Builder& graph, Value x, std::size_t axis, std::int64_t size,
   graph.note_way_back(x, [shape = x.shape, axis, old_size](const Layout& layout) {
     return resized(layout, shape, axis, old_size);
   });
+  return x;
+}
+
+// Nothing unless the axis lies wholly in the channels, and the ration of weights allows it.
+std::optional<Value> pick_channels(Builder& graph, Value x, std::size_t axis,
+                                   std::span<const std::int64_t> positions) {
+  auto axes = x.layout() != nullptr ? by_axis(*x.layout(), x.shape) : std::nullopt;
+  const auto is_in_channels = [](const Digit& digit) { return digit.dim == Dim::channels; };
+  if (!axes || !std::ranges::all_of((*axes)[axis], is_in_channels)) return std::nullopt;
+  const Extent extent = graph.extent(x.tensor());
+  const std::int64_t channels = extent.channels / x.shape[axis] * std::ssize(positions);
+  if (!graph.take_weights_to_move(std::max(channels, extent.channels))) return std::nullopt;
+
+  // The new channels are in row-major order, and each has its source.
+  std::vector<std::int64_t> sources{0};
+  for (std::size_t k = axes->size(); k-- > 0;) {
+    Layout& digits = (*axes)[k];
+    Layout own;
+    std::ranges::copy_if(digits, std::back_inserter(own), is_in_channels);
+    if (k == axis) digits = {{Dim::channels, std::ssize(positions)}};
+    std::int64_t step = std::ssize(sources);
+    for (Digit& digit : digits | std::views::reverse | std::views::filter(is_in_channels))
+      digit.step = std::exchange(step, step * digit.size);
+    std::vector<std::int64_t> wider;
+    for (std::int64_t i = 0; i < step / std::ssize(sources); ++i) {
+      const std::int64_t first =
+          index_of(own, k == axis ? positions[static_cast<std::size_t>(i)] : i);
+      for (const std::int64_t source : sources) wider.push_back(first + source);
+    }
+    sources = std::move(wider);
+  }
+  x.shape[axis] = std::ssize(positions);
+  x.parts = {{select(graph, x.tensor(), whg1::Conv{}, Dim::channels, {},
+                     extent.with(Dim::channels, channels),
+                     [&](std::int64_t c, std::int64_t i) {
+                       return sources[static_cast<std::size_t>(c)] == i;
+                     }),
+              joined(*axes)}};
+  x.way_back.reset();
   return x;
 }
 
@@ -204,7 +267,12 @@ Shape broadcast_shape(Shape& x, Shape& y) {
 Value broadcast_to(Builder& graph, Value x, const Shape& shape, const Layout& layout) {
   if (x.shape == shape) return arranged(graph, x, layout);
   const std::optional<Parted> parts = parted(layout, shape, x.shape);
-  if (!parts) throw Cut{"it broadcasts over a batch of several pictures"};
+  if (!parts && !graph.placing.is_free) throw Cut{"it broadcasts over a batch of several pictures"};
+  if (!parts) {
+    for (std::size_t axis = 0; axis < shape.size(); ++axis)
+      x = importer::repeat(graph, x, axis, shape[axis] / x.shape[axis]);
+    return arranged(graph, x, layout);
+  }
   TensorId tensor = arranged(graph, x, parts->kept).tensor();
   for (const Dim dim : dims)
     tensor = repeat(graph, tensor, dim, extent_of(parts->dropped).of(dim), held_range(x));
@@ -212,6 +280,14 @@ Value broadcast_to(Builder& graph, Value x, const Shape& shape, const Layout& la
 }
 
 }  // namespace
+
+std::vector<std::int64_t> listed(Builder& graph, Positions positions) {
+  graph.spend(elements_of({positions.count, sizeof(std::int64_t)}));
+  std::vector<std::int64_t> all;
+  for (std::int64_t i = 0; i < positions.count; ++i)
+    all.push_back(positions.start + i * positions.step);
+  return all;
+}
 
 TensorId take(Builder& graph, TensorId x, Dim dim, Positions positions) {
   if (positions.count == 1) positions.step = 1;
@@ -245,12 +321,12 @@ TensorId concatenate_channels(Builder& graph, std::vector<TensorId> tensors) {
   return tensors.front();
 }
 
-TensorId flatten(Builder& graph, const Value& x) {
+TensorId flatten(Builder& graph, const Value& x, Extent blocks) {
   return as_rearrangement(graph, x, [&] {
     std::vector<TensorId> flat;
     for (const Value::Part& part : x.parts)
-      flat.push_back(
-          into_channels(graph, into_channels(graph, part.tensor, Dim::rows), Dim::columns));
+      flat.push_back(into_channels(graph, into_channels(graph, part.tensor, Dim::rows, blocks.rows),
+                                   Dim::columns, blocks.columns));
     return concatenate_channels(graph, flat);
   });
 }
@@ -258,7 +334,7 @@ TensorId flatten(Builder& graph, const Value& x) {
 Value arranged(Builder& graph, Value x, const Layout& wanted) {
   if (x.layout() != nullptr && *x.layout() == wanted) return x;
   if (auto stand_in = graph.retry_with_input_layout(x, wanted)) return std::move(*stand_in);
-  if (graph.take_weights_to_move(elements_of(x.shape))) return move_each_element(graph, x, wanted);
+  if (auto moved = move_each_element(graph, x, wanted)) return std::move(*moved);
   if (auto stand_in = graph.retry_with_cut(x, wanted)) return std::move(*stand_in);
   throw Cut{
       "too many of its input's elements would have to move to other rows, columns or channels"};
@@ -275,7 +351,7 @@ Value reshape(const Builder& graph, Value x, const Shape& shape) {
 Value transpose(Builder& graph, Value x, const std::vector<std::size_t>& order) {
   x.expect_computed();
   if (x.layout() == nullptr || !transposed(*x.layout(), x.shape, order))
-    x = arranged(graph, x, natural_layout(x.shape));
+    x = arranged(graph, x, graph.placing.usual_layout(x.shape));
   x.parts.front().layout = transposed(*x.layout(), x.shape, order).value();
   const Shape old_shape = x.shape;
   std::vector<std::size_t> inverse(order.size());
@@ -297,6 +373,30 @@ Value take(Builder& graph, Value x, std::size_t axis, Positions positions) {
                 [&](TensorId tensor, Dim dim) { return take(graph, tensor, dim, positions); });
 }
 
+Value pick(Builder& graph, Value x, std::size_t axis, std::span<const std::int64_t> positions) {
+  std::vector<Positions> runs;
+  for (const std::int64_t position : positions) {
+    Positions* last = runs.empty() ? nullptr : &runs.back();
+    if (last != nullptr && last->count == 1 && position > last->start)
+      last->step = position - last->start;
+    if (last != nullptr && position == last->start + last->count * last->step) {
+      ++last->count;
+    } else {
+      runs.push_back({position});
+    }
+  }
+  if (runs.size() == 1 && runs.front().count == x.shape[axis]) return x;
+  // A plain slice takes no weights, and leaves an input free to be laid out anew.
+  const bool is_plain = runs.size() == 1 && (runs.front().step == 1 || x.way_back) &&
+                        x.layout() != nullptr && dim_of(*x.layout(), x.shape, axis);
+  if (auto some = is_plain ? std::nullopt : pick_channels(graph, x, axis, positions))
+    return std::move(*some);
+  x = with_axis_apart(graph, x, axis);
+  std::vector<Value> pieces;
+  for (const Positions& run : runs) pieces.push_back(take(graph, x, axis, run));
+  return pieces.size() == 1 ? pieces.front() : concatenate(graph, pieces, axis);
+}
+
 Value repeat(Builder& graph, Value x, std::size_t axis, std::int64_t times) {
   x.expect_computed();
   if (times == 1) return x;
@@ -305,18 +405,24 @@ Value repeat(Builder& graph, Value x, std::size_t axis, std::int64_t times) {
   });
 }
 
-Value concatenate(Builder& graph, const std::vector<Value>& values, std::size_t axis) {
-  Shape shape = values.at(0).shape;
-  for (const Value& one : std::span(values).subspan(1)) {
-    Shape alike = one.shape;
+Shape concatenated(std::span<const Shape> shapes, std::size_t axis) {
+  Shape shape = shapes.front();
+  for (const Shape& one : shapes.subspan(1)) {
+    Shape alike = one;
     if (alike.size() == shape.size()) alike.at(axis) = shape.at(axis);
     if (alike != shape) {
       throw Refusal(fmt::format("the shapes {} and {} of its inputs differ on another axis than {}",
-                                whg1::shape_text(values.front().shape), whg1::shape_text(one.shape),
-                                axis));
+                                whg1::shape_text(shapes.front()), whg1::shape_text(one), axis));
     }
-    shape[axis] += one.shape[axis];
+    shape[axis] += one[axis];
   }
+  return shape;
+}
+
+Value concatenate(Builder& graph, const std::vector<Value>& values, std::size_t axis) {
+  std::vector<Shape> shapes;
+  for (const Value& one : values) shapes.push_back(one.shape);
+  const Shape shape = concatenated(shapes, axis);
   check_size(shape);
   if (auto all = concatenate_in_graph(graph, values, axis, shape)) return std::move(*all);
 
@@ -330,7 +436,8 @@ Value concatenate(Builder& graph, const std::vector<Value>& values, std::size_t 
     if (one.constant) throw Cut{"a constant operand varies by position"};
     const bool takes_turns_alike = one.layout() != nullptr || one.turns == all.turns;
     append(all.parts,
-           (takes_turns_alike ? one : arranged(graph, one, natural_layout(one.shape))).parts);
+           (takes_turns_alike ? one : arranged(graph, one, graph.placing.usual_layout(one.shape)))
+               .parts);
     graph.spend(std::ssize(one.parts) * bytes_per_part);
   }
   if (all.parts.size() == 1) all.turns = 1;
@@ -351,10 +458,10 @@ std::pair<Value, Value> broadcast(Builder& graph, Value x, Value y) {
   const bool keeps_layout =
       lead.shape == shape && lead.layout() != nullptr &&
       (other.constant || other.shape == shape || parted(*lead.layout(), shape, other.shape));
-  Layout layout = keeps_layout ? *lead.layout() : natural_layout(shape);
+  Layout layout = keeps_layout ? *lead.layout() : graph.placing.usual_layout(shape);
   if (other.constant) {
     other = without_repeats(graph, other);
-    layout = layout_for_constant(other.shape, shape, layout);
+    if (!graph.placing.is_free) layout = layout_for_constant(other.shape, shape, layout);
   }
   lead = broadcast_to(graph, lead, shape, layout);
   other = other.constant ? lay_out_constant(graph, other, shape, layout, lead.tensor())

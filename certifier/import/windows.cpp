@@ -65,18 +65,18 @@ whg1::Axis axis_of(const Window& window) {
 // Fills the node's weights. `copy` is given a function that takes the index of one there, and in
 // `weights`.
 whg1::IntArray copied(Builder& graph, const Weights& weights, Shape factors, const auto& copy) {
-  const bool are_bytes = !weights.values.is_unsigned && weights.zero_point == 0;
-  const std::size_t size = are_bytes ? 1 : 2;
-  factors.push_back(static_cast<std::int64_t>(size));
+  const bool are_as_stored = !weights.values.is_unsigned && weights.zero_point == 0;
+  const whg1::Width width = are_as_stored ? weights.values.array.width() : whg1::Width::i16;
+  factors.push_back(static_cast<std::int64_t>(size_of(width)));
   const std::span<std::uint8_t> bytes = graph.allocate(factors);
-  copy([&](std::int64_t to, std::int64_t from) {
-    const auto weight = static_cast<std::int16_t>(weights.values[static_cast<std::size_t>(from)] -
-                                                  weights.zero_point);
-    const std::size_t at = static_cast<std::size_t>(to) * size;
-    bytes[at] = static_cast<std::uint8_t>(weight);
-    if (!are_bytes) bytes[at + 1] = static_cast<std::uint8_t>(weight >> 8U);
+  with_type(width, [&]<class T>(T) {
+    copy([&](std::int64_t to, std::int64_t from) {
+      const auto weight =
+          static_cast<T>(weights.values[static_cast<std::size_t>(from)] - weights.zero_point);
+      std::memcpy(&bytes[static_cast<std::size_t>(to) * sizeof(T)], &weight, sizeof(T));
+    });
   });
-  return {bytes, whg1::Width{static_cast<std::uint8_t>(size)}};
+  return {bytes, width};
 }
 
 template <whg1::Convolution Op>
@@ -124,7 +124,7 @@ TensorId add_sum(Builder& graph, TensorId x, whg1::Convolution auto op, Extent e
   const Output& y = result.y;
   origin.zero_point = y.zero_point;
   const TensorId sum = graph.add(op, {x}, extent, std::move(origin));
-  graph.saturate(sum, y.limits_less_zero_point());
+  if (y.limits != any_int64) graph.saturate(sum, y.limits_less_zero_point());
   return sum;
 }
 
@@ -147,9 +147,10 @@ whg1::SumShape shape_of_sum(const Shape& shape, const Weights& weights, const Wi
           elements_of({weights.depth, rows.taps, columns.taps})};
 }
 
-whg1::ForeignSum form_of(whg1::ForeignSum::Kind kind, const Requantisation& result) {
+whg1::ForeignSum form_of(whg1::ForeignSum::Kind kind, const Value& x,
+                         const Requantisation& result) {
   const bool has_32_bit_bias = result.bias && result.bias->width() == whg1::Width::i32;
-  return {kind, result.y.type, has_32_bit_bias, result.is_wide};
+  return {kind, x.type, has_32_bit_bias, result.is_wide};
 }
 
 whg1::Origin origin_in(const Picture& picture, const Shape& x, const Weights& weights,
@@ -160,6 +161,16 @@ whg1::Origin origin_in(const Picture& picture, const Shape& x, const Weights& we
           .sum = form,
           .input_index = index_in(picture.layout(x), x),
           .output_index = index_in(picture.layout(y), y)};
+}
+
+// `summed` are the windows of the node, which may lack taps that are always zero.
+Value pool(Builder& graph, const Value& x, const Windows& windows, const Windows& summed,
+           const Requantisation& result) {
+  const Picture picture = picture_of(graph, x);
+  const Weights weights = ones(x.shape.at(3), 1);
+  const TensorId sum = add_conv(graph, picture.tensor, weights, picture.in_graph(summed), result,
+                                origin_in(picture, x.shape, weights, windows, {}));
+  return picture.result(sum, windows, x.shape[3], result.y);
 }
 
 // Without the taps that lie outside the picture in every window.
@@ -184,11 +195,8 @@ Windows windows_over(const Parted& parts) {
           {.taps = dropped.columns, .outputs = kept.columns}};
 }
 
-std::int64_t taps_inside(const Window& window, std::int64_t size) {
-  const auto inside = [&](std::int64_t output) {
-    const std::int64_t first = output * window.stride - window.before;
-    return std::min(first + window.taps, size) - std::max<std::int64_t>(first, 0);
-  };
+std::int64_t taps_inside_each(const Window& window, std::int64_t size) {
+  const auto inside = [&](std::int64_t output) { return taps_inside(window, size, output); };
   // The count rises, stays and falls, so it is constant if the ends and the second window agree.
   for (const std::int64_t output :
        {std::min<std::int64_t>(1, window.outputs - 1), window.outputs - 1}) {
@@ -228,12 +236,25 @@ TensorId greatest_along(Builder& graph, TensorId x, Dim dim, const Window& windo
 
 }  // namespace
 
+Window padded_evenly(Window window, std::int64_t size) {
+  const std::int64_t total =
+      std::max<std::int64_t>((window.outputs - 1) * window.stride + window.reach() - size, 0);
+  window.before = total / 2;
+  window.after = total - window.before;
+  return window;
+}
+
+std::int64_t taps_inside(const Window& window, std::int64_t size, std::int64_t output) {
+  const std::int64_t first = output * window.stride - window.before;
+  return std::min(first + window.taps, size) - std::max<std::int64_t>(first, 0);
+}
+
 Value convolve(Builder& graph, const Value& x, const Weights& weights, Windows windows,
                whg1::ForeignSum::Kind kind, const Requantisation& result) {
   const Picture picture = picture_of(graph, x);
   const TensorId sum =
       add_conv(graph, picture.tensor, picture.in_graph(weights), picture.in_graph(windows), result,
-               origin_in(picture, x.shape, weights, windows, form_of(kind, result)));
+               origin_in(picture, x.shape, weights, windows, form_of(kind, x, result)));
   return picture.result(sum, windows, weights.outputs, result.y);
 }
 
@@ -251,7 +272,7 @@ Value convolve_transposed(Builder& graph, const Value& x, const Weights& weights
   const TensorId sum =
       add_sum(graph, picture.tensor, op, {weights.outputs, rows.outputs, columns.outputs}, result,
               origin_in(picture, x.shape, weights, windows,
-                        form_of(whg1::ForeignSum::Kind::convolution, result)));
+                        form_of(whg1::ForeignSum::Kind::convolution, x, result)));
   return picture.result(sum, windows, weights.outputs, result.y);
 }
 
@@ -298,7 +319,7 @@ Value fully_connect(Builder& graph, Value x, const Weights& weights, const Shape
               {weights.outputs, windows.rows.outputs, windows.columns.outputs}, result,
               {.duty = Duty::kernel,
                .shape = shape_of_sum({1, 1, 1, weights.depth}, weights, {}),
-               .sum = form_of(whg1::ForeignSum::Kind::matrix, result),
+               .sum = form_of(whg1::ForeignSum::Kind::matrix, x, result),
                .input_index = is_in_parts ? nullptr : index_in(*x.layout(), x.shape),
                .output_index = index_in(layout, shape)});
   return {shape,
@@ -308,6 +329,10 @@ Value fully_connect(Builder& graph, Value x, const Weights& weights, const Shape
           1,
           {},
           rows == 1 ? nullptr : x.rearranged_by};
+}
+
+Value sum_windows(Builder& graph, const Value& x, Windows windows, const Requantisation& result) {
+  return pool(graph, x, windows, windows, result);
 }
 
 Value sum_to(Builder& graph, Value x, const Shape& shape, const Requantisation& result) {
@@ -330,17 +355,13 @@ Value sum_to(Builder& graph, Value x, const Shape& shape, const Requantisation& 
 }
 
 Value average_pool(Builder& graph, const Value& x, Windows windows, Range limits) {
-  const std::int64_t count =
-      taps_inside(windows.rows, x.shape.at(1)) * taps_inside(windows.columns, x.shape.at(2));
-  const Picture picture = picture_of(graph, graph.offset_by(x, 0));
+  const std::int64_t count = taps_inside_each(windows.rows, x.shape.at(1)) *
+                             taps_inside_each(windows.columns, x.shape.at(2));
+
   const Requantisation result{{reciprocal_of(count, count * std::max(-x.type.lo, x.type.hi))},
                               whg1::Rounding::half_up,
                               {x.type, 0, limits}};
-  const Weights weights = ones(x.shape.at(3), 1);
-  const TensorId average =
-      add_conv(graph, picture.tensor, weights, picture.in_graph(trimmed(windows, x.shape)), result,
-               origin_in(picture, x.shape, weights, windows, {}));
-  return picture.result(average, windows, x.shape[3], result.y);
+  return pool(graph, graph.offset_by(x, 0), windows, trimmed(windows, x.shape), result);
 }
 
 Value max_pool(Builder& graph, const Value& x, Windows windows, Range limits) {

@@ -19,6 +19,9 @@ struct Window {
   std::int64_t reach() const { return (taps - 1) * dilation + 1; }
 };
 
+// With the padding that its outputs need, the greater half at the far end.
+Window padded_evenly(Window window, std::int64_t size);
+
 struct Windows {
   Window rows;
   Window columns;
@@ -38,11 +41,11 @@ struct Weights {
   } strides{};
 };
 
-// What becomes of a finished sum.
+// What becomes of a finished sum. By default it stays as it is.
 struct Requantisation {
-  std::vector<Scale> scales;
-  whg1::Rounding rounding;
-  Output y;
+  std::vector<Scale> scales{Scale()};
+  whg1::Rounding rounding = whg1::Rounding::floor;
+  Output y{any_int64, 0, any_int64};
   std::optional<whg1::IntArray> bias{};
   bool is_wide = false;
 };
@@ -56,8 +59,13 @@ Value convolve_transposed(Builder& graph, const Value& x, const Weights& weights
 // x is taken as rows of `weights.depth` elements, and `shape` is the result's.
 Value fully_connect(Builder& graph, Value x, const Weights& weights, const Shape& shape,
                     const Requantisation& result);
+// Of each channel alone, with weights of 1.
+Value sum_windows(Builder& graph, const Value& x, Windows windows, const Requantisation& result);
 // Over the axes on which `shape` has the size 1.
 Value sum_to(Builder& graph, Value x, const Shape& shape, const Requantisation& result);
+
+// How many taps of that output lie inside an axis of this size.
+std::int64_t taps_inside(const Window& window, std::int64_t size, std::int64_t output);
 
 // These two work on the stored integers, and leave out the taps that lie outside.
 

@@ -112,10 +112,8 @@ std::string tensor_lines(const Contents& kit) {
 }
 
 std::string scope_lines(const Contents& kit) {
-  const certifier::Foreign* foreign = kit.simulator.role().imported.get();
   std::string lines;
-  for (const std::string& note :
-       scope_notes(foreign != nullptr ? foreign->omissions : certifier::Omissions()))
+  for (const std::string& note : scope_notes(kit.simulator.role()))
     lines += report::printable(note) + "\n\n";
   return lines;
 }
@@ -172,15 +170,21 @@ Types::Types(const Simulator& simulator) {
   }
 }
 
-std::vector<std::string> scope_notes(const certifier::Omissions& omissions) {
+std::vector<std::string> scope_notes(const certifier::Role& role) {
+  if (!role.imported) return {};
+  const certifier::Omissions& omissions = role.imported->omissions;
   std::vector<std::string> notes;
+  if (role.imported->has_float_steps)
+    notes.emplace_back(
+        "ONNX leaves requantisation to floating point, so a right runtime's outputs may differ "
+        "from the kit's by a few steps. A difference counts against a board only if a fault "
+        "reproduces it.");
   if (const std::string types = end_types(omissions); !types.empty()) {
-    notes.push_back(
-        fmt::format("The model has {} at its ends. An 8-bit SOFTMAX is part of the test, and must "
-                    "equal the reference kernel's. "
-                    "The test stops before any other, and before an ARG_MAX or a float. The kit's "
-                    "README.txt names each output's tensor.",
-                    types));
+    notes.push_back(fmt::format(
+        "The model has {} at its ends. A .tflite model's 8-bit SOFTMAX is part of the test, and "
+        "must equal the reference kernel's. The test stops before any other softmax, and before an "
+        "ARG_MAX or a float. The kit's README.txt names each output's tensor.",
+        types));
   }
   if (omissions.has_cut())
     notes.push_back(

@@ -38,6 +38,6 @@ std::string c_header(const Contents& kit);
 
 constexpr std::string_view scope_title = "What is tested";
 // Sentences on the operators of a foreign model that are not in its graph.
-std::vector<std::string> scope_notes(const certifier::Omissions& omissions);
+std::vector<std::string> scope_notes(const certifier::Role& role);
 
 }  // namespace wai::kit

@@ -97,7 +97,7 @@ report::Report report_of(const certifier::Model& model, const Contents& kit, con
       table_of("Faults that are left",
                "No vector shows these in all their forms, and no proof rules them out.",
                Status::left, faults, graph)};
-  report.add_notes(scope_title, scope_notes(model.omissions()));
+  report.add_notes(scope_title, scope_notes(model.roles.front()));
 
   if (choice.is_hurried) report.add_notes("Time limit", {std::string(audit::out_of_time)});
   report.add_notes(

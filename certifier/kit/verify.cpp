@@ -48,7 +48,11 @@ class Verifier {
     if (differing_vectors_ != 0) {
       const std::string why = add_causes();
       report_.headline = fmt::format(
-          "The board is wrong on {} of {}: {}. {}", differing_vectors_, all,
+          "{} on {} of {}: {}. {}",
+          may_be_right() ? "It is not known whether the board is wrong, since ONNX leaves "
+                           "requantisation to floating point. It differs from our arithmetic"
+                         : "The board is wrong",
+          differing_vectors_, all,
           outputs_.differing != 0
               ? outputs_.words_with_share()
               : "no output differs, but of the dumped layers, " + layers_.words_with_share("value"),
@@ -82,10 +86,20 @@ class Verifier {
                    : "")});
     }
     append(report_.findings, std::move(differences_));
+    if (may_be_right()) {
+      for (Finding& finding : report_.findings)
+        finding.outcome = std::min<Outcome>(finding.outcome, Outcome::undetermined);
+    }
     return std::move(report_);
   }
 
  private:
+  bool may_be_right() const {
+    const auto& foreign = simulator_.role().imported;
+    return foreign && foreign->has_float_steps &&
+           std::ranges::count(report_.findings, rules::cause, &Finding::rule) == 0;
+  }
+
   void add(Finding finding) {
     finding.file = folder_.name;
     report_.findings.push_back(std::move(finding));
@@ -268,7 +282,7 @@ report::Report verify(const certifier::Model& model, const Folder& kit, const Fo
   const Results read = read_results(simulator, *manifest, kit, results, effort);
   report::Report report = Verifier(simulator, read, results, effort).run();
   report.title = "Test of a board on " + model.set.file;
-  report.add_notes(scope_title, scope_notes(model.omissions()));
+  report.add_notes(scope_title, scope_notes(simulator.role()));
   report.facts = {{"model", model.set.file},
                   {"set_sha256", certifier::SetDigests::of(model.set)[certifier::Listing::space]},
                   {"vectors", kit.name},

@@ -49,6 +49,8 @@ std::span<const Lowering> lowerings() {
        {{"hs_y", fixed_jpegai}, {"hs_uv", fixed_jpegai}}},
       {"whg1/1", lower_whg1, {"graph.whg1"}, {}, FileKind::whg1, ""},
       {"tflite/1", nullptr, {"model.tflite"}, {}, FileKind::tflite, ""},
+      {.name = "onnx/1", .lower = nullptr, .members = {"model.onnx"}, .roles = {},
+       .lone_member = FileKind::onnx, .lone_capability = "", .claims_only_sums = true},
   };
   // clang-format on
   return table;
@@ -57,6 +59,10 @@ std::span<const Lowering> lowerings() {
 bool is_partial(const report::Certificate& certificate) {
   return lowering_of(certificate.lowering, "").is_foreign() &&
          certificate.roles.front().name == partial_role;
+}
+
+bool claims_only_sums(std::string_view lowering) {
+  return lowering_of(lowering, "").claims_only_sums;
 }
 
 bool Lowering::reads(std::string_view member) const {

@@ -17,6 +17,10 @@ constexpr std::string_view partial_role = "partial";
 constexpr report::Rule not_imported_rule{
     "not-imported", "Every operator of a foreign model is imported, or is left out on purpose."};
 
+constexpr std::string_view only_sums_note =
+    "Of an ONNX model we claim only its integer sums. ONNX leaves the rest to floating point, so a "
+    "runtime's outputs may differ from ours.";
+
 struct Lowering {
   struct RoleRow {
     std::string_view name;
@@ -32,6 +36,7 @@ struct Lowering {
   std::optional<std::string_view> lone_capability{};  // if it needs no --capability
   std::optional<std::string_view> only_for{};         // a capability that has a row of its own
   bool has_state = false;                             // so the set needs "c"
+  bool claims_only_sums = false;
 
   bool is_foreign() const { return lower == nullptr; }
   bool reads(std::string_view member) const;
@@ -44,6 +49,9 @@ const Lowering& lowering_of(std::string_view name, std::string_view capability);
 
 // Whether it is of a foreign model that has a cut.
 bool is_partial(const report::Certificate& certificate);
+
+// Whether the format of that lowering defines no more than its sums in integers.
+bool claims_only_sums(std::string_view lowering);
 
 // The graphs of a set that is not foreign, in role order. Throws a Refusal that names the file.
 std::vector<Role> lower(const Set& set);

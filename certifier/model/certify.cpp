@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "certifier/bytes/limits.hpp"
+#include "certifier/import/onnx/import.hpp"
 #include "certifier/import/tflite/import.hpp"
 #include "certifier/lower/lower.hpp"
 #include "certifier/model/model.hpp"
@@ -37,18 +38,30 @@ CertifiedGraph bounded(const Role& role) {
   return graph;
 }
 
-Role imported_role(const File& file) try {
-  const auto foreign = std::make_shared<const Foreign>(tflite::import_model(file.blob->bytes()));
+Foreign imported(const Set& set) {
+  const File& file = set.members.begin()->second;
+  if (file.kind() == FileKind::tflite) return tflite::import_model(file.blob->bytes());
+  std::map<std::string_view, Bytes> external;
+  for (const auto& [location, blob] : set.external) external.emplace(location, blob->bytes());
+  Foreign foreign = onnx::import_model(file.blob->bytes(), external);
+  foreign.omissions.notes.emplace_back(only_sums_note);
+  return foreign;
+}
+
+Role imported_role(const Set& set) try {
+  const File& file = set.members.begin()->second;
+  const auto foreign = std::make_shared<const Foreign>(imported(set));
   Role role{std::string(foreign->omissions.has_cut() ? partial_role : whole_role),
             file.name,
             expand(foreign->loaded.graph),
             {},
             foreign};
   role.bytes.keep_alive(file.blob);
+  for (const auto& [location, blob] : set.external) role.bytes.keep_alive(blob);
   role.bytes.keep_alive(foreign);
   return role;
 } catch (const Refusal& refusal) {
-  throw refusal.in_file(file.name);
+  throw refusal.in_file(set.file);
 }
 
 std::size_t length_of(const report::Certificate& certificate) {
@@ -69,8 +82,7 @@ void check_repeated_length(std::size_t length, const Set& set) {
 
 Model::Model(Set lowered)
     : set(std::move(lowered)),
-      roles(set.is_foreign ? std::vector{imported_role(set.members.begin()->second)} : lower(set)) {
-}
+      roles(set.is_foreign ? std::vector{imported_role(set)} : lower(set)) {}
 
 const Omissions& Model::omissions() const {
   static const Omissions none;

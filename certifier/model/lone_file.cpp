@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "certifier/import/onnx/import.hpp"
 #include "certifier/lower/lower.hpp"
 #include "certifier/model/manifest.hpp"
 #include "certifier/model/model.hpp"
@@ -31,13 +32,37 @@ namespace {
   }
   throw Refusal(
       Code::model_mismatch, "header, byte 0",
-      "the magic is not \"WHG1\", and the file is no .tflite model, set.json or member of "
+      "the magic is not \"WHG1\", and the file is no .tflite or .onnx model, set.json or member of "
       "a set (WHM1, WAM1, WMB1, int_synth.json) either");
+}
+
+Set set_of_foreign_file(const File& file, const Lowering& lowering,
+                        const ReadExternal& read_external) try {
+  Set set{file.name,
+          "",
+          std::string(lowering.name),
+          {},
+          {{std::string(lowering.members.front()), file}},
+          true};
+  if (file.kind() != FileKind::onnx) return set;
+  onnx::for_each_external_file(file.blob->bytes(), [&](std::string_view location) {
+    set.external.emplace(location, read_external(location));
+  });
+  return set;
+} catch (const Refusal& refusal) {
+  throw refusal.in_file(file.name);
 }
 
 }  // namespace
 
-Set set_of_lone_file(File file, const std::optional<std::string>& capability) {
+SharedBlob refuse_external(std::string_view /*location*/) {
+  throw Refusal(
+      "a model that comes from standard input or a pipe has no folder to read that from; name the "
+      "model's own file");
+}
+
+Set set_of_lone_file(File file, const std::optional<std::string>& capability,
+                     const ReadExternal& read_external) {
   const auto row =
       std::ranges::find(lowerings(), std::optional(file.kind()), &Lowering::lone_member);
   try {
@@ -45,10 +70,7 @@ Set set_of_lone_file(File file, const std::optional<std::string>& capability) {
   } catch (const Refusal& refusal) {
     throw(file.document ? refusal : refusal.with_code(Code::model_mismatch)).in_file(file.name);
   }
-  if (row->is_foreign()) {
-    return {file.name, "", std::string(row->name), {}, {{std::string(row->members.front()), file}},
-            true};
-  }
+  if (row->is_foreign()) return set_of_foreign_file(file, *row, read_external);
   if (!capability && !row->lone_capability) {
     throw Refusal(fmt::format("a lone member of {} does not say its capability; give --capability "
                               "{}, or name the set.json",

@@ -32,7 +32,13 @@ report::Certificate certify(const Model& model, std::string_view digest = "",
 // more work than the set has bytes. Refuses past `most_bytes` of such repeats.
 void check_repeats(std::span<const Role> roles, std::size_t most_bytes);
 
-// The set that a bare graph, or the one member of a lowering, stands for. The file is recognised().
-Set set_of_lone_file(File file, const std::optional<std::string>& capability = {});
+// Gives the file at a location that a model names, or throws a Refusal.
+using ReadExternal = std::function<SharedBlob(std::string_view location)>;
+[[noreturn]] SharedBlob refuse_external(std::string_view location);
+
+// The set that a bare graph, a foreign model or the one member of a lowering stands for. The file
+// is recognised().
+Set set_of_lone_file(File file, const std::optional<std::string>& capability = {},
+                     const ReadExternal& read_external = refuse_external);
 
 }  // namespace wai::certifier

@@ -50,7 +50,8 @@ std::vector<report::Finding> judge_cuts(const Omissions& omissions, const LeftOu
                                : fmt::format(", like {} of its type",
                                              report::counted(group.size() - 1, "more operator")),
              reason),
-         .remedy = is_left_out ? "" : "To accept that, add --leave-out " + op->type,
+         .remedy =
+             is_left_out ? "" : "To accept that, add --leave-out " + report::shell_word(op->type),
          .origin = op,
          .is_condition = is_left_out});
   }
@@ -61,7 +62,7 @@ std::string flags_to_leave_out(const Omissions& omissions, const LeftOutTypes& l
   std::string flags;
   for (const std::string& type : types_of(omissions, Omitted::Kind::cut)) {
     if (std::ranges::count(left_out, type) == 0)
-      flags += (flags.empty() ? "--leave-out " : " --leave-out ") + type;
+      flags += (flags.empty() ? "--leave-out " : " --leave-out ") + report::shell_word(type);
   }
   return flags;
 }

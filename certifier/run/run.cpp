@@ -154,8 +154,14 @@ std::vector<Array> Runner::arrays_of(std::vector<whg1::Tensor> tensors) const {
 std::vector<Range> Runner::output_ranges() const {
   std::vector<Range> ranges;
   for (const ForeignOutput* output : foreign_outputs_) ranges.push_back(output->range);
-  if (foreign_ != nullptr) return ranges;
+  if (foreign_ != nullptr && std::ranges::count(ranges, any_int64) == 0) return ranges;
   const Table<TensorId, Range> tensors = tensor_ranges(role_);
+  // A bare sum is an int32, unless it can pass that.
+  for (std::size_t k = 0; k < foreign_outputs_.size(); ++k) {
+    if (ranges[k] == any_int64 && !foreign_outputs_[k]->tensors.empty())
+      ranges[k] = tensors[foreign_outputs_[k]->tensors.front()].joined({INT32_MIN, INT32_MAX});
+  }
+  if (foreign_ != nullptr) return ranges;
   for (const TensorId output : graph_.outputs) ranges.push_back(tensors[output]);
   return ranges;
 }

@@ -71,6 +71,9 @@ struct Foreign {
   std::vector<ForeignInput> inputs{};
   std::vector<ForeignOutput> outputs{};
   Omissions omissions{};
+  std::string why_not_run{};  // whatever is left out; empty if it can be run
+  bool has_channels_first = false;
+  bool has_float_steps = false;  // which the graph does in integers, and a runtime in its own way
 };
 
 }  // namespace wai::certifier

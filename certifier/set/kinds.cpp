@@ -38,12 +38,6 @@ bool is_json(const Head& h) {
           !h.mentions({"func.func", "```"}));
 }
 
-// A protobuf message that starts with a small ir_version and goes on with another field of ONNX's.
-bool is_onnx(const Head& h) {
-  return h.bytes.size() > 3 && h.bytes[0] == 0x08 && h.bytes[1] > 0 && h.bytes[1] < 0x20 &&
-         "\x12\x1a\x22\x28\x32\x3a\x42"sv.find(h.bytes[2]) != std::string_view::npos;
-}
-
 bool is_markup_with(Head h, Words tags) {
   if (!h.begins({"<"})) return false;
   h.text = report::lower_case(h.text);
@@ -95,8 +89,11 @@ struct KindRow {
 };
 
 constexpr std::string_view convert =
-    "this program reads only integer models: a quantised .tflite file, a WHG1 graph, or a "
+    "this program reads only integer models: a quantised .tflite or .onnx file, a WHG1 graph, or a "
     "parameter set with a set.json. Quantise the model and convert it to one of those first";
+constexpr std::string_view from_source =
+    "this program does not read TOSA or MLIR. Give it the quantised .tflite or .onnx model that "
+    "this file was made from";
 constexpr std::string_view from_pytorch =
     "this program reads only integer models. Load it in PyTorch, quantise it to int8, convert it "
     "to a .tflite file with "
@@ -149,14 +146,14 @@ constexpr auto kinds = std::to_array<KindRow>({
     {"in a Markdown code fence", +[](const Head& h) { return h.begins({"```"}); },
      "remove the ``` lines"},
 
-    {"a TOSA flatbuffer", "TOSA", convert, 4},
-    {"MLIR bytecode", "ML\xEFR", convert},
-    {"an ONNX model", is_onnx, convert},
+    {"a TOSA flatbuffer", "TOSA", from_source, 4},
+    {"MLIR bytecode", "ML\xEFR", from_source},
+    {.what = "an ONNX model", .signature = "\x08", .kind = FileKind::onnx},
     {"a GGUF model", "GGUF", convert},
-    {"MLIR text in the floating-point TOSA dialect", is_float_tosa, convert},
+    {"MLIR text in the floating-point TOSA dialect", is_float_tosa, from_source},
     {"MLIR text in the TOSA dialect", +[](const Head& h) { return h.mentions({"tosa."}); },
-     convert},
-    {"MLIR text", is_mlir, convert},
+     from_source},
+    {"MLIR text", is_mlir, from_source},
 });
 
 // A kind of JSON object, with members that it has. It is another tool's model if that is named.
@@ -164,6 +161,7 @@ struct JsonRow {
   std::array<std::string_view, 2> members;
   FileKind kind = FileKind::json;
   std::string_view foreign_model{};
+  std::string_view advice = convert;
 };
 
 constexpr auto json_kinds = std::to_array<JsonRow>({
@@ -175,7 +173,7 @@ constexpr auto json_kinds = std::to_array<JsonRow>({
     {{"sets"}, FileKind::index},
     {{"lowering"}, FileKind::set},
     {{"members", "capability"}, FileKind::set},
-    {{"version", "regions"}, FileKind::json, "a TOSA model as JSON"},
+    {{"version", "regions"}, FileKind::json, "a TOSA model as JSON", from_source},
     {{"subgraphs", "operator_codes"}, FileKind::json, "a TFLite model as JSON"},
     {{"graph", "irVersion"}, FileKind::json, "an ONNX model as JSON"},
     {{"graph", "ir_version"}, FileKind::json, "an ONNX model as JSON"},
@@ -224,14 +222,20 @@ void refuse_foreign_file(const File& file, std::string_view wanted) {
   const auto refuse = [&](std::string_view what, std::string_view advice) {
     if (what.empty() || advice.empty()) return;
     if (!wanted.empty() &&
-        std::ranges::count(std::array{convert, from_pytorch, from_keras, from_weights}, advice) !=
-            0)
+        std::ranges::count(std::array{convert, from_source, from_pytorch, from_keras, from_weights},
+                           advice) != 0)
       advice = wanted;
     throw Refusal(fmt::format("the file is {}; {}", what, advice)).in_file(file.name);
   };
-  if (file.document) return refuse(row_of(file.document->root()).foreign_model, convert);
+  if (file.document) {
+    const JsonRow row = row_of(file.document->root());
+    return refuse(row.foreign_model, row.advice);
+  }
   const KindRow row = row_of(file.blob->bytes());
   refuse(row.what, row.advice);
+  if (row.kind != FileKind::other) return;
+  if (file.name.ends_with(".tosa")) refuse("named as a TOSA flatbuffer", from_source);
+  if (file.name.ends_with(".mlir")) refuse("named as MLIR text", from_source);
 }
 
 }  // namespace wai::certifier

@@ -14,6 +14,7 @@ enum class FileKind : std::uint8_t {
   wam1,
   wmb1,
   tflite,
+  onnx,
   npy,
   json,
   other,
@@ -27,6 +28,8 @@ enum class FileKind : std::uint8_t {
 inline bool is_network(FileKind kind) {
   return kind == FileKind::whm1 || kind == FileKind::wam1 || kind == FileKind::wmb1;
 }
+
+inline bool is_foreign(FileKind kind) { return kind == FileKind::tflite || kind == FileKind::onnx; }
 
 FileKind kind_of(Bytes file);
 FileKind kind_of(const json::Value& root);

@@ -39,6 +39,10 @@ SetDigests::SetDigests(const std::map<std::string_view, std::string>& members) {
 SetDigests SetDigests::of(const Set& set) {
   std::map<std::string_view, std::string> digests;
   for (const auto& [name, member] : set.members) digests.emplace(name, member.blob->sha256());
+  if (set.external.empty()) return SetDigests(digests);
+  std::string lines = digests.begin()->second + '\n';
+  for (const auto& [location, blob] : set.external) lines += blob->sha256() + '\n';
+  digests.begin()->second = sha256(bytes_of(lines));
   return SetDigests(digests);
 }
 

@@ -18,6 +18,8 @@ struct Set {
   std::map<std::string, File, std::less<>> members{};  // by name, in bytewise order
   bool is_foreign = false;                             // its one member is a file of another format
   std::vector<std::string> notes{};                    // on the ignored members of its set.json
+  std::map<std::string, SharedBlob>
+      external{};  // the further files of a foreign model, by location
 };
 
 // What separates a digest from a name in the listing of a set with several members. The last two

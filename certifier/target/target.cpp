@@ -293,6 +293,20 @@ Target Target::narrowed() const {
   return narrower;
 }
 
+Target Target::for_sums_alone() const {
+  Target alone = *this;
+  alone.judges_only_sums = alone.software_operators = true;
+  alone.tensor.reset();
+  alone.supported.clear();
+  alone.unsupported.clear();
+  for (Mode& mode : alone.modes) {
+    mode.software_requant = true;
+    mode.requant.clear();
+    mode.stored.reset();
+  }
+  return alone;
+}
+
 std::vector<const Mode*> Target::modes_for(NodeKind kind) const {
   std::vector<const Mode*> found;
   for (const Mode& mode : modes) {
@@ -307,12 +321,15 @@ std::optional<Limit> Target::limit_on(whg1::Key key) const {
       whg1::KeySet("conv") | whg1::KeySet("convT") | whg1::KeySet("rq");
   std::optional<Limit> limit =
       in_modes.has(key) || key == whg1::Key::igdn_gx2 ? std::nullopt : tensor;
-  if (profile) limit = Limit::of_width(allowed_bits(*profile, info_of(key).width_class));
+  if (profile && !(judges_only_sums && whg1::KeySet("rq").has(key)))
+    limit = Limit::of_width(allowed_bits(*profile, info_of(key).width_class));
   return limit && is_accumulator(key) ? limit->narrowed(narrowed_by) : limit;
 }
 
 std::optional<Limit> Target::limit_on_tensors() const {
-  return profile ? Limit::of_width(allowed_bits(*profile, whg1::WidthClass::tensor)) : tensor;
+  return profile && !judges_only_sums
+             ? Limit::of_width(allowed_bits(*profile, whg1::WidthClass::tensor))
+             : tensor;
 }
 
 std::span<const TargetMemberRow> target_members() { return rows; }

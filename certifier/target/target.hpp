@@ -96,6 +96,8 @@ struct Target {
   // It is the interpreter that the model's own format has, and its modes do not count. No file sets
   // it.
   bool is_own_interpreter = false;
+  // It is read for a model whose format defines only its sums in integers. No file sets it.
+  bool judges_only_sums = false;
   // The bits that each accumulator must have to spare, and those that it has lost in the target
   // that tests this. No file sets them.
   Bits headroom;
@@ -113,6 +115,8 @@ struct Target {
 
   // It holds on this target if it has the headroom.
   Target narrowed() const;
+  // With all that follows a sum and its bias left to software.
+  Target for_sums_alone() const;
   std::vector<const Mode*> modes_for(NodeKind kind) const;
   // The limit on a node's intermediate, if the target sets one apart from its modes.
   std::optional<Limit> limit_on(whg1::Key key) const;

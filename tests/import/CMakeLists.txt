@@ -1,6 +1,8 @@
 # Foreign models as a user brings them. Python writes the files and computes the expected values.
-foreach(subject IN ITEMS goldens verdicts random commands cuts gate damage)
-  add_test(NAME tflite_${subject} COMMAND ${WAI_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${subject}_test.py
-                                          $<TARGET_FILE:wai-certify>)
-  set_tests_properties(tflite_${subject} PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/inputs)
+file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.py)
+foreach(script IN LISTS scripts)
+  string(REGEX REPLACE "(.*)/(.*)_test.py" "\\1_\\2" name ${script})
+  add_test(NAME ${name} COMMAND ${WAI_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${script} $<TARGET_FILE:wai-certify>)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT
+                       PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/inputs:${CMAKE_CURRENT_SOURCE_DIR})
 endforeach()

@@ -37,7 +37,10 @@ void Examiner::recompute(std::vector<FoundModel*> models) {
     CertificateCache cache(files_, text_changes_);
     for (FoundModel* model : groups[i]) {
       try {
-        model->recomputed = cache.recompute(open(*model), options_.listing);
+        const OpenedSet opened = open(*model);
+        for (const auto& [location, blob] : opened.set.external)
+          model->external.push_back(model->where.path.parent_path() / location);
+        model->recomputed = cache.recompute(opened, options_.listing);
       } catch (const Refusal& refusal) {
         model->refusal = refusal;
       }
@@ -53,7 +56,7 @@ OpenedSet Examiner::open(const FoundModel& model) {
   } catch (const Refusal& refusal) {
     throw model.kind == FileKind::whg1 ? refusal.with_code(Code::model_mismatch) : refusal;
   }
-  return {set_of_lone_file(std::move(file), options_.capability), {}};
+  return {open_lone_file({model.where.path, std::move(file)}, options_.capability, files_), {}};
 }
 
 void Examiner::read(FoundCertificate& certificate) try {
@@ -84,8 +87,8 @@ bool Examiner::is_of_foreign_model(FoundCertificate& certificate) {
   return true;
 }
 
-std::string Examiner::digest_of(const FoundFile& file) try {
-  return files_.read_model(file.path).blob->sha256();
+std::string Examiner::digest_of(const FoundModel& foreign) try {
+  return SetDigests::of(open(foreign).set)[Listing::space];
 } catch (const Refusal&) {
   return "";
 }

@@ -27,6 +27,7 @@ struct FoundModel {
 
   bool is_given = false;  // by --set
   std::optional<Recomputed> recomputed{};
+  std::vector<Path> external{};  // the further files of a foreign model, once it is recomputed
 
   // The file beside it that is its certificate by name, if there is such a name.
   std::optional<std::string> certificate_name() const;
@@ -36,7 +37,7 @@ struct FoundModel {
   }
 
   enum class Parts : std::uint8_t { lowered, all };
-  // Its own file, and then its members and the role graphs that it claims.
+  // Its own file, and then its members, the role graphs that it claims and its external data.
   std::vector<Path> files(Parts parts = Parts::lowered) const;
 };
 
@@ -63,9 +64,8 @@ struct Inventory {
   std::vector<FoundCertificate> certificates;
   // Networks that no set reads, and that cannot be certified without a capability.
   std::vector<FoundFile> strays;
-  // The .tflite files that were found and not named.
-  std::vector<FoundFile> possible_partners;
-  std::vector<Path> unknown_models;  // of formats that we do not read
+  // The foreign models that were found and not named.
+  std::vector<FoundModel> possible_partners;
   // Links that lead nowhere and folders that cannot be listed, unless Git ignores them.
   std::vector<std::pair<FoundPath, Refusal>> out_of_sight;
   std::vector<FoundPath> temporary_files;
@@ -109,7 +109,7 @@ class Examiner {
   // Whether it is of a foreign model. Only then is it kept parsed.
   bool is_of_foreign_model(FoundCertificate& certificate);
   // Empty if the file cannot be read.
-  std::string digest_of(const FoundFile& file);
+  std::string digest_of(const FoundModel& foreign);
 
   // Reads the model's files again. Throws a Refusal.
   OpenedSet open(const FoundModel& model);

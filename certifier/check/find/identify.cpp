@@ -66,7 +66,8 @@ Identified identify_named(const FoundFile& found, Files& files) {
     return identified(kind, file);
   refuse_foreign_file(file);
   if (!file.document)
-    throw Refusal("it is no .tflite model, and no model, index or certificate of wai-ops/1");
+    throw Refusal(
+        "it is no .tflite or .onnx model, and no model, index or certificate of wai-ops/1");
   refuse_misspelt_members(file.document->root());
   throw Refusal("it is JSON, but no set.json, index or certificate");
 }
@@ -80,10 +81,18 @@ FileKind kind_of_damaged(std::string_view text) {
   return has(text, "\"sets\"") ? FileKind::index : FileKind::set;
 }
 
+// A small ir_version, and then another field of a model.
+bool is_like_onnx_model(std::string_view head) {
+  return head.size() > 3 && head[1] > 0 && head[1] < 0x20 &&
+         has("\x12\x1a\x22\x28\x32\x3a\x42", head.substr(2, 1));
+}
+
 Identified identify_by_content(const FoundFile& found, Files& files) {
   const std::string head = Files::peek_at_start(found.path);
   const FileKind first = kind_of(bytes_of(head));
-  if (first == FileKind::tflite) return {.may_be_partner = true};
+  // Other protobuf files start as an ONNX model does.
+  if (first == FileKind::tflite || (first == FileKind::onnx && is_like_onnx_model(head)))
+    return {.may_be_partner = first};
   // A note that begins "WHG1 is…" is text; every header has a zero byte soon after its magic.
   if ((first == FileKind::whg1 || is_network(first)) && has(head.substr(0, 16), "\0"sv))
     return {first};
@@ -153,6 +162,7 @@ constexpr auto name_rows = std::to_array<NameRow>({
     {".wam", FileKind::wam1, "a WAM1 network"},
     {".wmb", FileKind::wmb1, "a WMB1 bundle"},
     {".tflite", FileKind::tflite, "a TFLite model"},
+    {".onnx", FileKind::onnx, "an ONNX model"},
 });
 
 }  // namespace
@@ -174,7 +184,7 @@ Identified identify(const FoundFile& found, Files& files) {
                                ? FileKind::index
                                : kind_by_name(found.name);
   // Damage must not hide it from its certificate.
-  if (by_name == FileKind::tflite && !found.is_singled_out()) return {.may_be_partner = true};
+  if (is_foreign(by_name) && !found.is_singled_out()) return {.may_be_partner = by_name};
   try {
     if (by_name == FileKind::index) {
       const File file = files.read(found.path);
@@ -197,10 +207,14 @@ File recognised_as(FileKind wanted, File file) {
   if (kind == wanted || (wanted == FileKind::set && kind == FileKind::json)) return file;
   refuse_foreign_file(file);
   const bool is_model = kind == FileKind::whg1 || is_network(kind) || kind == FileKind::set ||
-                        kind == FileKind::int_synth || kind == FileKind::tflite;
+                        kind == FileKind::int_synth || is_foreign(kind);
   if (wanted == FileKind::tflite)
     throw Refusal({}, "byte 4",
                   "a .tflite file has \"TFL3\" there, so this one is damaged; restore it")
+        .in_file(file.name);
+  if (wanted == FileKind::onnx)
+    throw Refusal({}, "byte 0",
+                  "an ONNX model starts with the byte 08, so this one is damaged; restore it")
         .in_file(file.name);
   std::string_view found = kind == FileKind::index ? ": it is an index" : "";
   if (kind == FileKind::certificate) found = ": it is a certificate";

@@ -33,8 +33,8 @@ struct Identified {
   std::optional<Refusal> refusal{};
   File file{};  // what had to be read anyway, and cannot or need not be read again
 
-  // A .tflite file that was not named. Only a certificate can make it a model.
-  bool may_be_partner = false;
+  // The kind of a foreign model that was not named. Only a certificate can make it a model.
+  std::optional<FileKind> may_be_partner{};
   // An index.json that only its name speaks for. It counts if anything of ours is in or below its
   // folder.
   bool may_be_another_tools = false;

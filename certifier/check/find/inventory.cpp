@@ -12,7 +12,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr auto model_suffixes = std::to_array<std::string_view>({".set.json", ".whg1", ".tflite"});
+constexpr auto model_suffixes =
+    std::to_array<std::string_view>({".set.json", ".whg1", ".tflite", ".onnx"});
 
 // One file, and the models that it describes.
 struct Candidate {
@@ -131,8 +132,8 @@ class Survey {
     if (file.is_given &&
         (file.what.kind == FileKind::index || file.what.kind == FileKind::certificate)) {
       throw Refusal(
-          "--set needs one model: a set.json, a folder that holds one, a WHG1 file or a .tflite "
-          "file")
+          "--set needs one model: a set.json, a folder that holds one, a WHG1 file or a .tflite or "
+          ".onnx file")
           .in_file(argument_name(file.where.path));
     }
     if (!describes_sets(file.what.kind) || file.what.refusal) return;
@@ -318,12 +319,13 @@ class Survey {
   // Gives whether the file is anything to the check.
   bool list(Candidate& file) {
     const FileKind kind = file.what.kind;
-    if (file.what.may_be_partner) inventory_.possible_partners.push_back(file.where);
+    if (const auto partner = file.what.may_be_partner)
+      inventory_.possible_partners.push_back(
+          {.where = file.where, .kind = *partner, .subject = argument_name(file.where.path)});
     if (file.where.is_judged()) {
       append(inventory_.notes, file.notes);
       if (file.where.name == policy_name && !options_.no_policy)
         inventory_.policy_files.push_back(file.where.path);
-      if (file.where.name.ends_with(".onnx")) inventory_.unknown_models.push_back(file.where.path);
     }
     if (file.what.is_unrelated() || is_part(file) || is_another_tools(file)) return false;
     const bool is_found = !file.where.is_singled_out();
@@ -418,6 +420,7 @@ std::vector<Path> models_that_ask_for(const Path& certificate) {
 
 std::vector<Path> FoundModel::files(Parts parts) const {
   std::vector<Path> paths{where.path};
+  if (parts == Parts::all) append(paths, external);
   if (!listed) return paths;
   const Lowering& lowering = lowering_of(manifest.lowering, manifest.capability);
   for (const auto& [member, path] : manifest.member_paths) {

@@ -72,7 +72,7 @@ Keys keys_by_label(const FoundModel& model) {
   return keys;
 }
 
-// A .tflite file that was not named is a model only as the partner of a certificate: by its name,
+// A foreign file that was not named is a model only as the partner of a certificate: by its name,
 // or else by its digest.
 void add_partners(Inventory& inventory, Examiner& examiner) {
   if (inventory.possible_partners.empty()) return;
@@ -83,26 +83,23 @@ void add_partners(Inventory& inventory, Examiner& examiner) {
                       report::lower_case(one.stated("set_sha256")));
   }
   const auto takes_by_name = [&](const FoundModel& model) {
-    return model.kind == FileKind::tflite &&
+    return is_foreign(model.kind) &&
            digests.erase(model.where.folder + '/' + model.certificate_name().value_or("")) != 0;
   };
   std::multiset<std::string> wanted;
   std::multiset<std::string> of_named;
   for (const FoundModel& named : inventory.models) {
-    if (!takes_by_name(named) && named.kind == FileKind::tflite && named.file.blob)
-      of_named.insert(named.file.blob->sha256());
+    if (!takes_by_name(named) && is_foreign(named.kind) && named.file.blob)
+      of_named.insert(examiner.digest_of(named));
   }
   std::vector<FoundModel> others;
-  for (const FoundFile& where : inventory.possible_partners) {
-    const FoundModel model{
-        .where = where, .kind = FileKind::tflite, .subject = argument_name(where.path)};
+  for (const FoundModel& model : inventory.possible_partners)
     (takes_by_name(model) ? inventory.models : others).push_back(model);
-  }
   for (const auto& [name, digest] : digests) {
     if (!of_named.extract(digest)) wanted.insert(digest);
   }
   for (const FoundModel& model : others) {
-    const auto found = wanted.empty() ? wanted.end() : wanted.find(examiner.digest_of(model.where));
+    const auto found = wanted.empty() ? wanted.end() : wanted.find(examiner.digest_of(model));
     if (found == wanted.end()) continue;
     wanted.erase(found);
     inventory.models.push_back(model);

@@ -6,15 +6,15 @@
 #include <set>
 
 #include "certifier/bytes/limits.hpp"
+#include "certifier/import/rules.hpp"
 #include "report/printable.hpp"
-#include "whg1/refusal.hpp"
 
 namespace wai::tflite {
 namespace {
 
 using schema::OperatorType;
 
-constexpr std::size_t longest_name_shown = 80;
+using importer::within;
 
 template <class T>
 std::size_t length_of(const flatbuffers::Vector<T>* vector) {
@@ -38,12 +38,6 @@ std::uint32_t position_in(std::int64_t position, std::size_t count, std::string_
   if (position >= 0 && std::cmp_less(position, count)) return static_cast<std::uint32_t>(position);
   throw Refusal(fmt::format("it names {} {}, but the file has {}, numbered from 0", noun, position,
                             report::counted(count, noun)));
-}
-
-void within(const std::string& place, const auto& read) try {
-  read();
-} catch (const Refusal& refusal) {
-  throw refusal.within(place);
 }
 
 // The fields that the tables share by name. All are 0 unless the operator has this very table.
@@ -233,7 +227,7 @@ class Reader {
       const Tensor& first = file_.tensors[op.outputs.front()];
       budget_.spend(std::ssize(first.name));
       op.origin->name = first.name;
-      op.origin->short_name = report::shortened(first.name, longest_name_shown);
+      op.origin->short_name = importer::short_name(first.name);
       op.origin->shape = first.shape;
     }
     budget_.spend(static_cast<std::int64_t>(sizeof(Operator) + sizeof(whg1::ForeignOperator)));
@@ -265,7 +259,7 @@ TypeInfo info_of(Type type) {
 }
 
 std::string Tensor::words() const {
-  return fmt::format("tensor {} (`{}`)", id.value, report::shortened(name, longest_name_shown));
+  return fmt::format("tensor {} (`{}`)", id.value, importer::short_name(name));
 }
 
 File read_file(Bytes bytes, importer::Budget& budget) {

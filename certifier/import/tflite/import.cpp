@@ -1,7 +1,5 @@
 #include "certifier/import/tflite/import.hpp"
 
-#include <fmt/ranges.h>
-
 #include <cmath>
 #include <set>
 
@@ -13,9 +11,6 @@ namespace {
 
 using certifier::Omitted;
 using Source = importer::Builder::Source;
-
-// Real models take three at most.
-constexpr std::size_t most_tries = 8;
 
 struct OperatorRow {
   std::string_view type;
@@ -104,10 +99,7 @@ std::map<std::uint32_t, Omitted::Kind> ends_and_tails(const File& file) {
 
 [[noreturn]] void refuse_for_nothing_imported(const File& file, std::span<const Omitted> omitted) {
   std::set<std::string> types;
-  const auto cut = std::ranges::find(omitted, Omitted::Kind::cut, &Omitted::kind);
-  std::string advice = cut == omitted.end() ? "A model's ends and its tail are never imported"
-                                            : fmt::format("The first cut is {}, because {}",
-                                                          cut->op->words(), cut->reason);
+  std::string advice = importer::first_cut_words(omitted);
   for (const Operator& op : file.operators) {
     types.insert(op.custom_name.empty()
                      ? op.type()
@@ -127,10 +119,7 @@ std::map<std::uint32_t, Omitted::Kind> ends_and_tails(const File& file) {
   if (types.contains("CUSTOM `ethos-u`"))
     advice =
         "It has already been compiled for an Ethos-U; name the .tflite file that Vela was given";
-  throw Refusal(fmt::format(
-      "no operator can be imported; it has {}. {}",
-      types.empty() ? "none" : report::shortened(fmt::to_string(fmt::join(types, ", ")), 2000),
-      advice));
+  importer::refuse_for_nothing_imported(types, advice);
 }
 
 std::vector<std::string> notes_on(const File& file, bool has_cut) {
@@ -162,7 +151,10 @@ std::vector<std::string> notes_on(const File& file, bool has_cut) {
 class Try {
  public:
   Try(const File& file, const importer::Choices& choices, importer::Budget budget)
-      : file_(file), kinds_(ends_and_tails(file)), tensors_{file.tensors}, graph_(choices, budget) {
+      : file_(file),
+        kinds_(ends_and_tails(file)),
+        tensors_{file.tensors},
+        graph_(choices, budget, {}) {
     for (const Operator& op : file.operators) {
       for (const ForeignTensorId output : op.outputs) writers_.emplace(output, &op);
       if (op.type() == "QUANTIZE" && kind_of(op) == Omitted::Kind::end)
@@ -238,9 +230,7 @@ class Try {
     }
     const std::size_t tensors_before = graph_.tensors();
     try {
-      const auto& cuts = graph_.choices().cuts;
-      if (const auto known = cuts.find(op.origin->position); known != cuts.end())
-        throw Cut{known->second};
+      graph_.expect_no_known_cut();
       const auto* const lowering = std::ranges::find(lowerings, op.type(), &OperatorRow::type);
       if (lowering == lowerings.end()) throw Cut{why_unknown(op)};
       lower_unless_guessed(own, lowering->lower);
@@ -307,16 +297,8 @@ class Try {
     if (tensor.is_special || tensor.type == Type::float32 || tensor.type == Type::float16 ||
         info_of(tensor.type).size == 0)
       return;
-    graph_.spend(std::ssize(tensor.name));
-    outputs_.push_back(
-        {std::string(tensor.name),
-         {},
-         [shape = tensor.shape, stored = tensor.integers()](const auto& /*results*/) {
-           certifier::Array array{shape};
-           for (std::size_t i = 0; i < stored.array.size(); ++i) array.data.push_back(stored[i]);
-           return array;
-         },
-         info_of(tensor.type).range});
+    outputs_.push_back(output_of(graph_, tensor.name, tensor.shape, tensor.integers(),
+                                 info_of(tensor.type).range));
   }
 
   // Goes back through a tail or an end to what the graph gives, and then on as far as `run` can.
@@ -340,14 +322,12 @@ class Try {
       return add_constant_output(given);
     const Value* value = output_for(id);
     if (value == nullptr) return;
-    graph_.spend(std::ssize(file_.tensors[reached].name) +
-                 std::ssize(value->parts) * static_cast<std::int64_t>(sizeof(Value)));
-    certifier::ForeignOutput& output = outputs_.emplace_back();
-    output.name = file_.tensors[reached].name;
+    certifier::ForeignOutput& output =
+        outputs_.emplace_back(output_of(graph_, file_.tensors[reached].name, *value));
     output.range = info_of(file_.tensors[reached].type).range;
-    for (const Value::Part& part : value->parts) output.tensors.push_back(part.tensor);
-    output.read = [value = *value, steps](const certifier::ForeignOutput::Results& results) {
-      certifier::Array array = value.read(results);
+
+    output.read = [read = output.read, steps](const certifier::ForeignOutput::Results& results) {
+      certifier::Array array = read(results);
       for (auto step = steps.rbegin(); step != steps.rend(); ++step) (*step)(array);
       return array;
     };
@@ -372,14 +352,7 @@ class Try {
 certifier::Foreign import_model(Bytes bytes) {
   importer::Budget budget(bytes.size());
   const File file = read_file(bytes, budget);
-  importer::Choices choices;
-  for (std::size_t tries = 1;; ++tries) {
-    choices.is_last_try = tries == most_tries;
-    Try attempt(file, choices, budget);
-    std::optional<importer::Choices> next = attempt.next_choices();
-    if (!next) return std::move(attempt).finish();
-    choices = std::move(*next);
-  }
+  return importer::lower_in_tries<Try>(file, budget);
 }
 
 }  // namespace wai::tflite

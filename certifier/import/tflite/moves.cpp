@@ -3,8 +3,8 @@
 
 #include <cmath>
 #include <numeric>
-#include <set>
 
+#include "certifier/import/constants.hpp"
 #include "certifier/import/tflite/operators.hpp"
 
 namespace wai::tflite {
@@ -95,19 +95,13 @@ void expect_constant_of_int32(const Operation& op, std::size_t least_inputs,
 void slice_constant(const Operation& op) {
   expect_constant_of_int32(op, 4, 4);
   const Slice slice = slice_of(op);
-  std::vector<std::int64_t> places{0};
+  Shape shape = op.input().shape;
+  whg1::IntArray elements = op.input().integers().array;
   for (std::size_t axis = 0; axis < slice.positions.size(); ++axis) {
-    const auto [start, count, step] = slice.positions[axis];
-    std::vector<std::int64_t> finer;
-    for (const std::int64_t place : places) {
-      for (std::int64_t i = 0; i < count; ++i)
-        finer.push_back(place * op.input().shape[axis] + start + i * step);
-    }
-    places = std::move(finer);
+    elements = picked(op.graph, elements, shape, axis, listed(op.graph, slice.positions[axis]));
+    shape[axis] = slice.positions[axis].count;
   }
-  const std::vector<std::int64_t> all = op.indices(0);
-  for (std::int64_t& place : places) place = all.at(static_cast<std::size_t>(place));
-  op.give_constant(slice.shape, places);
+  op.give_constant(slice.shape, elements);
 }
 
 // How often a resize repeats each position.
@@ -169,22 +163,15 @@ void lower_pad_with_value(const Operation& op) {
 Shape shape_of_reshape(const Operation& op) {
   const std::string& type = op.op.type();
   op.expect({type == "EXPAND_DIMS" ? 2U : 1U, type == "SQUEEZE" ? 1U : 2U});
-  const std::int64_t elements = elements_of(op.input().shape);
+
   Shape shape = op.y().shape;
   if (type == "RESHAPE" && op.has(1) && op.input(1).type == Type::int32 &&
       op.input(1).shape.size() == 1) {
     shape = op.indices(1);
     require(shape.size() == op.y().shape.size(), "it is given {} sizes, but {} has {} axes",
             shape.size(), op.y().words(), op.y().shape.size());
-    const auto rest = std::ranges::find(shape, -1);
-    if (rest != shape.end()) *rest = 1;
-    require(std::ranges::min(shape) >= 1, "it is given the size {}", std::ranges::min(shape));
-    if (rest != shape.end()) *rest = elements / elements_of(shape);
   }
-  require(elements_of(shape) == elements,
-          "the shape {} has not as many elements as its input's, {}", whg1::shape_text(shape),
-          whg1::shape_text(op.input().shape));
-  return shape;
+  return importer::reshaped(op.input().shape, shape);
 }
 
 void lower_reshape(const Operation& op) {
@@ -194,11 +181,7 @@ void lower_reshape(const Operation& op) {
 
 void lower_transpose(const Operation& op) {
   op.expect({2, 2});
-  const std::size_t rank = op.input().shape.size();
-  std::vector<std::size_t> order;
-  for (const std::int64_t axis : op.indices(1)) order.push_back(axis_in(axis, rank));
-  require(order.size() == rank && std::set(order.begin(), order.end()).size() == rank,
-          "its order does not name each of the {} axes once", rank);
+  const std::vector<std::size_t> order = importer::order_in(op.indices(1), op.input().shape.size());
   op.give(transpose(op.graph, op.value(), order));
 }
 
@@ -229,7 +212,8 @@ void lower_resize(const Operation& op) {
 
 void lower_shape(const Operation& op) {
   expect_constant_of_int32(op, 1, 1);
-  op.give_constant({std::ssize(op.input().shape)}, op.input().shape);
+  op.give_constant({std::ssize(op.input().shape)},
+                   op.graph.array(op.input().shape, whg1::Width::i32));
 }
 
 void lower_pack(const Operation& op) {
@@ -238,18 +222,14 @@ void lower_pack(const Operation& op) {
   Shape shape = op.input().shape;
   const auto axis =
       shape.begin() + static_cast<std::ptrdiff_t>(axis_in(op.options.axis, shape.size() + 1));
-  const auto share = static_cast<std::size_t>(elements_of({axis, shape.end()}));
-  op.graph.spend(
-      elements_of({elements_of(shape), static_cast<std::int64_t>(count * sizeof(std::int64_t))}));
-  std::vector<std::int64_t> values(static_cast<std::size_t>(elements_of(shape)) * count);
+  std::vector<whg1::IntArray> parts;
   for (std::size_t k = 0; k < count; ++k) {
     require(op.input(k).shape == shape, "its inputs 0 and {} differ in shape", k);
-    const std::vector<std::int64_t> own = op.indices(k);
-    for (std::size_t i = 0; i < own.size(); ++i)
-      values[(i / share * count + k) * share + i % share] = own[i];
+    parts.push_back(op.graph.array(op.indices(k), whg1::Width::i32));
   }
+  const whg1::IntArray elements = concatenated(op.graph, parts, elements_of({shape.begin(), axis}));
   shape.insert(axis, static_cast<std::int64_t>(count));
-  op.give_constant(shape, values);
+  op.give_constant(shape, elements);
 }
 
 }  // namespace wai::tflite

@@ -128,16 +128,9 @@ void Operation::give(Value result) const {
   tensors_.values.emplace(y().id, std::move(result));
 }
 
-void Operation::give_constant(const Shape& shape, std::span<const std::int64_t> values) const {
+void Operation::give_constant(const Shape& shape, whg1::IntArray elements) const {
   settle_shape(shape);
-  tensors_.all[y().id].data = graph.array(values, whg1::Width::i32).bytes();
-}
-
-std::size_t axis_in(std::int64_t axis, std::size_t rank) {
-  const auto count = static_cast<std::int64_t>(rank);
-  require(axis >= -count && axis < count, "it names the axis {} of a tensor that has {}", axis,
-          rank);
-  return static_cast<std::size_t>(axis < 0 ? axis + count : axis);
+  tensors_.all[y().id].data = elements.bytes();
 }
 
 }  // namespace wai::tflite

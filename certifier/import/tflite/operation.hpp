@@ -1,16 +1,16 @@
 // One operator while it is lowered: its tensors, and the rules that all operators share.
 #pragma once
 
-#include <fmt/format.h>
-
+#include "certifier/import/rules.hpp"
 #include "certifier/import/tflite/arithmetic.hpp"
 #include "certifier/import/tflite/file.hpp"
-#include "whg1/refusal.hpp"
 
 namespace wai::tflite {
 
 using certifier::Quantisation;
+using importer::axis_in;
 using importer::Cut;
+using importer::require;
 using importer::Value;
 
 // The file's tensors, with the shapes and the constants that have been computed so far.
@@ -18,11 +18,6 @@ struct Tensors {
   Table<ForeignTensorId, Tensor> all;
   std::map<ForeignTensorId, Value> values{};
 };
-
-template <class... Args>
-void require(bool holds, fmt::format_string<Args...> reason, Args&&... args) {
-  if (!holds) throw Refusal(fmt::format(reason, std::forward<Args>(args)...));
-}
 
 // Why no imported operator can compute with the tensor, if none can.
 std::optional<std::string> why_not_data(const Tensor& tensor);
@@ -70,14 +65,11 @@ class Operation {
 
   // Each holds the shape to the one that the file declares.
   void give(Value result) const;
-  void give_constant(const Shape& shape, std::span<const std::int64_t> values) const;
+  void give_constant(const Shape& shape, whg1::IntArray elements) const;
   void settle_shape(const Shape& shape) const;
 
  private:
   Tensors& tensors_;
 };
-
-// A negative one counts from the end.
-std::size_t axis_in(std::int64_t axis, std::size_t rank);
 
 }  // namespace wai::tflite

@@ -31,11 +31,7 @@ Window window_over(std::int64_t size, Window window, std::int8_t padding) {
   require(padding == 0 || window.reach() <= size,
           "its kernel reaches over {} positions, and it has only {}", window.reach(), size);
   window.outputs = (size - (padding == 0 ? 1 : window.reach())) / window.stride + 1;
-  const std::int64_t total =
-      std::max<std::int64_t>((window.outputs - 1) * window.stride + window.reach() - size, 0);
-  window.before = total / 2;
-  window.after = total - window.before;
-  return window;
+  return padded_evenly(window, size);
 }
 
 Windows windows_over(const Shape& picture, Options::Pair taps, Options::Pair dilation,

@@ -1,0 +1,48 @@
+"""A form of an operator that the specification leaves out is a cut, and the report says why."""
+
+import unittest
+
+from model import Model
+from foreign_case import ForeignCase
+
+
+class Cuts(ForeignCase):
+    def is_cut(self, build, reason, type="int8"):
+        model = Model()
+        x = model.input([1, 2, 2, 1], type)
+        build(model, model.operator("RELU", [x], model.like(x)))
+        findings = self.report("audit", model.save(self.folder / "m.tflite"), "--target", "acc64", status=3)["findings"]
+        (cut,) = [one for one in findings if one["rule"] == "not-imported"]
+        self.assertEqual(cut["origin"]["operator"], 1)
+        self.assertIn(reason, cut["message"])
+
+    def test_by_its_tensors(self):
+        self.is_cut(lambda m, x: m.operator("RELU", [x], m.tensor(x.shape, scale=[1.0, 2.0])), "exactly one scale")
+        self.is_cut(lambda m, x: m.operator("RELU", [x], m.tensor(x.shape, is_variable=True)), "variable")
+        self.is_cut(lambda m, x: m.operator("RELU", [x], m.tensor(x.shape, "int16", zero=1)), "has a zero point", "int16")
+        self.is_cut(lambda m, x: m.operator("QUANTIZE", [x], m.tensor(x.shape, "int16")), "from int8 to int16")
+        self.is_cut(lambda m, x: m.operator("CONCATENATION", [x, x], m.tensor([2, 2, 2, 1], zero=1)), "differs from its output's")
+        self.is_cut(lambda m, x: m.operator("MEAN", [x, m.tensor([1], data=[3])], m.like(x)), "neither int32 nor int64")
+        self.is_cut(lambda m, x: m.operator("PACK", [x], m.like(x, [1, *x.shape])), "no int32 sizes")
+        self.is_cut(lambda m, x: m.operator("PACK", [m.input([], "int32", None)], m.tensor([1], "int32", None)), "is computed")
+
+    def test_by_its_weights(self):
+        def conv(m, x, w, **options):
+            m.operator("CONV_2D", [x, w], m.like(x), "Conv", stride_h=1, stride_w=1, **options)
+
+        bare = {"scales": [1.0]}
+        self.is_cut(lambda m, x: conv(m, x, m.tensor([1] * 4, "uint8", data=[1], quantisation=bare)), "no zero point", "uint8")
+        self.is_cut(lambda m, x: conv(m, x, m.tensor([1] * 4, data=[1]), bias_type=2), "32-bit sum of int16", "int16")
+
+    def test_by_its_options(self):
+        def sliced(m, x, y, **options):
+            ends = [m.integers(part) for part in ([0] * len(x.shape), x.shape, [1] * len(x.shape))]
+            m.operator("STRIDED_SLICE", [x, *ends], y, "StridedSlice", **options)
+
+        self.is_cut(lambda m, x: sliced(m, x, m.like(x), ellipsis_mask=1), "ellipsis_mask")
+        self.is_cut(lambda m, x: sliced(m, m.integers([5]), m.tensor([1], "int32", None), new_axis_mask=1), "new_axis_mask")
+        self.is_cut(lambda m, x: m.operator("CONCATENATION", [x], m.like(x), "Concatenation", activation=1), "activation")
+
+
+if __name__ == "__main__":
+    unittest.main()
