@@ -45,7 +45,8 @@ class Goldens(OnnxCase):
 
         sums = self.certified_sums(model)
         for one in golden["sums"]:
-            self.assertEqual(sums[one["operator"], one["key"]], [one["lo"], one["hi"]], one)
+            least, most = zip(*sums[one["operator"], one["key"]])
+            self.assertEqual([min(least), max(most)], [one["lo"], one["hi"]], one)
         for run in golden["runs"]:
             self.check_outputs(model, inputs_from(run["start"], golden["inputs"]), run["outputs"])
         if overflow := golden.get("overflow"):

@@ -17,13 +17,11 @@ def leaving_out(types):
 
 class OnnxCase(ForeignCase):
     def certified_sums(self, model):
-        """By operator and key, the hull of its nodes' intervals."""
+        """By operator and key, the interval of each node."""
         sums = {}
         for node in self.report("explain", model)["graphs"][0]["nodes"]:
             for key in {"conv.acc", "convT.acc"} & set(node["intermediates"]):
-                lo, hi = interval(node["intermediates"][key]["certified"])
-                old = sums.get((node["origin"]["operator"], key), [lo, hi])
-                sums[node["origin"]["operator"], key] = [min(lo, old[0]), max(hi, old[1])]
+                sums.setdefault((node["origin"]["operator"], key), []).append(interval(node["intermediates"][key]["certified"]))
         return sums
 
     def cuts_of(self, model):

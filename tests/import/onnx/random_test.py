@@ -283,7 +283,8 @@ class Random(OnnxCase):
                 (line,) = self.run_model(model, [[one.stored() for one in chain.given]])
                 self.assertEqual(list(map(numbers, line["outputs"])), [one.stored() for one in chain.values[1:]])
                 sums = self.certified_sums(model)
-                self.assertEqual({key: sums[key] for key in chain.model.sums}, chain.model.sums)
+                # Any earlier node of the operator only puts its input in place.
+                self.assertEqual({key: sums[key][-1] for key in chain.model.sums}, chain.model.sums)
 
 
 if __name__ == "__main__":
