@@ -10,11 +10,16 @@ namespace {
 
 constexpr std::string_view description = R"(.SH DESCRIPTION
 .B wai\-certify
-bounds every intermediate value of an integer neural network, which is a quantised .tflite file or a
-model of the wai\-ops/1 operator set, and
+bounds every intermediate value of an integer neural network, which is a quantised .tflite or
+\&.onnx file or a model of the wai\-ops/1 operator set, and
 writes the bounds as a canonical certificate. It checks such certificates, runs graphs exactly, and
 audits a claim that a model fits a piece of hardware.
 Files are recognised by their content, not by their names.
+.PP
+An ONNX model may be in the QDQ, operator or dynamic form. Only its integer sums are claimed, since ONNX
+leaves the rest to floating point, and a runtime's outputs may differ from those of
+.BR run .
+Float models, TOSA and MLIR are not read.
 )";
 
 constexpr std::string_view ending = R"(.SH GENERAL OPTIONS

@@ -14,8 +14,8 @@ PARTS: dict[str, str] = {
     "Bare graph": "whg1/ bounds/ bounds/rules/ report/certificate report/json_writer "
     "certifier/bytes/ certifier/set/ certifier/model/",
     "Sets": "certifier/json/ certifier/model/manifest certifier/lower/ whg1/builder whg1/writer",
-    "Imports": "certifier/import/ certifier/import/tflite/ certifier/set/foreign whg1/expand "
-    "whg1/origin certifier/model/omissions",
+    "Imports": "certifier/import/ certifier/import/tflite/ certifier/import/onnx/ "
+    "certifier/set/foreign whg1/expand whg1/origin certifier/model/omissions",
     "Check": "report/ certifier/set/kinds certifier/lower/fixed_nodes certifier/certificate/ "
     "certifier/json/edits certifier/include/wai/ certifier/library/ certifier/system/ certifier/disk/ "
     "certifier/claims/ certifier/check/ certifier/check/find/ certifier/diff/ certifier/cli/",

@@ -28,7 +28,8 @@ constexpr auto targets = std::to_array<Target>({
     {"wmb1", fuzz_wmb1, Numbers::binary},
     {"world", fuzz_world, Numbers::binary},
     {"jpegai", fuzz_jpegai, Numbers::decimal},
-    {"tflite", fuzz_tflite, Numbers::binary, 3000},  // may list every type of operator
+    {"tflite", fuzz_foreign, Numbers::binary, 3000},  // may list every type of operator
+    {"onnx", fuzz_foreign, Numbers::binary, 3000},
     {"set", fuzz_set, Numbers::decimal},
     {"json", fuzz_json, Numbers::decimal},
     {"certificate", fuzz_certificate, Numbers::decimal},

@@ -40,7 +40,7 @@ void fuzz_wam1(std::string_view input);
 void fuzz_wmb1(std::string_view input);
 void fuzz_world(std::string_view input);
 void fuzz_jpegai(std::string_view input);
-void fuzz_tflite(std::string_view input);
+void fuzz_foreign(std::string_view input);
 void fuzz_set(std::string_view input);
 void fuzz_json(std::string_view input);
 void fuzz_certificate(std::string_view input);

@@ -70,9 +70,11 @@ void fuzz_jpegai(std::string_view input) {
       set_of("jpegai-int/1", {"norm.json", "weights/hs_uv.json", "weights/hs_y.json"}, input));
 }
 
-void fuzz_tflite(std::string_view input) {
-  if (member_of(input).kind() != certifier::FileKind::tflite) return;
-  const Set set = certifier::set_of_lone_file(member_of(input));
+// The model, and then one file that stands for all its external data.
+void fuzz_foreign(std::string_view input) {
+  const std::vector<std::string_view> files = files_of(input);
+  if (!is_foreign(member_of(files.front()).kind())) return;
+  const Set set = certifier::set_of_lone_file(member_of(files.front()), {}, [data = member_of(files.back()).blob](std::string_view /*location*/) { return data; });
   certify_and_test(set);
 
   // `run` also places the model's own tensors, and computes its tail.

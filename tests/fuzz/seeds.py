@@ -82,8 +82,10 @@ def seeds_of_lines(file: Path) -> Iterator[Seed]:
 
 def seeds_of(file: Path) -> Iterator[Seed]:
     try:
-        if file.suffix in (".whg1", ".tflite"):
+        if file.suffix in (".whg1", ".tflite", ".onnx"):
             yield file.suffix[1:], file.read_bytes()
+            if file.suffix == ".onnx":
+                yield "onnx", file.read_bytes() + FILE_SEPARATOR + file.with_suffix(".bin").read_bytes()
         elif file.suffix == ".json":
             yield from seeds_of_json(file)
         elif file.suffix == ".jsonl":

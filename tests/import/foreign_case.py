@@ -21,7 +21,7 @@ def read_npy(file: Path):
     content = file.read_bytes()
     end = 10 + int.from_bytes(content[8:10], "little")
     header = ast.literal_eval(content[10:end].decode())
-    code = {"|i1": "b", "|u1": "B", "<i2": "h", "<u2": "H", "<i8": "q", "<f4": "f"}[header["descr"]]
+    code = {"|i1": "b", "|u1": "B", "<i2": "h", "<u2": "H", "<i4": "i", "<i8": "q", "<f4": "f"}[header["descr"]]
     data = struct.unpack(f"<{math.prod(header['shape'])}{code}", content[end:])
     return header["descr"], list(header["shape"]), list(data)
 

@@ -27,7 +27,8 @@ func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
   return %0 : tensor<4xf32>
 }
 """
-WHAT_WE_READ = "reads only integer models: a quantised .tflite file"
+WHAT_WE_READ = "reads only integer models: a quantised .tflite or .onnx file"
+ITS_SOURCE = "Give it the quantised .tflite or .onnx model"
 
 # The content, the cause and the way out.
 WRONG_FILES = [
@@ -36,8 +37,8 @@ WRONG_FILES = [
     (zipped(b"{}"), "zip archive", "unzip"),
     (gzip.compress(b"{}"), "gzip archive", "gunzip"),
     (b"\n<!DOCTYPE html>\n<html><title>Sign in</title></html>", "HTML page", "fetch the raw file"),
-    (b"\x08\x08\x12\x07pytorch\x1a\x032.1", "ONNX model", WHAT_WE_READ),
-    (FLOAT_TOSA, "floating-point TOSA", WHAT_WE_READ),
+    (b"GGUF\3\0\0\0", "GGUF model", WHAT_WE_READ),
+    (FLOAT_TOSA, "floating-point TOSA", ITS_SOURCE),
 ]
 RARER_WRONG_FILES = [
     (LFS_POINTER.replace(b"\n", b"\r\n"), "Git LFS pointer", "git lfs pull"),
@@ -50,12 +51,12 @@ RARER_WRONG_FILES = [
     (b"\x08\0\0\0\0\0\0\0" + b'{"w":{}}', "safetensors", "convert it to a .tflite file"),
     (b"404: Not Found", "error message", "fetch the raw file"),
     (b"\xfd7zXZ\0\0", "xz archive", "unxz"),
-    (b"ML\xefR\x0dMLIR", "MLIR bytecode", WHAT_WE_READ),
-    (b"module {\n}\n", "MLIR text", WHAT_WE_READ),
-    (b"#loc = loc(unknown)\nmodule { func.func @f() }", "MLIR text", WHAT_WE_READ),
-    (b"\x10\0\0\0TOSA\0\0", "TOSA flatbuffer", WHAT_WE_READ),
+    (b"ML\xefR\x0dMLIR", "MLIR bytecode", ITS_SOURCE),
+    (b"module {\n}\n", "MLIR text", ITS_SOURCE),
+    (b"#loc = loc(unknown)\nmodule { func.func @f() }", "MLIR text", ITS_SOURCE),
+    (b"\x10\0\0\0TOSA\0\0", "TOSA flatbuffer", ITS_SOURCE),
     (b'{"irVersion": "8", "graph": {}}', "ONNX model as JSON", WHAT_WE_READ),
-    (b'{"version": {}, "regions": []}', "TOSA model as JSON", WHAT_WE_READ),
+    (b'{"version": {}, "regions": []}', "TOSA model as JSON", ITS_SOURCE),
     ('{"sets": []}'.encode("utf-32"), "UTF-32", "save it as UTF-8"),
     ('{"sets": []}'.encode("utf-16-le"), "no byte-order mark", "save it as UTF-8"),
     ('{"name": "é"}'.encode("latin-1"), "not valid UTF-8", "save the file as UTF-8"),
