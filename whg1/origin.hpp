@@ -60,6 +60,7 @@ struct Origin {
     inner_step,  // the kernel's, but another rounding of it may leave the operator's result the
                  // same
     average,     // the sum is the kernel's, and the multiplier stands for its exact division
+    bare_sum,    // the sum is the kernel's, and a later node of the lowering scales it
   };
 
   std::shared_ptr<const ForeignOperator> op{};
@@ -69,7 +70,7 @@ struct Origin {
   // Its result may be any value of its certified interval, since runtimes differ in what leads to
   // it. No proof looks behind it.
   bool is_any_value = false;
-  // Of a sum that reads what a runtime may requantise otherwise than we do.
+  // It reads what a runtime may requantise otherwise than we do.
   bool follows_float_step = false;
   // Of a sum that the kernel forms. Its node may have further weights of zero, a kernel that stands
   // for flattening, or its rows and columns exchanged.

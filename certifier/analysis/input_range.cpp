@@ -98,6 +98,11 @@ whg1::LoadedGraph load_narrowed(const certifier::Role& role, const InputRanges& 
                               tensor.range.lo, tensor.range.hi, one.input));
     tensor.range = one.range;
   }
+  // What no runtime requantises follows the inputs that are given.
+  for (whg1::Node& node : loaded.graph.nodes) {
+    if (!ranges.empty() && is_any_value(node.origin) && !node.origin->follows_float_step)
+      node.origin = std::make_shared<const whg1::Origin>(whg1::Origin{node.origin->op});
+  }
   return loaded;
 }
 

@@ -90,7 +90,9 @@ std::string headline_of(const std::vector<Cell>& cells, std::span<const Target> 
          (worst.audit->outcome() == Outcome::holds
               ? "."
               : ". For example, " + report::shortened(worst.audit->headline, 300)) +
-         (has_onnx ? fmt::format(" {}", certifier::only_sums_note) : "");
+         (has_onnx
+              ? " Of an ONNX model only the integer sums are judged, and no step in floating point."
+              : "");
 }
 
 }  // namespace

@@ -186,7 +186,8 @@ report::Section not_checked_section(const Target& target) {
   if (target.judges_only_sums)
     section.lines.emplace_back(
         "Requantisation, Add, Mul and the functions were not judged, whatever the target says of "
-        "them.");
+        "them. Nor was a kernel that multiplies the stored integers and takes off their zero point "
+        "afterwards, unless the least offset of the activations gives those.");
   if (target.profile) return section;
   if (target.software_operators && !target.judges_only_sums)
     section.lines.emplace_back(
@@ -341,6 +342,10 @@ void summarise(const Summary& summary, const Target& target, const report::Certi
       report.conditions = conditions_of(summary, target, failure.has_value());
     if (is_full) report.headline += " It has no bit to spare.";
     for (const std::string& sentence : summary.siblings) report.headline += ' ' + sentence;
+    if (target.judges_only_sums && !summary.inputs.empty() && report.outcome() == Outcome::holds)
+      report.headline +=
+          " That is for activations less their zero point; a kernel that multiplies the stored "
+          "integers may form larger products.";
     if (target.judges_only_sums) report.headline += " ONNX leaves the rest to floating point.";
     report.facts.push_back({"set_sha256", certificate->set_digest});
     report.facts.push_back(

@@ -91,7 +91,7 @@ void Witnesses::add(std::span<const Shown> shown, report::Finding& finding) {
     finding.message += fmt::format("{} wai-certify run {} --input {} --trace",
                                    finding.witness ? " ;" : ". To replay it:", model_words_,
                                    report::shell_word(*path));
-    if (foreign_)
+    if (foreign_ && !foreign_->inputs.at(0).runtime_type.empty())
       finding.message += fmt::format(" ; your own interpreter takes {}.input-0.npy",
                                      path->substr(0, path->rfind('.')));
     finding.witness = finding.witness.value_or(*path);

@@ -102,8 +102,10 @@ struct NameOf {
             format("a first sum of {} bits, or smaller weights", needed)};
   }
   Named operator()(const OneOf<quantity::Activation, quantity::OffsetActivations> auto&) const {
-    return {has_duty(origin, whg1::Origin::Duty::kernel) ? "an activation, less its zero point,"
-                                                         : "an activation",
+    return {has_duty(origin, whg1::Origin::Duty::kernel) ||
+                    has_duty(origin, whg1::Origin::Duty::bare_sum)
+                ? "an activation, less its zero point,"
+                : "an activation",
             wider_activations()};
   }
   Named operator()(const quantity::Padding&) const { return {"the padding", wider_activations()}; }

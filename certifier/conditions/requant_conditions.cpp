@@ -104,8 +104,7 @@ std::optional<RequantChannel> RequantJudge::channel_at(const RequantPlace& place
 }
 
 Judgement RequantJudge::judge_bias(std::int64_t bias, const Number& moved) const {
-  if (units_.empty() && !(node_.target.judges_only_sums && bias_))
-    return Judgement::nothing_required();
+  if (units_.empty() && !mode_.judges_bias_alone) return Judgement::nothing_required();
   if (node_.parameters == nullptr) return needs_model(Missing::requantisation);
   const Math math;
   const Number rewritten = math.add(bias, moved);

@@ -12,8 +12,7 @@ namespace rules {
 using report::Rule;
 constexpr Rule profile_lost{"profile-lost", "A model still meets each profile that it met."};
 constexpr Rule profile{"profile", "A model has lost no profile."};
-constexpr Rule target_lost{"target-lost",
-                           "A model still runs exactly on each target that it ran on."};
+constexpr Rule target_lost{"target-lost", "A model still holds on each target that it held on."};
 constexpr Rule wider{"wider", "A node needs more bits than it did."};
 constexpr Rule narrower{"narrower", "A node needs fewer bits than it did."};
 constexpr Rule added{"added", "A node or a model is new."};

@@ -9,7 +9,6 @@ namespace wai::importer {
 namespace {
 
 constexpr std::size_t longest_way_back = 64;
-constexpr std::int64_t most_weights_moving = std::int64_t{1} << 24U;
 
 }  // namespace
 
@@ -57,14 +56,18 @@ void check_size(const Shape& shape) {
                   whg1::shape_text(shape), whg1::size_cap));
 }
 
-void Builder::expect_no_known_cut() const {
+std::optional<Cut> Builder::cut_in(const std::function<void()>& lower) {
   if (const auto known = choices_.cuts.find(op_->position); known != choices_.cuts.end())
-    throw Cut{known->second};
-}
-
-void Builder::abandon(const Cut& cut, std::size_t tensors_before) {
-  learnt_.cuts.emplace(op_->position, cut.reason);
-  is_void_ = is_void_ || tensors() != tensors_before;
+    return Cut{known->second};
+  const std::size_t tensors_before = extents_.size();
+  try {
+    lower();
+  } catch (const Cut& cut) {
+    learnt_.cuts.emplace(op_->position, cut.reason);
+    is_void_ = is_void_ || extents_.size() != tensors_before;
+    return cut;
+  }
+  return std::nullopt;
 }
 
 TensorId Builder::add_input(const Layout& layout, Range type, Source source) {
@@ -91,8 +94,9 @@ Value Builder::input(ForeignTensorId id, const Shape& shape, Range type, Source 
           .way_back = ways_back_.size() - 1};
 }
 
-Value Builder::output(const Value& value) {
-  Value stored = offset_by(value, 0);
+const Value& Builder::output(ForeignTensorId id, const Value& value) {
+  if (outputs_.contains(id)) return outputs_.at(id);
+  const Value& stored = outputs_[id] = offset_by(value, 0);
   for (const Value::Part& part : stored.parts) graph_.graph().outputs.push_back(part.tensor);
   return stored;
 }
@@ -211,9 +215,9 @@ std::optional<Value> Builder::retry_with_cut(const Value& value, const Layout& w
   return stand_in(value, wanted);
 }
 
-bool Builder::take_weights_to_move(std::int64_t elements) {
-  if (elements * elements > most_weights_moving - weights_moving_) return false;
-  weights_moving_ += elements * elements;
+bool Builder::take_ration(std::int64_t bytes) {
+  if (bytes > ration_left()) return false;
+  weights_moving_ += bytes;
   return true;
 }
 

@@ -76,6 +76,7 @@ struct Choices {
 // judged.
 constexpr std::int64_t bytes_per_node = 2048;
 constexpr std::int64_t bytes_per_channel = 256;
+constexpr std::int64_t bytes_per_part = 128;  // of a Value
 
 // Keeps a small file from asking for much memory.
 class Budget {
@@ -99,6 +100,7 @@ struct Placing {
   Layout (*usual_layout)(const Shape&) = natural_layout;
   // Without this a constant may vary only by channel, and a tensor is rearranged only as a whole.
   bool is_free = false;
+  std::int64_t ration = 1 << 24;
 };
 
 class Builder {
@@ -111,18 +113,16 @@ class Builder {
   // The origin of the nodes that follow.
   void begin(SharedOperator op) { op_ = std::move(op); }
   const SharedOperator& op() const { return op_; }
-  // Throws the Cut that an earlier try has found for it.
-  void expect_no_known_cut() const;
-  // Makes a cut of the operator. The try is void if it had added anything.
-  void abandon(const Cut& cut, std::size_t tensors_before);
-  std::size_t tensors() const { return extents_.size(); }
+  // Has `lower` lower that operator, and gives the Cut if it is one. The try is then void if it had
+  // added anything.
+  std::optional<Cut> cut_in(const std::function<void()>& lower);
   bool has_input() { return !graph_.graph().inputs.empty(); }
 
   enum class Source : std::uint8_t { model, cut };
 
   Value input(ForeignTensorId id, const Shape& shape, Range type, Source source);
-  // Adds outputs of the graph, which hold the stored integers.
-  Value output(const Value& value);
+  // Adds outputs of the graph which hold the stored integers, once for each tensor.
+  const Value& output(ForeignTensorId id, const Value& value);
 
   TensorId add(const whg1::Operator& op, std::vector<TensorId> inputs, Extent extent,
                whg1::Origin origin = {});
@@ -153,8 +153,9 @@ class Builder {
   std::optional<Value> retry_with_cut(const Value& value, const Layout& wanted);
   // Where a window reads an input as it stands, a rearrangement of that input has to give way.
   void keep_input_layout(const Value& value);
-  // Moving each element on its own takes their count squared in weights, which are rationed.
-  bool take_weights_to_move(std::int64_t elements);
+  // The weights that only move elements are rationed, in bytes.
+  std::int64_t ration_left() const { return placing.ration - weights_moving_; }
+  bool take_ration(std::int64_t bytes);
   // Notes how a layout for the value leads to one for the value that it is made from.
   void note_way_back(Value& value, std::function<std::optional<Layout>(const Layout&)> step);
 
@@ -185,6 +186,7 @@ class Builder {
   Table<TensorId, Extent> extents_;
   std::vector<bool> is_behind_cut_;
   std::vector<WayBack> ways_back_;
+  std::map<ForeignTensorId, Value> outputs_;
   std::map<std::pair<TensorId, std::int64_t>, TensorId> moved_;  // by that constant
 };
 

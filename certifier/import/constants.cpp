@@ -1,5 +1,7 @@
 #include "certifier/import/constants.hpp"
 
+#include <ranges>
+
 namespace wai::importer {
 namespace {
 
@@ -19,21 +21,19 @@ std::optional<std::vector<std::int64_t>> index_by_channel(const Shape& constant,
   return indices;
 }
 
-// A transposed convolution spreads a single 1 over its kernel. The elements are in the graph's
-// order.
-TensorId constant_tensor(Builder& graph, Extent extent, std::span<const std::int64_t> elements,
-                         TensorId like) {
+}  // namespace
+
+// A transposed convolution spreads a single 1 over its kernel.
+TensorId constant_tensor(Builder& graph, Extent extent, whg1::IntArray elements, TensorId like) {
   const TensorId corner =
       graph.add(whg1::Crop{.height = 1, .width = 1}, {like}, {graph.extent(like).channels});
   const whg1::ConvTranspose op{narrow(extent.channels),
                                {narrow(extent.rows), narrow(extent.rows)},
                                {narrow(extent.columns), narrow(extent.columns)},
                                graph.no_scaling(),
-                               graph.array(elements, whg1::Width::i8)};
+                               elements};
   return graph.add(op, {graph.add(whg1::Fill{1}, {corner}, {})}, extent);
 }
-
-}  // namespace
 
 whg1::IntArray picked(Builder& graph, whg1::IntArray elements, const Shape& shape, std::size_t axis,
                       std::span<const std::int64_t> positions) {
@@ -56,19 +56,24 @@ whg1::IntArray transposed(Builder& graph, whg1::IntArray elements, const Shape& 
                           std::span<const std::size_t> order) {
   if (elements.size() == 0) return elements;
   const std::span<std::uint8_t> bytes = graph.allocate({std::ssize(elements.bytes())});
-  auto next = bytes.begin();
-  const std::function<void(std::size_t, whg1::IntArray)> copy = [&](std::size_t k,
-                                                                    whg1::IntArray from) {
-    if (k == order.size()) {
-      next = std::ranges::copy(from.slice(0, 1).bytes(), next).out;
-      return;
+  // The size and the stride of each axis of the result, from the last on.
+  std::vector<std::pair<std::size_t, std::size_t>> axes;
+  for (const std::size_t axis : order | std::views::reverse) {
+    if (shape[axis] > 1)
+      axes.emplace_back(
+          shape[axis],
+          elements_of({shape.begin() + static_cast<std::ptrdiff_t>(axis) + 1, shape.end()}));
+  }
+  std::vector<std::size_t> index(axes.size());
+  std::size_t from = 0;
+  for (auto next = bytes.begin(); next != bytes.end();) {
+    next = std::ranges::copy(elements.slice(from, 1).bytes(), next).out;
+    for (std::size_t k = 0; k < axes.size(); ++k) {
+      from += axes[k].second;
+      if (++index[k] < axes[k].first) break;
+      from -= std::exchange(index[k], 0) * axes[k].second;
     }
-    const auto stride = static_cast<std::size_t>(
-        elements_of({shape.begin() + static_cast<std::ptrdiff_t>(order[k]) + 1, shape.end()}));
-    for (std::size_t i = 0; std::cmp_less(i, shape[order[k]]); ++i)
-      copy(k + 1, from.slice(i * stride, from.size() - i * stride));
-  };
-  copy(0, elements);
+  }
   return {bytes, elements.width()};
 }
 
@@ -153,7 +158,7 @@ Value lay_out_constant(Builder& graph, Value value, const Shape& shape, const La
       index = index * value.shape[axis] + at[axis] % value.shape[axis];
     elements[places[i]] = element(index);
   }
-  return held_in(constant_tensor(graph, extent, elements, like));
+  return held_in(constant_tensor(graph, extent, graph.array(elements, whg1::Width::i8), like));
 }
 
 }  // namespace wai::importer

@@ -16,6 +16,9 @@ whg1::IntArray transposed(Builder& graph, whg1::IntArray elements, const Shape& 
 whg1::IntArray concatenated(Builder& graph, std::span<const whg1::IntArray> parts,
                             std::int64_t turns);
 
+// The elements are in the graph's order. `like` is any tensor that it may depend on.
+TensorId constant_tensor(Builder& graph, Extent extent, whg1::IntArray elements, TensorId like);
+
 // With the size 1 on each axis along which it does not vary.
 Value without_repeats(Builder& graph, Value constant);
 

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "certifier/import/constants.hpp"
+#include "certifier/import/select.hpp"
 #include "whg1/refusal.hpp"
 
 namespace wai::importer {
@@ -13,27 +14,6 @@ namespace {
 constexpr std::size_t most_concatenated = 255;
 // So many values of 16 bits and a sign have a sum of 32 bits.
 constexpr std::int64_t most_summed = 1 << 15;
-constexpr std::int64_t bytes_per_part = 128;
-
-// A convolution along one axis. Weight i of output channel c is 1 where `is_one` says so.
-template <whg1::Convolution Op>
-TensorId select(Builder& graph, TensorId x, Op op, Dim dim, whg1::Axis axis, Extent extent,
-                const std::function<bool(std::int64_t c, std::int64_t i)>& is_one) {
-  std::int64_t length = graph.extent(x).channels * axis.kernel;
-  if constexpr (std::same_as<Op, whg1::Conv>) length /= op.groups;
-  const std::span<std::uint8_t> weights = graph.allocate({extent.channels, length});
-  for (std::int64_t i = 0; i < std::ssize(weights); ++i)
-    weights[static_cast<std::size_t>(i)] = is_one(i / length, i % length) ? 1 : 0;
-  op.out_channels = narrow(extent.channels);
-  (dim == Dim::rows ? op.rows : op.columns) = axis;
-  op.requant = graph.no_scaling();
-  op.weights = {weights, whg1::Width::i8};
-  return graph.add(op, {x}, extent);
-}
-
-whg1::Conv by_channel(const Builder& graph, TensorId x) {
-  return {.groups = narrow(graph.extent(x).channels)};
-}
 
 TensorId sum_of_taps(Builder& graph, TensorId x, Dim dim, whg1::Axis axis, std::int64_t size) {
   return select(graph, x, by_channel(graph, x), dim, axis, graph.extent(x).with(dim, size),
@@ -80,48 +60,6 @@ TensorId repeat(Builder& graph, TensorId x, Dim dim, std::int64_t times, Range r
       sum_of_taps(graph, x, dim, {narrow(times), 1, narrow(times - 1)}, times);
   graph.saturate(repeated, range);
   return repeated;
-}
-
-// Nodes that carry out a rearrangement have its origin, and not that of the operator which needs
-// them.
-TensorId as_rearrangement(Builder& graph, const Value& x, const std::function<TensorId()>& add) {
-  const SharedOperator reader = graph.op();
-  if (x.rearranged_by) graph.begin(x.rearranged_by);
-  const TensorId last = add();
-  graph.begin(reader);
-  return last;
-}
-
-// Of each `size` positions, element [c][i] becomes channel c * size + i.
-TensorId into_channels(Builder& graph, TensorId x, Dim dim, std::int64_t blocks) {
-  const Extent extent = graph.extent(x);
-  const std::int64_t size = extent.of(dim) / blocks;
-  if (size == 1) return x;
-  return select(graph, x, by_channel(graph, x), dim, {narrow(size), blocks == 1 ? 1 : narrow(size)},
-                extent.with(dim, blocks).with(Dim::channels, extent.channels * size),
-                [&](std::int64_t c, std::int64_t i) { return c % size == i; });
-}
-
-// From one position, a transposed convolution can put any channel anywhere in a block. Gives
-// nothing past the ration of weights.
-std::optional<Value> move_each_element(Builder& graph, const Value& x, const Layout& wanted) {
-  const bool is_whole = !graph.placing.is_free || x.layout() == nullptr;
-  const Blocks blocks = is_whole ? Blocks{{}, wanted} : blocks_between(*x.layout(), wanted);
-  const Extent block = extent_of(blocks.to);
-  if (!graph.take_weights_to_move(block.elements())) return std::nullopt;
-  const std::vector<std::size_t> from = is_whole ? x.places() : places_of(blocks.from);
-  const std::vector<std::size_t> to = places_of(blocks.to);
-  const std::span<std::uint8_t> weights = graph.allocate({block.elements(), block.elements()});
-  for (std::size_t i = 0; i < to.size(); ++i) weights[from[i] * to.size() + to[i]] = 1;
-  const whg1::ConvTranspose op{narrow(block.channels),
-                               {narrow(block.rows), narrow(block.rows)},
-                               {narrow(block.columns), narrow(block.columns)},
-                               graph.no_scaling(),
-                               {weights, whg1::Width::i8}};
-  const TensorId moved = as_rearrangement(graph, x, [&] {
-    return graph.add(op, {flatten(graph, x, blocks.count)}, extent_of(wanted));
-  });
-  return Value{x.shape, x.type, x.offset, {{moved, wanted}}};
 }
 
 // Where a position of one axis lies, if its digits are all on one axis of the graph.
@@ -175,7 +113,7 @@ std::optional<Value> pick_channels(Builder& graph, Value x, std::size_t axis,
   if (!axes || !std::ranges::all_of((*axes)[axis], is_in_channels)) return std::nullopt;
   const Extent extent = graph.extent(x.tensor());
   const std::int64_t channels = extent.channels / x.shape[axis] * std::ssize(positions);
-  if (!graph.take_weights_to_move(std::max(channels, extent.channels))) return std::nullopt;
+  if (!graph.take_ration(elements_of({channels, extent.channels}))) return std::nullopt;
 
   // The new channels are in row-major order, and each has its source.
   std::vector<std::int64_t> sources{0};
@@ -319,25 +257,6 @@ TensorId concatenate_channels(Builder& graph, std::vector<TensorId> tensors) {
     tensors.erase(first + 1, tensors.end());
   }
   return tensors.front();
-}
-
-TensorId flatten(Builder& graph, const Value& x, Extent blocks) {
-  return as_rearrangement(graph, x, [&] {
-    std::vector<TensorId> flat;
-    for (const Value::Part& part : x.parts)
-      flat.push_back(into_channels(graph, into_channels(graph, part.tensor, Dim::rows, blocks.rows),
-                                   Dim::columns, blocks.columns));
-    return concatenate_channels(graph, flat);
-  });
-}
-
-Value arranged(Builder& graph, Value x, const Layout& wanted) {
-  if (x.layout() != nullptr && *x.layout() == wanted) return x;
-  if (auto stand_in = graph.retry_with_input_layout(x, wanted)) return std::move(*stand_in);
-  if (auto moved = move_each_element(graph, x, wanted)) return std::move(*moved);
-  if (auto stand_in = graph.retry_with_cut(x, wanted)) return std::move(*stand_in);
-  throw Cut{
-      "too many of its input's elements would have to move to other rows, columns or channels"};
 }
 
 Value reshape(const Builder& graph, Value x, const Shape& shape) {

@@ -293,7 +293,13 @@ Value fully_connect(Builder& graph, Value x, const Weights& weights, const Shape
     places = x.places();
     x.parts = {{flatten(graph, x), natural_layout(matrix)}};
   }
-  if (!row_in(x)) x = arranged(graph, x, natural_layout(matrix));
+  if (!row_in(x)) {
+    // A row that lies in the columns gets to the channels sooner if the others go to the graph's
+    // rows.
+    const bool is_turned =
+        graph.placing.is_free && x.layout() != nullptr && x.layout()->back().dim == Dim::columns;
+    x = arranged(graph, x, natural_layout(is_turned ? Shape{rows, 1, weights.depth} : matrix));
+  }
   const Parted parts = row_in(x).value();
   if (places.empty()) places = places_of(parts.dropped);
 

@@ -17,7 +17,8 @@ struct CanHave {
   // The multiplier of an average stands for a division.
   bool requantises() const {
     return info_of(node.op).keys.has(whg1::Key::rq_t) &&
-           !has_duty(node.origin.get(), Duty::average);
+           !has_duty(node.origin.get(), Duty::average) &&
+           !has_duty(node.origin.get(), Duty::bare_sum);
   }
 
   bool operator()(const fault::Rounding& other) const {

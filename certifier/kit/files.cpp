@@ -120,7 +120,7 @@ std::string scope_lines(const Contents& kit) {
 
 std::string readme_of(const Contents& kit) {
   return fmt::format(
-      R"(This kit tests whether a board computes one model exactly. The model's digest is
+      R"(This kit tests whether a board gives the outputs that wai-certify gives for one model. The model's digest is
 {}.
 
 It has {}. A vector is a folder with inputs and the right outputs, each of them
@@ -181,10 +181,11 @@ std::vector<std::string> scope_notes(const certifier::Role& role) {
         "reproduces it.");
   if (const std::string types = end_types(omissions); !types.empty()) {
     notes.push_back(fmt::format(
-        "The model has {} at its ends. A .tflite model's 8-bit SOFTMAX is part of the test, and "
-        "must equal the reference kernel's. The test stops before any other softmax, and before an "
-        "ARG_MAX or a float. The kit's README.txt names each output's tensor.",
-        types));
+        "The model has {} at its ends. {} The kit's README.txt names each output's tensor.", types,
+        role.imported->is_onnx
+            ? "The test stops before a softmax or a float."
+            : "An 8-bit SOFTMAX is part of the test, and must equal the reference kernel's. The "
+              "test stops before any other, and before an ARG_MAX or a float."));
   }
   if (omissions.has_cut())
     notes.push_back(

@@ -48,9 +48,8 @@ class SlipFinder {
   SlipFinder(const Results& results, const Simulator& simulator)
       : results_(results),
         simulator_(simulator),
-        own_(simulator.role().imported && !simulator.role().imported->has_channels_first
-                 ? Channels::last
-                 : Channels::first) {}
+        own_(simulator.role().imported && !simulator.role().imported->is_onnx ? Channels::last
+                                                                              : Channels::first) {}
 
   // The harness may treat the outputs, the dumped layers or both in that way.
   bool results_are(const std::function<std::vector<std::int64_t>(const Result&)>& slipped) const {

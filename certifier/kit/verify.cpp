@@ -12,6 +12,7 @@ using report::Finding;
 using report::Outcome;
 
 constexpr std::uint64_t values_that_settle_a_slip = 100;
+constexpr std::uint64_t usual_steps = 8;
 
 // The earliest tensor that a board got wrong.
 struct FirstDifference {
@@ -57,6 +58,10 @@ class Verifier {
               ? outputs_.words_with_share()
               : "no output differs, but of the dumped layers, " + layers_.words_with_share("value"),
           why);
+      if (may_be_right() && outputs_.largest > usual_steps)
+        report_.headline +=
+            " That is far more than the few steps by which runtimes usually differ, so suspect the "
+            "board.";
     } else if (!missing_.empty()) {
       report_.headline = fmt::format(
           "The results that are there are right, but {} missing, so the test is not complete.",

@@ -72,7 +72,7 @@ struct Foreign {
   std::vector<ForeignOutput> outputs{};
   Omissions omissions{};
   std::string why_not_run{};  // whatever is left out; empty if it can be run
-  bool has_channels_first = false;
+  bool is_onnx = false;  // so its pictures have their channels first, and `run` computes no tail
   bool has_float_steps = false;  // which the graph does in integers, and a runtime in its own way
 };
 

@@ -300,6 +300,7 @@ Target Target::for_sums_alone() const {
   alone.supported.clear();
   alone.unsupported.clear();
   for (Mode& mode : alone.modes) {
+    mode.judges_bias_alone = mode.bias || (mode.bias_after && !mode.requant.empty());
     mode.software_requant = true;
     mode.requant.clear();
     mode.stored.reset();

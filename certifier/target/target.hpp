@@ -72,6 +72,7 @@ struct Mode {
   std::optional<std::int64_t> weight_abs_sum;
   std::optional<Partial> partial;
   bool software_requant = false;
+  bool judges_bias_alone = false;  // although it has no `requant`. No file sets it
   std::vector<RequantUnit> requant;
   std::optional<Limit> stored;
   ShapeLimits limits;

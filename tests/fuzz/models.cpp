@@ -74,7 +74,9 @@ void fuzz_jpegai(std::string_view input) {
 void fuzz_foreign(std::string_view input) {
   const std::vector<std::string_view> files = files_of(input);
   if (!is_foreign(member_of(files.front()).kind())) return;
-  const Set set = certifier::set_of_lone_file(member_of(files.front()), {}, [data = member_of(files.back()).blob](std::string_view /*location*/) { return data; });
+  const Set set = certifier::set_of_lone_file(
+      member_of(files.front()), {},
+      [data = member_of(files.back()).blob](std::string_view /*location*/) { return data; });
   certify_and_test(set);
 
   // `run` also places the model's own tensors, and computes its tail.

@@ -76,7 +76,7 @@ class WrongFile(Case):
                 with self.subTest(f"{file}: {words[0]}"):
                     self.write(file, content)
                     # An input is told what an input is, and not how to convert a model.
-                    self.refuses(command, file, *("numpy.save" if (file, word) == ("in.json", WHAT_WE_READ) else word for word in words))
+                    self.refuses(command, file, *("numpy.save" if file == "in.json" and word in (WHAT_WE_READ, ITS_SOURCE) else word for word in words))
 
     def test_in_place_of_a_binary_member(self) -> None:
         for name, member in [("world_0", "T.whm"), ("wam1_0", "model.wam"), ("wmb1_0", "model.wmb")]:

@@ -167,6 +167,8 @@ void lower_hard_swish(Operation& op) {
 void lower_softmax(Operation& op) {
   if (!op.wiring.ends_the_model(op.node.outputs.front().value()))
     throw Cut{"the model computes on from its result"};
+  if (const auto shape = shape_of(op.input()); shape && op.has("axis"))
+    axis_in(op.integer("axis", 0), shape->size());
   op.give_tail(Unknown::Kind::after_softmax, integers_of(op.input()));
 }
 

@@ -19,6 +19,14 @@ importer::Layout usual_layout(const Shape& shape) {
   return importer::with_axis_in_channels(shape, 1);
 }
 
+// Each name holds a copy of them.
+std::int64_t bytes_of_parts(const Held& held) {
+  const auto* activation = std::get_if<Activation>(&held);
+  return activation != nullptr && activation->value
+             ? std::ssize(activation->value->parts) * importer::bytes_per_part
+             : 0;
+}
+
 std::set<std::string> types_in(const File& file) {
   std::set<std::string> types;
   for (const Node& node : file.nodes) types.insert(node.origin->type);
@@ -47,7 +55,7 @@ class Try {
   Try(const Source& source, const importer::Choices& choices, importer::Budget budget)
       : file_(source.file),
         wiring_(file_),
-        graph_(choices, budget, {usual_layout, true}),
+        graph_(choices, budget, {usual_layout, true, 1 << 27}),
         held_(file_.names.size()),
         is_lowered_(file_.nodes.size()) {
     for (const Tensor& tensor : file_.tensors)
@@ -70,7 +78,7 @@ class Try {
       if (constant != nullptr && info_of(constant->type).kind == TypeInfo::Kind::integer)
         outputs.push_back(output_of(graph_, file_.names[id].text, constant->shape,
                                     constant->integers(), info_of(constant->type).range));
-      if (const auto& value = graph_output(id))
+      if (const Value* value = graph_output(id))
         outputs.push_back(output_of(graph_, file_.names[id].text, *value));
     }
     for (const Omitted& one : omitted_) {
@@ -84,7 +92,7 @@ class Try {
     foreign.outputs = std::move(outputs);
     foreign.omissions.operators = std::move(omitted_);
     foreign.why_not_run = why_not_run(foreign);
-    foreign.has_channels_first = true;
+    foreign.is_onnx = true;
     foreign.has_float_steps = std::ranges::any_of(held_, [](const Held& held) {
       const auto* activation = std::get_if<Activation>(&held);
       return activation != nullptr && activation->past == Activation::Past::requantised;
@@ -155,20 +163,18 @@ class Try {
     if (is_lowered_[node.origin->position]) return;
     is_lowered_[node.origin->position] = true;
     Operation op = operation_for(node);
-    const std::size_t tensors_before = graph_.tensors();
     graph_.begin(node.origin);
-    try {
-      graph_.expect_no_known_cut();
-      importer::within(node.origin->words(), [&] { lower(op); });
-      if (op.omitted) omitted_.push_back({*op.omitted, node.origin});
-      if (!op.omitted && !first_imported_ && !is_constant(op.results.front()))
-        first_imported_ = node.origin;
-    } catch (const Cut& cut) {
-      graph_.abandon(cut, tensors_before);
-      omitted_.push_back({Omitted::Kind::cut, node.origin, cut.reason});
+    if (const auto cut =
+            graph_.cut_in([&] { importer::within(node.origin->words(), [&] { lower(op); }); })) {
+      omitted_.push_back({Omitted::Kind::cut, node.origin, cut->reason});
       op.results.clear();
+    } else if (op.omitted) {
+      omitted_.push_back({*op.omitted, node.origin});
+    } else if (!first_imported_ && !is_constant(op.results.front())) {
+      first_imported_ = node.origin;
     }
     op.results.resize(node.outputs.size());
+    for (const Held& result : op.results) graph_.spend(bytes_of_parts(result));
     for (std::size_t k = 0; k < node.outputs.size(); ++k) {
       if (!node.outputs[k]) continue;
       const NameId id = *node.outputs[k];
@@ -179,15 +185,11 @@ class Try {
   }
 
   // Its integers as an output of the graph, if the graph has them.
-  const std::optional<Value>& graph_output(NameId id) {
-    const auto [known, is_new] = graph_outputs_.try_emplace(id);
-    const std::optional<Value> value = is_new ? integers_of(held_[id]) : std::nullopt;
-    if (value) {
-      const std::optional<std::size_t> writer = file_.names[id].writer;
-      graph_.begin(writer ? file_.nodes[*writer].origin : first_imported_);
-      known->second = graph_.output(*value);
-    }
-    return known->second;
+  const Value* graph_output(NameId id) {
+    const std::optional<Value> value = integers_of(held_[id]);
+    const std::optional<std::size_t> writer = file_.names[id].writer;
+    graph_.begin(writer ? file_.nodes[*writer].origin : first_imported_);
+    return value ? &graph_.output(id, *value) : nullptr;
   }
 
   std::string why_not_run(const certifier::Foreign& foreign) const {
@@ -209,7 +211,7 @@ class Try {
   Table<NameId, Held> held_;
   std::vector<bool> is_lowered_;
   importer::SharedOperator first_imported_;
-  std::map<NameId, std::optional<Value>> graph_outputs_;
+
   std::vector<certifier::ForeignInput> inputs_;
   std::vector<Omitted> omitted_;
 };

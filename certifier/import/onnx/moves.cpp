@@ -222,9 +222,12 @@ void lower_split(Operation& op) {
   require(std::ssize(sizes) == outputs && std::ranges::min(sizes) >= 0 &&
               std::reduce(sizes.begin(), sizes.end()) == shape[axis],
           "its sizes do not part an axis of {} among {} outputs", shape[axis], outputs);
-  for (std::int64_t start = 0; const std::int64_t size : sizes)
-    op.give(picked(op.graph, op.input(), axis,
-                   listed(op.graph, {std::exchange(start, start + size), size})));
+  for (std::int64_t start = 0; const std::int64_t size : sizes) {
+    const Numbers positions = listed(op.graph, {std::exchange(start, start + size), size});
+    op.give(size == 0 && op.input_as<Constant>() == nullptr
+                ? Unknown()
+                : picked(op.graph, op.input(), axis, positions));
+  }
 }
 
 void lower_gather(Operation& op) {

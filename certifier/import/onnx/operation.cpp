@@ -135,9 +135,7 @@ void Operation::give_tail(Unknown::Kind kind, std::optional<Value> given) {
 
 const Value& value_of(const Activation& x) {
   if (!x.value)
-    throw Cut{
-        "the file does not give the shape of its input, which onnx.shape_inference.infer_shapes "
-        "may add"};
+    throw Cut{"its input follows a cut, and the file's value_info does not give its shape"};
   return *x.value;
 }
 

@@ -24,6 +24,9 @@ Weights weights_of(const Operation& op, const Constant& integers, const Constant
                    const Constant* zero_points, std::int64_t axis);
 // Of a scaled or a pending value.
 Activation quantised(const Operation& op, const Held& x, const Scaling& y);
+// It stands for any stored integers of the type. An empty tensor counts as having no shape.
+Activation further_input(const Operation& op, NameId name, const std::optional<Shape>& shape,
+                         Type type);
 // rq(x, ratio), with one ratio or one for each channel.
 whg1::Requant requant_by(Builder& graph, std::span<const double> ratios);
 Value requantised(Builder& graph, const Value& x, std::span<const double> ratios, const Output& y);

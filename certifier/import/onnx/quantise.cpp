@@ -82,13 +82,6 @@ Constant quantised_constant(const Operation& op, const Constant& x) {
   });
 }
 
-// It stands for any stored integers of the type. An empty tensor counts as having no shape.
-Activation further_input(const Operation& op, NameId name, const std::optional<Shape>& shape,
-                         Type type) {
-  if (!shape || elements_of(*shape) == 0) return {type};
-  return {type, op.graph.input(name, *shape, info_of(type).range, Builder::Source::cut)};
-}
-
 // Of the operator's input, or else of its first output.
 Activation input_written_by(const Operation& op, Type type) {
   const NameId output = op.node.outputs.front().value();
@@ -97,6 +90,12 @@ Activation input_written_by(const Operation& op, Type type) {
 }
 
 }  // namespace
+
+Activation further_input(const Operation& op, NameId name, const std::optional<Shape>& shape,
+                         Type type) {
+  if (!shape || elements_of(*shape) == 0) return {type};
+  return {type, op.graph.input(name, *shape, info_of(type).range, Builder::Source::cut)};
+}
 
 whg1::Requant requant_by(Builder& graph, std::span<const double> ratios) {
   const bool differ = std::ranges::adjacent_find(ratios, std::not_equal_to()) != ratios.end();

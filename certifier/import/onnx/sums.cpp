@@ -123,8 +123,7 @@ Product matrix_product(const Operation& op, const std::optional<Shape>& given,
 // Where x has no shape, the sum reads a further input, and no condition may rest on its size.
 Value sum_of(const Operation& op, Activation x, std::int64_t zero_point, const Product& product) {
   if (x.value) return summed(op.graph, x, zero_point, product.sum);
-  x = {x.type, op.graph.input(op.node.outputs.front().value(), product.x, info_of(x.type).range,
-                              Builder::Source::cut)};
+  x = further_input(op, op.node.outputs.front().value(), product.x, x.type);
   const Value sum = summed(op.graph, x, zero_point, product.sum);
   op.graph.amend(sum.tensor(), [](whg1::Operator& /*op*/, whg1::Origin& origin) {
     origin.shape.value().input = origin.shape.value().output = {};
@@ -195,7 +194,7 @@ void give_sum(Operation& op, Sum sum, bool has_shape) {
     graph.amend(sum.value.tensor(), [&](whg1::Operator& node, whg1::Origin& own) {
       whg1::requant_of(node)->bias_kind = whg1::BiasKind::pre;
       whg1::requant_of(node)->biases = graph.array(sum.bias, whg1::Width::i32);
-      own.sum.value().has_32_bit_bias = true;
+      own.sum.value().has_32_bit_bias = whg1::requant_of(node)->biases.width() == whg1::Width::i32;
     });
   }
   const auto shared = std::make_shared<const Sum>(std::move(sum));
@@ -220,11 +219,11 @@ void lower_sum(Operation& op, ProductOf product_of) {
   std::vector<double> units = units_of(op.graph, scaling.scale, *weights, product.output_axis);
   Numbers bias;
   if (op.has(2)) {
-    require(!op.node.is({"MatMul"}), "it has a third input, and takes two");
     if (!is_constant(op.input(2))) throw Cut{"its bias is computed"};
     const Shape shape = shape_of(op.input(2)).value();
     if (!varies_only_by_channel(shape, units.size(), 0)) {
-      require(product.axes_after_channels == 0,
+      require(product.axes_after_channels == 0 && shape.size() == 2 &&
+                  (shape[1] == 1 || std::cmp_equal(shape[1], units.size())),
               "its bias has the shape {}, and it has {} output channels", whg1::shape_text(shape),
               units.size());
       throw Cut{"its bias has neither one element nor one for each output channel"};
@@ -246,9 +245,11 @@ void lower_integer_sum(Operation& op, ProductOf product_of, std::int64_t output_
   std::int64_t zero_point = 0;
   if (op.has(2) && is(op.input(2), Unknown::Kind::dynamic_zero_point)) {
     require(x.type == Type::uint8, "its zero point is not of its tensor's type");
-    // The sums for the least and the greatest zero point cover every one between.
-    sum_of(op, x, 0, product);
-    sum_of(op, x, info_of(x.type).range.hi, product);
+    // The sums for the least and the greatest zero point cover every one between. No input of the
+    // model need bring either about.
+    for (const std::int64_t end : {0, UINT8_MAX})
+      sum_of(op, further_input(op, op.node.outputs.front().value(), shape_of(x), x.type), end,
+             product);
     return op.give(Unknown{Unknown::Kind::integer_sum});
   }
   if (op.has(2)) {
@@ -261,31 +262,33 @@ void lower_integer_sum(Operation& op, ProductOf product_of, std::int64_t output_
 }
 
 // The same tensor, whose bounds take in both ends of the range.
-TensorId widened(Builder& graph, TensorId x, Range range) {
+TensorId widened(Builder& graph, TensorId x, Range range, whg1::Origin origin) {
   const importer::Extent extent = graph.extent(x);
   const auto filled = [&](std::int64_t end) {
     return graph.add(whg1::Fill{end}, {x}, extent.with(Dim::channels, 1));
   };
   const TensorId with_ends = concatenate_channels(graph, {x, filled(range.lo), filled(range.hi)});
   return graph.add(whg1::Split{0, importer::narrow(extent.channels)}, {with_ends}, extent,
-                   {.is_any_value = true});
+                   std::move(origin));
 }
 
 }  // namespace
 
 Value summed(Builder& graph, const Activation& x, std::int64_t zero_point,
              const std::function<Value(const Value&)>& sum) {
+  const bool follows_float_step = x.past == Activation::Past::requantised;
   Value value = graph.offset_by(value_of(x), zero_point);
   // An input of the graph has the whole range already.
   for (Value::Part& part : value.parts) {
     if (x.past != Activation::Past::nothing)
       part.tensor =
-          widened(graph, part.tensor, {value.type.lo - zero_point, value.type.hi - zero_point});
+          widened(graph, part.tensor, {value.type.lo - zero_point, value.type.hi - zero_point},
+                  {.is_any_value = true, .follows_float_step = follows_float_step});
   }
   Value result = sum(value);
   graph.amend(result.tensor(), [&](whg1::Operator& /*op*/, whg1::Origin& origin) {
-    origin.duty = importer::Duty::kernel;
-    origin.follows_float_step = x.past == Activation::Past::requantised;
+    origin.duty = importer::Duty::bare_sum;
+    origin.follows_float_step = follows_float_step;
   });
   return result;
 }

@@ -47,44 +47,57 @@ Windows pool_windows(const Operation& op, const Shape& x) {
       windows_over(op, x, windows_of(op, sizes_of(op, "kernel_shape", x.size() - 2, 1)));
   expect_no_dilation(windows);
   for (const Window& window : {windows.rows, windows.columns}) {
-    if (std::max(window.before, window.after) >= window.taps)
+    if (std::max(window.before, window.after) >= window.taps &&
+        (op.node.is({"MaxPool"}) || op.integer("count_include_pad", 0) == 0))
       throw Cut{"a pad is as wide as its kernel"};
   }
   return windows;
 }
 
-// For each count of real elements that a window has, 1 at the positions that have it.
-std::map<std::int64_t, Numbers> masks_by_count(Builder& graph, const Shape& x,
-                                               const Windows& windows) {
-  const auto& [rows, columns] = windows;
-  std::map<std::int64_t, Numbers> masks;
-  for (std::int64_t i = 0; i < rows.outputs * columns.outputs; ++i) {
-    Numbers& mask = masks[taps_inside(rows, x.size() == 4 ? x[2] : 1, i / columns.outputs) *
-                          taps_inside(columns, x.back(), i % columns.outputs)];
-    if (mask.empty())
-      graph.spend(elements_of({rows.outputs, columns.outputs, sizeof(std::int64_t)}));
-    mask.resize(static_cast<std::size_t>(rows.outputs * columns.outputs));
-    mask[static_cast<std::size_t>(i)] = 1;
-  }
-  return masks;
+// How many elements each output averages: one count for all, or the product of its row's and its
+// column's.
+struct Counts {
+  Numbers of_rows;
+  Numbers of_columns{1};
+};
+
+Numbers taps_inside_each(Builder& graph, const Window& window, std::int64_t size) {
+  Numbers counts = listed(graph, {0, window.outputs});
+  for (std::int64_t& one : counts) one = taps_inside(window, size, one);
+  return counts;
 }
 
-// Each count scales the sums under its own mask, and leaves 0 elsewhere.
-Value average_by_masks(Builder& graph, const Value& sums,
-                       const std::map<std::int64_t, Numbers>& masks,
-                       const std::function<double(std::int64_t count)>& ratio, const Output& y) {
+// 1 where the count is this one, and 0 elsewhere. `places` are those of one channel.
+TensorId mask_of(Builder& graph, TensorId sums, std::span<const std::size_t> places,
+                 const Counts& counts, std::int64_t count) {
+  const std::span<std::uint8_t> mask = graph.allocate({std::ssize(places)});
+  const std::size_t columns = counts.of_columns.size();
+  for (std::size_t i = 0; i < places.size(); ++i)
+    mask[places[i]] = counts.of_rows[i / columns] * counts.of_columns[i % columns] == count ? 1 : 0;
+  return constant_tensor(graph, graph.extent(sums).with(importer::Dim::channels, 1),
+                         {mask, whg1::Width::i8}, sums);
+}
+
+// Each count scales the sums under its own mask.
+Value averaged(Builder& graph, const Value& sums, const Counts& counts,
+               const std::function<double(std::int64_t count)>& ratio, const Output& y) {
+  std::set<std::int64_t> distinct;
+  for (const std::int64_t rows : std::set(counts.of_rows.begin(), counts.of_rows.end())) {
+    graph.spend(std::ssize(counts.of_columns) * importer::bytes_per_part);
+    for (const std::int64_t columns : counts.of_columns) distinct.insert(rows * columns);
+  }
+  if (distinct.size() == 1)
+    return requantised(graph, sums, std::array{ratio(*distinct.begin())}, y);
   Shape plane = sums.shape;
   plane[1] = 1;
-  const importer::Layout layout = parted(*sums.layout(), sums.shape, plane).value().kept;
+  const std::vector<std::size_t> places =
+      places_of(parted(*sums.layout(), sums.shape, plane).value().kept);
   return map(graph, sums, y, [&](TensorId x) {
     std::optional<TensorId> all;
-    for (const auto& [count, mask] : masks) {
-      const Value constant{.shape = plane,
-                           .type = {0, 1},
-                           .constant = importer::Integers{graph.array(mask, whg1::Width::i8)}};
-      const TensorId own = graph.add(
-          whg1::Mul{requant_by(graph, std::array{ratio(count)})},
-          {x, lay_out_constant(graph, constant, plane, layout, x).tensor()}, graph.extent(x));
+    for (const std::int64_t count : distinct) {
+      const TensorId mask = mask_of(graph, x, places, counts, count);
+      const TensorId own = graph.add(whg1::Mul{requant_by(graph, std::array{ratio(count)})},
+                                     {x, mask}, graph.extent(x));
       graph.saturate(own, y.limits_less_zero_point().joined({}));
       all = all ? graph.add(whg1::Add{}, {*all, own}, graph.extent(x)) : own;
     }
@@ -92,17 +105,14 @@ Value average_by_masks(Builder& graph, const Value& sums,
   });
 }
 
-// `masks` has one entry, with no mask, if every window has that count.
-void give_average(Operation& op, const Value& sums, const std::map<std::int64_t, Numbers>& masks) {
-  op.give_pending(sums.shape, [&graph = op.graph, sums, masks,
-                               own = op.scaled().scaled.value().scale](double scale,
-                                                                       const Output& y) {
-    const auto ratio = [&](std::int64_t count) {
-      return own / (static_cast<double>(count) * scale);
-    };
-    return masks.size() == 1 ? requantised(graph, sums, std::array{ratio(masks.begin()->first)}, y)
-                             : average_by_masks(graph, sums, masks, ratio, y);
-  });
+void give_average(Operation& op, const Value& sums, const Counts& counts) {
+  op.give_pending(
+      sums.shape, [&graph = op.graph, sums, counts, own = op.scaled().scaled.value().scale](
+                      double scale, const Output& y) {
+        return averaged(
+            graph, sums, counts,
+            [&](std::int64_t count) { return own / (static_cast<double>(count) * scale); }, y);
+      });
 }
 
 Value pooled(const Operation& op, const std::function<Value(const Value&)>& sum) {
@@ -120,7 +130,7 @@ void lower_mean(Operation& op, bool keeps_axes) {
     return sum_to(op.graph, picture, {1, 1, 1, x[1]}, {});
   });
   if (!keeps_axes) sums.shape.resize(2);
-  give_average(op, sums, {{elements_of(x) / x[1], {}}});
+  give_average(op, sums, {{elements_of(x) / x[1]}});
 }
 
 }  // namespace
@@ -190,9 +200,11 @@ void lower_average_pool(Operation& op) {
   const Windows windows = pool_windows(op, x);
   const Value sums =
       pooled(op, [&](const Value& picture) { return sum_windows(op.graph, picture, windows, {}); });
-  if (op.integer("count_include_pad", 0) == 0)
-    return give_average(op, sums, masks_by_count(op.graph, x, windows));
-  give_average(op, sums, {{windows.rows.taps * windows.columns.taps, {}}});
+  if (op.integer("count_include_pad", 0) != 0)
+    return give_average(op, sums, {{windows.rows.taps * windows.columns.taps}});
+  give_average(op, sums,
+               {taps_inside_each(op.graph, windows.rows, x.size() == 4 ? x[2] : 1),
+                taps_inside_each(op.graph, windows.columns, x.back())});
 }
 
 void lower_global_average_pool(Operation& op) { lower_mean(op, true); }

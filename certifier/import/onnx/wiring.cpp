@@ -12,6 +12,7 @@ Wiring::Wiring(const File& file) : file_(file), uses_(file.names.size()) {
     if (dimensions && !dimensions->empty() && dimensions->front().size < 1)
       batch_names_.insert(dimensions->front().name);
   }
+  batch_names_.erase("");
   for (const NameId output : file.outputs)
     uses_[output] = {.is_output = true, .is_quantised = false};
   for (const Node& node : file.nodes | std::views::reverse) {

@@ -228,17 +228,15 @@ class Try {
       if (*kind == Omitted::Kind::tail) plan_tail(own);
       return;
     }
-    const std::size_t tensors_before = graph_.tensors();
-    try {
-      graph_.expect_no_known_cut();
+    const std::optional<Cut> cut = graph_.cut_in([&] {
       const auto* const lowering = std::ranges::find(lowerings, op.type(), &OperatorRow::type);
       if (lowering == lowerings.end()) throw Cut{why_unknown(op)};
       lower_unless_guessed(own, lowering->lower);
       if (first_imported_ == nullptr && tensors_.values.contains(own.y().id)) first_imported_ = &op;
-    } catch (const Cut& cut) {
-      graph_.abandon(cut, tensors_before);
+    });
+    if (cut) {
       kinds_.emplace(op.origin->position, Omitted::Kind::cut);
-      omitted_.push_back({Omitted::Kind::cut, op.origin, cut.reason});
+      omitted_.push_back({Omitted::Kind::cut, op.origin, cut->reason});
     }
     const bool guesses = reads_guessed_shape(op) || kind_of(op);
     for (const ForeignTensorId output : op.outputs) {
@@ -283,14 +281,10 @@ class Try {
     const bool is_written = writer != writers_.end();
     const bool is_cut = is_written && kind_of(*writer->second) == Omitted::Kind::cut;
     if (is_cut || !tensors_.values.contains(id)) return nullptr;
-    const auto [known, is_new] = graph_outputs_.try_emplace(id);
-    if (is_new) {
-      at(is_written ? *writer->second : *first_imported_,
-         [&, &value = known->second](const Operation&) {
-           value = graph_.output(tensors_.values.at(id));
-         });
-    }
-    return &known->second;
+    const Value* stored = nullptr;
+    at(is_written ? *writer->second : *first_imported_,
+       [&](const Operation&) { stored = &graph_.output(id, tensors_.values.at(id)); });
+    return stored;
   }
 
   void add_constant_output(const Tensor& tensor) {
@@ -340,7 +334,7 @@ class Try {
   std::map<ForeignTensorId, const Operator*> writers_;
   std::map<ForeignTensorId, const Operator*> ends_;  // by the float input
   std::map<const Operator*, TailStep> tail_steps_;
-  std::map<ForeignTensorId, Value> graph_outputs_;
+
   const Operator* first_imported_ = nullptr;
   std::vector<certifier::ForeignInput> inputs_;
   std::vector<certifier::ForeignOutput> outputs_;

@@ -56,7 +56,7 @@ class Claims(OnnxCase):
     def test_the_bias_is_judged(self):
         model = CASES / "overflow-bias-qdq.onnx"
         for mode, status in [({}, 1), ({"requant": "software"}, 1), ({"accumulator": "s33"}, 0), ({"bias_after": True}, 0),
-                             ({"bias_after": True, "bias": "s32"}, 0), ({"bias_after": True, "bias": "s16"}, 1)]:
+                             ({"bias_after": True, "requant": [{}]}, 3), ({"bias_after": True, "bias": "s32"}, 0), ({"bias_after": True, "bias": "s16"}, 1)]:
             self.assertEqual(self.audit(model, mode), status, mode)
 
     def test_a_model_with_no_sum_is_undetermined(self):
@@ -77,6 +77,20 @@ class Claims(OnnxCase):
         self.assertEqual(self.audit("m.onnx", {"accumulator": "s15"}), 3)
         self.write("m.onnx", two_sums(1, 100, lambda m, x: m.through(x, "uint8", 2.0)))
         self.assertEqual(self.proved_sums("--input-range", "0:10")[0], [0, 255])
+        self.write("m.onnx", two_sums(1, 100, lambda m, x: m.node("Relu", x)))
+        self.assertEqual(self.proved_sums("--input-range", "0:10"), [[0, 10], [0, 25500]])
+
+    def test_no_input_of_the_model_refutes_a_sum_with_a_dynamic_zero_point(self):
+        m = Model()
+        zero = m.node("DynamicQuantizeLinear", m.constant("float32", [-1.0, 1.0]), outputs=3)[2]
+        self.write("m.onnx", m.output(m.node("MatMulInteger", m.input("uint8", [1, 2]), m.constant("int8", [127, 127], [2, 1]), zero)).bytes())
+        self.assertEqual([self.audit("m.onnx", {"accumulator": width}) for width in ["s16", "s17"]], [3, 0])
+
+    def test_a_bias_past_32_bits_takes_the_mode_with_the_widest_bias(self):
+        m = Model()
+        x = m.through(m.input("float32", [1, 1]), "int16", 1.0)
+        self.write("m.onnx", m.output(m.node("Gemm", x, m.weights([1], [1, 1], scale=1.0), m.constant("float32", [2.0**35]))).bytes())
+        self.expect(0, "wai-certify audit m.onnx --target ethos-u55")
 
     def test_a_witness_after_a_requantisation_says_that_a_runtime_may_differ(self):
         self.write("m.onnx", two_sums(100, 101))
@@ -96,7 +110,8 @@ class Claims(OnnxCase):
     def test_a_board_is_not_accused_of_a_difference_that_floating_point_may_explain(self):
         for name, status in [("conv-s8", 3), ("conv-integer", 1)]:
             model = CASES / f"{name}.onnx"
-            self.expect(0, f"wai-certify vectors {model} -o {name} && wai-certify verify {model} --vectors {name} --results {name}")
+            self.assertNotIn("half_up", self.expect(0, f"wai-certify vectors {model} -o {name}").out)
+            self.expect(0, f"wai-certify verify {model} --vectors {name} --results {name}")
             shutil.copytree(self.folder / name, self.folder / f"{name}-board", ignore=shutil.ignore_patterns("*.npy"))
             file = max((self.folder / f"{name}-board").glob("*/output-0.bin"))
             content = bytearray(file.read_bytes())

@@ -5,7 +5,7 @@ import struct
 import unittest
 
 from foreign_case import numbers
-from model import Model, field, tensor
+from model import Model, Value, field, indices, moved, reshaped, tensor
 from onnx_case import OnnxCase
 
 PICTURE = [1, 2, 4, 4]
@@ -111,6 +111,9 @@ REFUSALS = [
     ("do not fill blocks", lambda m, x: m.node("DepthToSpace", x, blocksize=2)),
     ("17 axes", lambda m, x: m.node("Reshape", x, [1] * 16 + [-1])),
     ("tensor's type", lambda m, x: m.node("DequantizeLinear", "t1", *m.scaling("uint8"))),
+    ("takes at most 1", lambda m, x: m.node("Relu", x, x)),
+    ("the axis 7", lambda m, x: m.node("Softmax", x, axis=7)),
+    ("its bias has the shape [3]", lambda m, x: m.node("Gemm", m.node("Reshape", x, [8, 4]), matrix(m), reals(m, 1, 2, 3))),
     ("too_large", lambda m, x: m.node("Pad", x, [0] * 7 + [2**62])),
     ("too_large", lambda m, x: m.node("Resize", x, "", reals(m, 1, 1, 2**20, 2**20))),
     ("limit of 256 MiB", lambda m, x: m.node("Conv", x, m.weights([1] * 8, [1, 2, 2, 2]), dilations=[2**20] * 2, pads=[2**20] * 4)),
@@ -193,9 +196,9 @@ class Forms(OnnxCase):
             return m.node("GlobalAveragePool", y)
 
         self.write("npu.json", {"name": "npu", "modes": [{"activation": "z8", "weight": "s8", "accumulator": "s32"}], "limits": {"stride": 3}})
-        for shape, cuts, status in [(PICTURE, ["Erf"], 0), (None, ["Erf", "GlobalAveragePool"], 1), (["rows", 2, 4, 4], ["Erf", "GlobalAveragePool"], 1)]:
+        for shape, cuts, status in [(PICTURE, ["Erf"], 0), (None, ["Erf", "GlobalAveragePool"], 1), ([-1, 2, 4, 4], ["Erf", "GlobalAveragePool"], 1)]:
             with self.subTest(shape):
-                model = self.write("m.onnx", around(lambda m, x: after_cut(m, x, shape)).bytes())
+                model = self.write("m.onnx", around(lambda m, x: after_cut(m, x, shape), [-1, 2, 4, 4]).bytes())
                 self.assertEqual(self.cuts_of(model), cuts)
                 self.expect(status, "wai-certify audit m.onnx --target npu.json --leave-out Erf --leave-out GlobalAveragePool")
 
@@ -210,6 +213,38 @@ class Forms(OnnxCase):
         m = Model()
         self.write("m.onnx", m.output(chain(m, m.through(m.input("float32", [1, 8, 96, 96])))).bytes())
         self.expect(0, "wai-certify m.onnx")
+
+    def test_large_tensors_change_their_axes_between_sums(self):
+        def mixed(m, x):
+            """Reads each element through a sum, in which each row of weights has a single 1."""
+            size = x.shape[-1]
+            name = m.node("MatMul", x, m.weights([int(i == (j + 1) % size) for i, j in indices([size, size])], [size, size], scale=1.0))
+            return moved(x, m.through(name), x.shape, lambda i: i[:-1] + [(i[-1] + 1) % size])
+
+        def swapped(m, x, *order):
+            return moved(x, m.node("Transpose", x, perm=list(order)), [x.shape[k] for k in order], lambda i: [i[order.index(k)] for k in range(len(i))])
+
+        def shaped(m, x, *shape):
+            return reshaped(x, m.node("Reshape", x, list(shape)), shape)
+
+        def joined(m, axis, first, second):
+            size = first.shape[axis]
+            shape = first.shape[:axis] + [size + second.shape[axis]] + first.shape[axis + 1:]
+            return Value(m.node("Concat", first, second, axis=axis), shape, first.at | {(*i[:axis], i[axis] + size, *i[axis + 1:]): v for i, v in second.at.items()})
+
+        for name, chain in {
+            "tokens": lambda m, x: swapped(m, mixed(m, swapped(m, shaped(m, x, 1, 280, 48), 0, 2, 1)), 0, 2, 1),
+            "picture": lambda m, x: swapped(m, x, 0, 3, 1, 2),
+            "one row": lambda m, x: shaped(m, swapped(m, shaped(m, x, 2, 6720), 1, 0), 1, 3360, 4),
+            "heads": lambda m, x: joined(m, 1, shaped(m, swapped(m, shaped(m, x, 14, 20, 4, 12), 2, 0, 1, 3), 1, 1120, 12), shaped(m, x, 1, 1120, 12)),
+            "anchors": lambda m, x: swapped(m, joined(m, 2, shaped(m, swapped(m, x, 0, 3, 1, 2), 1, 48, 280), shaped(m, x, 1, 48, 280)), 0, 2, 1),
+        }.items():
+            with self.subTest(name):
+                m, shape = Model(), [1, 14, 20, 48]
+                x = Value(m.through(m.input("float32", shape)), shape, {i: k * 7919 % 251 - 125 for k, i in enumerate(indices(shape))})
+                y = mixed(m, chain(m, mixed(m, x)))
+                (line,) = self.run_model(self.write("m.onnx", m.output(y).bytes()), [[x.stored()]])
+                self.assertTrue(numbers(line["outputs"][0]) == y.stored())
 
 
 if __name__ == "__main__":
