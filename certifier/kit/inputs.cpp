@@ -91,7 +91,12 @@ bounds::Geometry choose_geometry(const whg1::Graph& graph, std::optional<whg1::S
   const bounds::Effort unlimited;
   const bounds::Geometries geometries(graph, unlimited);
   if (geometries.empty())
-    throw Refusal("no input size was found at which it can be decoded within 10^9 operations");
+    throw Refusal(
+        graph.is_imported()
+            ? "a kit's decode may take at most 10^9 operations and 512 MiB, and this model's takes "
+              "more; export it with a smaller input, or compare single inputs with `wai-certify "
+              "run --expect`"
+            : "no input size was found at which it can be decoded within 10^9 operations");
   if (size) {
     const std::optional<bounds::Geometry> geometry = geometries.planned(*size);
     if (geometry && geometry->plan[graph.inputs.front().tensor] == *size &&
