@@ -45,6 +45,7 @@ TensorId out_of_channels(Builder& graph, TensorId x, const Transfer& transfer) {
   for (std::int64_t first = 0; first < extent.channels;
        first += piece_of(extent, transfer) * size) {
     const std::int64_t count = std::min(piece_of(extent, transfer) * size, extent.channels - first);
+    // The weights, [count][count / size][size], are the identity matrix.
     pieces.push_back(select(
         graph, take(graph, x, Dim::channels, {first, count}), whg1::ConvTranspose{}, transfer.to,
         {narrow(size), narrow(size)},

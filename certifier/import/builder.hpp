@@ -1,8 +1,8 @@
 // import/ turns a model of another format into a graph. Each format has a folder, which reads the
 // file and says what its operators compute; start at its import.cpp. The files here are what all
 // formats share. The Builder below makes nodes and knows their origins, rules.hpp leads from a file
-// to a finished model, layout.hpp says where a foreign tensor lies in the graph, and moves.hpp,
-// constants.hpp, elementwise.hpp and windows.hpp lower operators.
+// to a finished model, layout.hpp says where a foreign tensor lies in the graph, and arrange.cpp
+// changes that. moves.hpp, constants.hpp, elementwise.hpp and windows.hpp lower operators.
 #pragma once
 
 #include <functional>

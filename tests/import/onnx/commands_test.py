@@ -75,6 +75,7 @@ class Claims(OnnxCase):
         self.assertEqual(self.proved_sums(), [[0, 255], [0, 25500]])
         self.assertEqual(self.proved_sums("--input-range", "0:10"), [[0, 10], [0, 25500]])
         self.assertEqual(self.audit("m.onnx", {"accumulator": "s15"}), 3)
+        self.expect(0, "wai-certify audit m.onnx --target x86-avx2 --input-range 0:10", "stored integers may form larger products")
         self.write("m.onnx", two_sums(1, 100, lambda m, x: m.through(x, "uint8", 2.0)))
         self.assertEqual(self.proved_sums("--input-range", "0:10")[0], [0, 255])
         self.write("m.onnx", two_sums(1, 100, lambda m, x: m.node("Relu", x)))

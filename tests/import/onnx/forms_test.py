@@ -174,6 +174,22 @@ class Forms(OnnxCase):
             with self.subTest(expected):
                 self.assertEqual(self.weights_made_by(make), expected)
 
+    def test_what_run_gives_for_each_kind_of_output(self):
+        m = Model()
+        x = m.node("DequantizeLinear", m.input("int8", [1, 2, 1]), *m.scaling(zero=1))
+        soft = m.node("Softmax", x)
+        for output in [m.node("Squeeze", x), m.node("Squeeze", x, [-1]), m.node("Shape", x, start=-2), m.node("Reshape", soft, [0, -1]),
+                       m.node("Reshape", soft, m.node("NonZero", x))]:
+            m.output(output)
+        (line,) = self.run_model(self.write("m.onnx", m.bytes()), [[{"shape": [1, 2, 1], "data": [5, -7]}]], "--leave-out", "NonZero")
+        self.assertEqual([tuple(numbers(one).values()) for one in line["outputs"]], [([2], [5, -7]), ([1, 2], [5, -7]), ([2], [2, 1]), ([1, 2], [5, -7])])
+
+    def test_a_model_of_nothing_but_cuts_is_refused_with_the_first(self):
+        m = Model()
+        y = m.node("QuantizeLinear", m.input("float32", [1, 2]), reals(m, 1, 2))
+        self.write("m.onnx", m.output(m.node("QLinearWhere", y)).bytes())
+        self.refuses("wai-certify m.onnx", "QLinearWhere, QuantizeLinear", "The first cut is operator 0", "exactly one scale")
+
     def test_a_float_input_is_an_end_only_if_it_is_quantised_in_one_way(self):
         for second, status in [(0.5, 0), (0.25, 2)]:
             m = Model()
