@@ -199,7 +199,8 @@ class Messages {
     std::string_view key;
     std::string_view value;
     each_field(message, [&](Field& field) {
-      if (field.tag() <= 2) (field.tag() == 1 ? key : value) = text(field);
+      if (field.tag() == 1) key = text(field);
+      if (field.tag() == 2) value = text(field);
     });
     tensor.external[key] = value;
   }
