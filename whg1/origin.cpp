@@ -11,6 +11,14 @@ std::int64_t elements_of(const Shape& shape) {
   return static_cast<std::int64_t>(count);
 }
 
+std::int64_t elements_before(const Shape& shape, std::size_t axis) {
+  return elements_of({shape.begin(), shape.begin() + static_cast<std::ptrdiff_t>(axis)});
+}
+
+std::int64_t elements_after(const Shape& shape, std::size_t axis) {
+  return elements_of({shape.begin() + static_cast<std::ptrdiff_t>(axis) + 1, shape.end()});
+}
+
 Shape index_at(std::int64_t position, Shape shape) {
   for (auto size = shape.rbegin(); size != shape.rend(); ++size)
     position /= std::exchange(*size, position % *size);

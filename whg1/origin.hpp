@@ -14,6 +14,9 @@ using Shape = std::vector<std::int64_t>;
 
 // The product of sizes that are not negative, held at 2^62.
 std::int64_t elements_of(const Shape& shape);
+// The same of the axes on one side of this one.
+std::int64_t elements_before(const Shape& shape, std::size_t axis);
+std::int64_t elements_after(const Shape& shape, std::size_t axis);
 // Of the element at this row-major position.
 Shape index_at(std::int64_t position, Shape shape);
 // "[1, 49, 10, 1]"

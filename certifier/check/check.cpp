@@ -4,6 +4,7 @@
 
 #include "certifier/check/base.hpp"
 #include "certifier/diff/diff.hpp"
+#include "certifier/lower/lower.hpp"
 #include "certifier/set/ignored.hpp"
 #include "certifier/system/platform.hpp"
 #include "report/printable.hpp"
@@ -171,8 +172,11 @@ report::Report check_under(const Policies& policies, const CheckOptions& options
   if (const std::size_t targets = count_conditions(report.findings, rules::target_changed))
     report.headline += fmt::format("; {} changed", counted(targets, "target file"));
   const auto is_about_sums = [](const Pair& pair) {
-    return (pair.model ? (pair.model->kind == FileKind::onnx)
-                       : pair.certificate->stated("lowering") == "onnx/1");
+    return std::ranges::any_of(lowerings(), [&](const Lowering& row) {
+      return row.claims_only_sums &&
+             (pair.model ? row.lone_member == pair.model->kind
+                         : pair.certificate->stated("lowering") == row.name);
+    });
   };
   if (std::ranges::any_of(pairs, is_about_sums))
     report.headline +=

@@ -39,8 +39,7 @@ whg1::IntArray picked(Builder& graph, whg1::IntArray elements, const Shape& shap
                       std::span<const std::int64_t> positions) {
   if (elements.size() == 0 || positions.empty()) return {{}, elements.width()};
   const std::int64_t inner =
-      elements_of({shape.begin() + static_cast<std::ptrdiff_t>(axis) + 1, shape.end()}) *
-      static_cast<std::int64_t>(size_of(elements.width()));
+      whg1::elements_after(shape, axis) * static_cast<std::int64_t>(size_of(elements.width()));
   const std::int64_t outer = std::ssize(elements.bytes()) / inner / shape[axis];
   const std::span<std::uint8_t> bytes = graph.allocate({outer, std::ssize(positions), inner});
   auto next = bytes.begin();
@@ -59,10 +58,7 @@ whg1::IntArray transposed(Builder& graph, whg1::IntArray elements, const Shape& 
   // The size and the stride of each axis of the result, from the last on.
   std::vector<std::pair<std::size_t, std::size_t>> axes;
   for (const std::size_t axis : order | std::views::reverse) {
-    if (shape[axis] > 1)
-      axes.emplace_back(
-          shape[axis],
-          elements_of({shape.begin() + static_cast<std::ptrdiff_t>(axis) + 1, shape.end()}));
+    if (shape[axis] > 1) axes.emplace_back(shape[axis], whg1::elements_after(shape, axis));
   }
   std::vector<std::size_t> index(axes.size());
   std::size_t from = 0;

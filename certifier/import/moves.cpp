@@ -345,12 +345,11 @@ Value concatenate(Builder& graph, const std::vector<Value>& values, std::size_t 
   check_size(shape);
   if (auto all = concatenate_in_graph(graph, values, axis, shape)) return std::move(*all);
 
-  Value all{
-      .shape = shape,
-      .type = values.front().type,
-      .offset = values.front().offset,
-      .turns = elements_of({shape.begin(), shape.begin() + static_cast<std::ptrdiff_t>(axis)}),
-      .rearranged_by = graph.op()};
+  Value all{.shape = shape,
+            .type = values.front().type,
+            .offset = values.front().offset,
+            .turns = whg1::elements_before(shape, axis),
+            .rearranged_by = graph.op()};
   for (const Value& one : values) {
     if (one.constant) throw Cut{"a constant operand varies by position"};
     const bool takes_turns_alike = one.layout() != nullptr || one.turns == all.turns;

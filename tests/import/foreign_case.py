@@ -7,7 +7,7 @@ import shlex
 import struct
 from pathlib import Path
 
-from harness import Case
+from harness import Case, sha256
 
 STATUS = {"holds": 0, "fails": 1, "error": 2, "undetermined": 3}
 
@@ -45,6 +45,15 @@ class ForeignCase(Case):
         result = self.run_program("run", model, "--input", "input.json", *flags)
         self.assertEqual(result.status, 0, result.err)
         return [json.loads(line) for line in result.out.splitlines()]
+
+    def assert_pinned_certificates(self, table: Path, models: Path, at_least: int):
+        """Each row of the table has a model's path and the digest of its certificate."""
+        rows = [line.split("\t") for line in table.read_text().splitlines()[1:]]
+        present = [(model, digest) for model, digest in rows if (models / model).is_file()]
+        self.assertGreaterEqual(len(present), at_least)
+        for model, digest in present:
+            with self.subTest(model):
+                self.assertEqual(sha256(self.run_program(models / model).out.encode()), digest)
 
     def emitted_graph(self, model, *flags):
         """The certificate, and the file of its graph."""

@@ -16,10 +16,7 @@ Constant joined_constants(const Operation& op, const Shape& shape, std::size_t a
     require(op.constant(i).type == type, "its inputs 0 and {} differ in type", i);
     parts.push_back(op.constant(i).elements);
   }
-  return {type, shape,
-          concatenated(
-              op.graph, parts,
-              elements_of({shape.begin(), shape.begin() + static_cast<std::ptrdiff_t>(axis)}))};
+  return {type, shape, concatenated(op.graph, parts, whg1::elements_before(shape, axis))};
 }
 
 // A picture whose channels have been shuffled is first put in order, so that the graph can join it.

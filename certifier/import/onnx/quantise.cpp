@@ -44,8 +44,7 @@ class ByAxis {
     require(std::cmp_equal(count, shape[own]),
             "it has {} scales or zero points for axis {} of the shape {}", count, own,
             whg1::shape_text(shape));
-    run = static_cast<std::size_t>(
-        elements_of({shape.begin() + static_cast<std::ptrdiff_t>(own) + 1, shape.end()}));
+    run = static_cast<std::size_t>(whg1::elements_after(shape, own));
   }
 
   std::size_t position_for(std::size_t element) const {

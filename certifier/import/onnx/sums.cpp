@@ -135,8 +135,7 @@ std::vector<double> units_of(Builder& graph, double x_scale, const Weights& weig
                              std::size_t axis) {
   const Shape& w = weights.shape;
   const auto outputs = static_cast<std::size_t>(w[axis]);
-  const auto run = static_cast<std::size_t>(
-      elements_of({w.begin() + static_cast<std::ptrdiff_t>(axis) + 1, w.end()}));
+  const auto run = static_cast<std::size_t>(whg1::elements_after(w, axis));
   graph.spend(w[axis] * importer::bytes_per_channel);
   const bool is_plain = weights.scales->size() == 1 || (!weights.listed && weights.run == run &&
                                                         weights.scales->size() == outputs);

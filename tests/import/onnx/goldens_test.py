@@ -74,12 +74,7 @@ class Goldens(OnnxCase):
                     self.assertIn(row["says"], result.err)
 
     def test_the_certificates_that_users_commit_keep_their_bytes(self):
-        rows = [line.split("\t") for line in (OWN / "certificates.tsv").read_text().splitlines()[1:]]
-        present = [(model, digest) for model, digest in rows if (DATA / model).is_file()]
-        self.assertGreaterEqual(len(present), 71)
-        for model, digest in present:
-            with self.subTest(model):
-                self.assertEqual(sha256(self.run_program(DATA / model).out.encode()), digest)
+        self.assert_pinned_certificates(OWN / "certificates.tsv", DATA, at_least=71)
 
 
 if __name__ == "__main__":

@@ -111,12 +111,7 @@ class Goldens(ForeignCase):
         self.assertGreater(checked, 200)
 
     def test_the_certificates_that_users_commit_keep_their_bytes(self):
-        rows = [line.split("\t") for line in (OWN / "certificates.tsv").read_text().splitlines()[1:]]
-        present = [(model, digest) for model, digest in rows if (DATA / model).is_file()]
-        self.assertGreater(len(present), 100)
-        for model, digest in present:
-            with self.subTest(model):
-                self.assertEqual(sha256(self.run_program(DATA / model).out.encode()), digest)
+        self.assert_pinned_certificates(OWN / "certificates.tsv", DATA, at_least=101)
 
 
 if __name__ == "__main__":
