@@ -11,7 +11,7 @@ option(WAI_SANITIZE "Build with AddressSanitizer and UBSan, and build the fuzzer
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
-# Only the weight loops gain from -O3, and they ask for it below.
+# Only the loops over weights and tensors gain from -O3, and they ask for it below.
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -80,8 +80,9 @@ wai_unity(wai_certify)
 include(certifier/target/targets.cmake)
 include(certifier/import/tflite/schema.cmake)
 set_source_files_properties(bounds/weights.cpp bounds/search/float_kernel.cpp
-                            PROPERTIES SKIP_PRECOMPILE_HEADERS ON
-                            COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
+                            bounds/tight/through_kernel.cpp whg1/eval/policy.cpp
+                            whg1/fast/fast.cpp whg1/fast/sums.cpp PROPERTIES
+                            SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
 set_source_files_properties(certifier/library/library.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
                             COMPILE_DEFINITIONS WAI_CERTIFY_VERSION="${PROJECT_VERSION}")
 

@@ -27,22 +27,6 @@ void merge(WeightSummary& into, Int128 positive, Int128 total, Range range) {
   into.range = into.range.joined(range);
 }
 
-// The loops are inlined into one copy for each instruction set, and the compiler vectorises them.
-#if defined(__x86_64__)
-template <class Loop>
-[[gnu::target("avx2"), gnu::flatten]] void run_with_avx2(const Loop& loop) {
-  loop();
-}
-#endif
-
-template <class Loop>
-void run_with([[maybe_unused]] Lanes lanes, const Loop& loop) {
-#if defined(__x86_64__)
-  if (lanes == Lanes::avx2) return run_with_avx2(loop);
-#endif
-  loop();
-}
-
 template <class Weight>
 void add_run(const IntArray& run, WeightSummary& summary) {
   const std::uint8_t* const data = run.bytes().data();
@@ -174,13 +158,6 @@ class ClassFolder {
 };
 
 }  // namespace
-
-Lanes best_lanes() {
-#if defined(__x86_64__)
-  if (__builtin_cpu_supports("avx2")) return Lanes::avx2;
-#endif
-  return Lanes::baseline;
-}
 
 WeightSummary summarise(const IntArray& weights, Lanes lanes) {
   WeightSummary summary = no_weights;

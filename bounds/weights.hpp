@@ -4,15 +4,10 @@
 #include <functional>
 #include <optional>
 
+#include "whg1/lanes.hpp"
 #include "whg1/operators.hpp"
 
 namespace wai::bounds {
-
-// The instructions to use. Every choice gives the same result.
-enum class Lanes : std::uint8_t { baseline, avx2 };
-
-// The widest that this processor has.
-Lanes best_lanes();
 
 struct WeightSums {
   Int128 positive = 0;

@@ -8,10 +8,10 @@ declare -A packages=(
   [build]="g++ make cmake flatbuffers-compiler libboost-dev libcli11-dev libflatbuffers-dev
            libfmt-dev libprotozero-dev libsimdjson-dev libssl-dev"
   [test]="doctest-dev openssl groff-base python3-jsonschema python3-yaml cmark-gfm git"
-  [lint]="clang-format-16 clang-tidy-16 python3 shellcheck"
+  [lint]="clang-format-16 clang-tidy-16 libdnnl-dev python3 shellcheck"
   [sanitize]="clang-16 libclang-rt-16-dev llvm-16"
   [install]="dpkg-dev file git"
-  [bench]="openssl python3"
+  [bench]="git libdnnl-dev openssl python3"
   [trust]="ninja-build python3"
   [browser]="chromium poppler-utils python3"
 )

@@ -29,6 +29,10 @@ set_tests_properties(reference PROPERTIES SKIP_REGULAR_EXPRESSION "no reference 
 
 add_executable(fault_bench EXCLUDE_FROM_ALL bench/faults.cpp)
 target_link_libraries(fault_bench PRIVATE wai_certify fmt::fmt)
+# Only ci/bench asks for this, so nothing else needs oneDNN.
+add_executable(onednn_bench EXCLUDE_FROM_ALL bench/onednn.cpp)
+target_compile_options(onednn_bench PRIVATE -O2)
+target_link_libraries(onednn_bench PRIVATE wai_certify fmt::fmt dnnl)
 
 # The system's python3 comes first, since it is the one that sees the system's packages.
 find_program(WAI_PYTHON python3 HINTS /usr/bin)

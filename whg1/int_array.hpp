@@ -25,7 +25,7 @@ T load_element(const std::uint8_t* data, std::size_t index) {
 
 // Calls `use` with a zero of the signed type that has this width.
 template <class Use>
-decltype(auto) with_type(Width width, Use&& use) {
+inline decltype(auto) with_type(Width width, Use&& use) {
   if (width == Width::i8) return use(std::int8_t{});
   if (width == Width::i16) return use(std::int16_t{});
   if (width == Width::i32) return use(std::int32_t{});

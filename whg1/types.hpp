@@ -30,6 +30,15 @@ inline std::string_view text_of(Bytes bytes) {
 
 // Takes a text in parts.
 using Sink = std::function<void(std::string_view)>;
+// Gives the bytes of a file to a sink.
+using Content = std::function<void(const Sink&)>;
+
+// Calls the task once for each index below the count, in any order and perhaps at once.
+using ForEach = std::function<void(std::size_t, const std::function<void(std::size_t)>&)>;
+
+inline void one_by_one(std::size_t count, const std::function<void(std::size_t)>& task) {
+  for (std::size_t i = 0; i < count; ++i) task(i);
+}
 
 template <class T>
 void append(std::vector<T>& to, std::vector<T> more) {

@@ -7,6 +7,9 @@
 
 namespace wai::bounds {
 
+// The most work of one evaluation in an attempt, whose surrogate holds all that is evaluated.
+constexpr double most_attempt_field = 3e9;
+
 struct Attempt {
   const SearchContext& context;
   const Watch& watch;
@@ -16,7 +19,21 @@ struct Attempt {
   std::size_t number = 0;  // of earlier attempts at the same thing
   double work = 0;         // to spend, in about nanoseconds
   RandomSource random;
+
+  static constexpr double worth_narrowing = 4;
+  // From here on evaluates only the field of this element, unless the whole decode takes less than
+  // so many times the work.
+  void narrow_to(TensorId tensor, const Element& element);
+  Decodes decodes_of(const whg1::Request& request, double most_work) const;
 };
+
+// The tensors whose check may refuse a decode whose data inputs are in range.
+std::vector<TensorId> may_be_refused(const whg1::Graph& graph, const GraphBounds& certified);
+
+// The geometry with the field of this window, and of all that decides whether a decode completes.
+// Nothing if that is more work.
+std::optional<Geometry> narrowed(const SearchContext& context, Geometry geometry, TensorId tensor,
+                                 const Window& window, double most_work);
 
 // Raises the surrogate by gradient ascent, backs away from checks that refuse, and then moves
 // single elements.

@@ -18,7 +18,8 @@ Curve::Curve(const SearchContext& context, const Geometry& geometry, TensorId te
     least_ = std::clamp(least_, lo, hi);
     greatest_ = std::clamp(greatest_, lo, hi);
   }
-  for (const ChannelProof& run : context.proof.nodes[*maker].runs) {
+  const SharedNodeProof proof = context.proof.of(*maker);
+  for (const ChannelProof& run : proof->runs) {
     const Interval& range =
         functions ? context.proof.tensors[node.inputs.front()].at(run.channels.first) : run.result;
     const double lo = approximate(range.lo);

@@ -18,19 +18,15 @@ void ElementTerms::move_to(const Element& out) {
   terms_.clear();
   in_order_.clear();
   total_ = 0;
-  for_each_term(
-      kernel_, input_.size, out, [&](std::int64_t weight, const Element& in, bool inside) {
-        const std::int64_t index =
-            (std::int64_t{in.channel} * input_.size.height + in.y) * input_.size.width + in.x;
-        const whg1::Exact x =
-            whg1::Exact(inside ? input_.data[static_cast<std::size_t>(index)] : 0) +
-            measure_.offset;
-        const Int128 product = (x * weight).value();
-        total_ = total_ + product;
-        in_order_.push_back(product);
-        if (product != 0)
-          terms_.push_back({weight, x.value(), inside ? std::optional(in) : std::nullopt, product});
-      });
+  for_each_term(kernel_, window_, out, [&](std::int64_t weight, const Element& in, bool inside) {
+    const whg1::Exact x =
+        whg1::Exact(inside ? input_.data[index_in(window_, in)] : 0) + measure_.offset;
+    const Int128 product = (x * weight).value();
+    total_ = total_ + product;
+    in_order_.push_back(product);
+    if (product != 0)
+      terms_.push_back({weight, x.value(), inside ? std::optional(in) : std::nullopt, product});
+  });
 }
 
 Int128 ElementTerms::sum(Direction direction) {

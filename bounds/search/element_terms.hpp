@@ -10,8 +10,10 @@ namespace wai::bounds {
 // Each function throws whg1::Overflow if an offset puts a sum past 128 bits.
 class ElementTerms {
  public:
-  ElementTerms(const Kernel& kernel, const whg1::Tensor& input, const Measure& measure)
-      : kernel_(kernel), input_(input), measure_(measure) {}
+  // `input` holds a window, beyond which the elements in question read only padding.
+  ElementTerms(const Kernel& kernel, const whg1::Tensor& input, const Window& window,
+               const Measure& measure)
+      : kernel_(kernel), input_(input), window_(window), measure_(measure) {}
 
   void move_to(const Element& out);
 
@@ -25,6 +27,7 @@ class ElementTerms {
 
   const Kernel& kernel_;
   const whg1::Tensor& input_;
+  Window window_;
   const Measure& measure_;
   Element out_;
   std::vector<SumSite::Term> terms_;  // that are not 0, in any order

@@ -19,10 +19,11 @@ void Extremes::widen(const Extremes& other) {
 }
 
 void Evidence::add(const Measure& measure, std::uint32_t channel, const Extremes& seen) {
-  auto& channels = extremes_[measure];
-  const std::size_t slot = std::min(channel, most_channels);
-  if (channels.size() <= slot) channels.resize(slot + 1);
-  widen(channels[slot], seen);
+  auto& [channels, others] = extremes_[measure];
+  if (channel >= most_channels) return widen(others, seen);
+  if (channels.empty()) with_channels_.push_back(measure);
+  if (channels.size() <= channel) channels.resize(channel + 1);
+  widen(channels[channel], seen);
 }
 
 void Evidence::add_wanted(const Measure& measure, std::uint32_t channel, const Observation& seen) {
@@ -35,11 +36,15 @@ void Evidence::add_wanted(const Measure& measure, std::uint32_t channel, const O
 }
 
 void Evidence::merge(const Evidence& other) {
-  for (const auto& [measure, channels] : other.extremes_) {
-    auto& own = extremes_[measure];
-    own.resize(std::max(own.size(), channels.size()));
-    for (std::size_t channel = 0; channel < channels.size(); ++channel) {
-      if (channels[channel]) widen(own[channel], *channels[channel]);
+  for (const auto& [measure, record] : other.extremes_) {
+    if (record.others) add(measure, most_channels, *record.others);
+    if (record.channels.empty()) continue;
+    auto& own = extremes_[measure].channels;
+    if (own.empty()) with_channels_.push_back(measure);
+    own.resize(std::max(own.size(), record.channels.size()));
+    for (std::size_t channel = 0; channel < record.channels.size(); ++channel) {
+      if (const std::optional<Extremes>& seen = record.channels[channel])
+        widen(own[channel], *seen);
     }
   }
   for (const auto& [place, observations] : other.wanted_seen_) {
@@ -47,11 +52,20 @@ void Evidence::merge(const Evidence& other) {
   }
 }
 
+void Evidence::forget_channels() {
+  for (const Measure& measure : std::exchange(with_channels_, {})) {
+    Record& record = extremes_.at(measure);
+    for (const std::optional<Extremes>& seen : std::exchange(record.channels, {})) {
+      if (seen) widen(record.others, *seen);
+    }
+  }
+  wanted_seen_.clear();
+}
+
 std::optional<Extremes> Evidence::of(const Measure& measure, std::uint32_t channel) const {
   const auto found = extremes_.find(measure);
-  if (found == extremes_.end() || channel >= most_channels || channel >= found->second.size())
-    return std::nullopt;
-  return found->second[channel];
+  if (found == extremes_.end() || channel >= found->second.channels.size()) return std::nullopt;
+  return found->second.channels[channel];
 }
 
 std::optional<Extremes> Evidence::overall(const Measure& measure) const {
@@ -60,9 +74,10 @@ std::optional<Extremes> Evidence::overall(const Measure& measure) const {
     Measure in_any_row = entry->first;
     in_any_row.row = measure.row;
     if (in_any_row != measure) break;
-    for (const std::optional<Extremes>& seen : entry->second) {
+    for (const std::optional<Extremes>& seen : entry->second.channels) {
       if (seen) widen(all, *seen);
     }
+    if (const std::optional<Extremes>& others = entry->second.others) widen(all, *others);
   }
   return all;
 }

@@ -4,13 +4,9 @@
 #include <map>
 
 #include "bounds/search/measure.hpp"
-#include "bounds/tight/moves.hpp"
-#include "whg1/eval/decoder.hpp"
+#include "bounds/search/trial.hpp"
 
 namespace wai::bounds {
-
-// Decodes, to be run in order on a fresh state.
-using Trial = std::shared_ptr<const std::vector<whg1::Request>>;
 
 // Where a sum of terms was formed. No trace shows one, so a finding has to say.
 struct SumSite {
@@ -31,7 +27,7 @@ struct SumSite {
 
 struct Observation {
   Int128 value = 0;
-  Trial trial{};
+  std::shared_ptr<const Trial> trial{};
   std::size_t decode = 0;                 // the one that shows the value
   std::shared_ptr<const SumSite> site{};  // for a measure of terms
 };
@@ -56,6 +52,8 @@ class Evidence {
   void add(const Measure& measure, std::uint32_t channel, const Extremes& seen);
   void add_wanted(const Measure& measure, std::uint32_t channel, const Observation& seen);
   void merge(const Evidence& other);
+  // Keeps only what overall() reports, which takes far less memory.
+  void forget_channels();
 
   std::optional<Extremes> of(const Measure& measure, std::uint32_t channel) const;
   // Over all channels, and over all rows from the measure's own.
@@ -66,7 +64,13 @@ class Evidence {
   std::vector<Observation> all_seen(const Measure& measure, std::uint32_t channel) const;
 
  private:
-  std::map<Measure, std::vector<std::optional<Extremes>>> extremes_;
+  struct Record {
+    std::vector<std::optional<Extremes>> channels;
+    std::optional<Extremes> others;  // of channels that are not told apart
+  };
+
+  std::map<Measure, Record> extremes_;
+  std::vector<Measure> with_channels_;
   std::map<std::pair<Measure, std::uint32_t>, std::vector<Observation>> wanted_seen_;
 };
 

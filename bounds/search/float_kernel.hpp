@@ -1,4 +1,4 @@
-// A convolution's weights in floating point, laid out for a pass in each direction.
+// A convolution in floating point, for a pass in each direction.
 #pragma once
 
 #include "bounds/tight/kernel.hpp"
@@ -15,12 +15,10 @@ class FloatKernel {
   void backward(std::size_t tap, const double* sum_gradients, double* input_gradients) const;
 
  private:
-  std::size_t in_channels_;
-  std::size_t out_channels_;
-  std::size_t depth_;             // input channels of a group
-  std::size_t fan_;               // output channels of a group
-  std::vector<float> by_input_;   // [tap][input][output in its group]
-  std::vector<float> by_output_;  // [tap][output][input in its group]
+  whg1::IntArray weights_of(std::size_t tap) const;
+
+  Kernel kernel_;
+  std::vector<std::uint8_t> weights_;  // in their own width: [tap][output][input in its group]
 };
 
 }  // namespace wai::bounds

@@ -4,7 +4,7 @@
 #include <ranges>
 #include <set>
 
-#include "bounds/search/replay.hpp"
+#include "bounds/search/field.hpp"
 #include "whg1/refusal.hpp"
 
 namespace wai::bounds {
@@ -14,9 +14,11 @@ using whg1::Size;
 
 constexpr double work_per_operation = 3;
 constexpr double work_per_node = 4000;
-constexpr double unaffordable = std::numeric_limits<double>::infinity();
+
 // Nodes planned while looking for a layout of the inputs.
 constexpr std::size_t most_layout_work = 2000;
+// And while listing the sides of one axis.
+constexpr std::size_t most_side_work = 500'000;
 
 // Every small side, then ever sparser ones, and those that the graph's own numbers suggest.
 std::vector<std::uint32_t> sides_to_try(const whg1::Graph& graph) {
@@ -38,6 +40,19 @@ std::vector<std::uint32_t> sides_to_try(const whg1::Graph& graph) {
 }
 
 }  // namespace
+
+double work_of(const whg1::Cost& cost, std::size_t nodes) {
+  if (cost.operations > replay_cost_limit.operations ||
+      cost.peak_bytes > replay_cost_limit.peak_bytes ||
+      cost.output_elements > replay_cost_limit.output_elements)
+    return std::numeric_limits<double>::infinity();
+  return static_cast<double>(cost.operations) * work_per_operation +
+         static_cast<double>(nodes) * work_per_node;
+}
+
+Window Geometry::window_of(TensorId tensor) const {
+  return field ? field->parts.at(field->places.at(tensor)).window : whole(plan[tensor]);
+}
 
 Geometries::Geometries(const whg1::Graph& graph, const Effort& effort)
     : graph_(graph), effort_(effort), uses_(graph.scalars.size(), Use::value) {
@@ -74,8 +89,9 @@ Geometries::Geometries(const whg1::Graph& graph, const Effort& effort)
 }
 
 void Geometries::settle_least() {
-  least_ = at({}).value_or(Geometry{{}, {}, unaffordable});
-  if (least_.work == unaffordable) heights_.clear();
+  std::optional<Geometry> least = at({});
+  if (least) least_ = std::move(*least);
+  if (!least) heights_.clear();
 }
 
 // First the inputs in proportion to their maximum sizes, then all alike, then guesses.
@@ -122,7 +138,8 @@ std::vector<std::uint32_t> Geometries::valid_sizes(Size known, std::uint32_t Siz
                                                    std::span<const std::uint32_t> sides) const {
   const std::uint32_t most = graph_.sized() ? graph_.inputs.front().max_size.*axis : whg1::size_cap;
   std::set<std::uint32_t> accepted{std::min(known.*axis, most)};
-  for (const std::uint32_t side : sides) {
+  for (const std::uint32_t side :
+       sides | std::views::take(4 + most_side_work / (graph_.nodes.size() + 1))) {
     known.*axis = side;
     if (side <= most && planned(known)) accepted.insert(side);
   }
@@ -145,6 +162,11 @@ std::optional<Geometry> Geometries::planned(Size size) const {
                         ? sizes.front()
                         : follower.fixed.value_or(Size{side(&Size::height), side(&Size::width)}));
   }
+  const auto is_too_large = [&](const whg1::Input& input) {
+    return input.kind == whg1::InputKind::state && (sizes.front().height > input.max_size.height ||
+                                                    sizes.front().width > input.max_size.width);
+  };
+  if (graph_.sized() && std::ranges::any_of(graph_.inputs, is_too_large)) return std::nullopt;
   Geometry geometry;
   for (ScalarId id; id < uses_.end_id(); ++id.value) {
     const Range range = graph_.scalars[id];
@@ -161,13 +183,8 @@ std::optional<Geometry> Geometries::planned(Size size) const {
   } catch (const Refusal&) {
     return std::nullopt;
   }
-  const whg1::Cost cost = whg1::cost_of(graph_, geometry.plan);
-  const bool affordable = cost.operations <= witness_cost_limit.operations &&
-                          cost.peak_bytes <= witness_cost_limit.peak_bytes &&
-                          cost.output_elements <= witness_cost_limit.output_elements;
-  geometry.work = affordable ? static_cast<double>(cost.operations) * work_per_operation +
-                                   static_cast<double>(graph_.nodes.size()) * work_per_node
-                             : unaffordable;
+  geometry.cost = whg1::cost_of(graph_, geometry.plan);
+  geometry.work = work_of(geometry.cost, graph_.nodes.size());
   return geometry;
 }
 
@@ -176,10 +193,11 @@ std::optional<Geometry> Geometries::at(SizeIndex index) const {
                   widths_.at(std::min(index.width, top().width))});
 }
 
-Geometry Geometries::at_most(SizeIndex index, double most_work) const {
+Geometry Geometries::at_most(SizeIndex index, double most_work, UInt128 most_bytes) const {
   index = {std::min(index.height, top().height), std::min(index.width, top().width)};
-  while (index.height + index.width > 0) {
-    if (auto geometry = at(index); geometry && geometry->work <= most_work)
+  while (index.height + index.width > 0 && least_.work <= most_work) {
+    if (auto geometry = at(index);
+        geometry && geometry->work <= most_work && geometry->cost.peak_bytes <= most_bytes)
       return std::move(*geometry);
     std::size_t& higher = index.height > index.width ? index.height : index.width;
     higher -= 1 + higher / 8;

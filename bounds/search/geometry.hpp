@@ -3,15 +3,34 @@
 
 #include "bounds/search/random_source.hpp"
 #include "bounds/tight/effort.hpp"
+#include "bounds/tight/form.hpp"
 #include "whg1/eval/decoder.hpp"
 
 namespace wai::bounds {
 
+// The most that the search evaluates of one decode.
+constexpr whg1::Cost replay_cost_limit{
+    .operations = 10'000'000'000, .peak_bytes = 1U << 29U, .output_elements = 1U << 24U};
+
+// In about nanoseconds of the plain evaluator, and infinite past that limit.
+double work_of(const whg1::Cost& cost, std::size_t nodes);
+
+struct Field;
+
 struct Geometry {
   whg1::Plan plan;
   whg1::ScalarValues scalars;
-  double work = 0;  // of one decode, in about nanoseconds
+  whg1::Cost cost{};  // of the whole decode
+  // The part of the decode that is evaluated, or null for all of it. A request then holds only
+  // that part of each input.
+  std::shared_ptr<const Field> field{};
+  double work = 0;  // of what is evaluated
+
+  Window window_of(TensorId tensor) const;
 };
+
+// Tensors that take little more memory than the program itself.
+constexpr UInt128 light_bytes = 4U << 20U;
 
 // The two axes hardly constrain each other, so each has its own list of the sides that the plan
 // accepts.
@@ -24,15 +43,16 @@ class Geometries {
 
   Geometries(const whg1::Graph& graph, const Effort& effort);
 
-  // True if no size was found that the plan accepts and a witness can afford.
+  // True if no size was found that the plan accepts.
   bool empty() const { return heights_.empty(); }
   SizeIndex top() const { return {heights_.size() - 1, widths_.size() - 1}; }
-  // Nothing if the plan refuses it. It may cost more than a witness can afford.
+  // Nothing if the plan refuses it. Its work may be infinite.
   std::optional<Geometry> at(SizeIndex index) const;
   // The same for a size of the first input, which a sized graph's maximum may lower.
   std::optional<Geometry> planned(whg1::Size size) const;
-  // At that index, or as far below as it takes to cost `most_work`, or else at the lowest.
-  Geometry at_most(SizeIndex index, double most_work) const;
+  // At that index, or as far below as it takes to cost no more, or else at the lowest.
+  Geometry at_most(SizeIndex index, double most_work,
+                   UInt128 most_bytes = replay_cost_limit.peak_bytes) const;
   // Whether a crop reads the scalar, so that changing it may break the plan.
   bool shapes(ScalarId scalar) const { return uses_[scalar] != Use::value; }
 

@@ -80,14 +80,15 @@ class SumObjective {
   std::pair<double, Objective> objective_and_potential(const Element& out) const {
     Objective objective{
         .tensor = input_, .positive_only = count_.has_value(), .offset = offset_, .output = out};
-    for_each_term(kernel_, in_size_, out, [&](std::int64_t stored, const Element& in, bool inside) {
-      const double weight = sign_ * static_cast<double>(stored);
-      const auto [lo, hi] =
-          inside ? ranges_[in.channel - first_input_] : std::pair(offset_, offset_);
-      const double potential = std::max(weight * lo, weight * hi);
-      if (count_ ? potential > 0 : weight != 0)
-        objective.terms.push_back({in, inside ? weight : 0, potential});
-    });
+    for_each_term(kernel_, whole(in_size_), out,
+                  [&](std::int64_t stored, const Element& in, bool inside) {
+                    const double weight = sign_ * static_cast<double>(stored);
+                    const auto [lo, hi] =
+                        inside ? ranges_[in.channel - first_input_] : std::pair(offset_, offset_);
+                    const double potential = std::max(weight * lo, weight * hi);
+                    if (count_ ? potential > 0 : weight != 0)
+                      objective.terms.push_back({in, inside ? weight : 0, potential});
+                  });
     if (count_)
       objective.terms.resize(
           greatest_of(std::span(objective.terms), *count_, &Objective::Term::potential).size());

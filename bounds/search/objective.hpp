@@ -12,6 +12,8 @@ struct SearchContext {
   const whg1::Graph& graph;
   const Proof& proof;
   const Makers& makers;
+  // From may_be_refused(). A field shows a complete decode only if it has them all.
+  std::span<const TensorId> checked;
 };
 
 // How much of a tensor's own node has been applied to the elements of an objective.

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "bounds/interval.hpp"
+
 namespace wai::bounds {
 namespace {
 
@@ -47,19 +49,11 @@ void fill(whg1::Tensor& tensor, Range range, Pattern pattern, RandomSource& rand
 
 }  // namespace
 
-std::vector<TensorId> data_inputs(const whg1::Graph& graph) {
-  std::vector<TensorId> tensors;
-  for (const whg1::Input& input : graph.inputs) {
-    if (input.kind == whg1::InputKind::data) tensors.push_back(input.tensor);
-  }
-  return tensors;
-}
-
 whg1::Request request_of(const whg1::Graph& graph, const Geometry& geometry, Pattern pattern,
                          RandomSource& random) {
   whg1::Request request{.scalars = geometry.scalars};
   for (const TensorId id : data_inputs(graph)) {
-    whg1::Tensor tensor{graph.tensors[id].channels, geometry.plan[id]};
+    whg1::Tensor tensor{graph.tensors[id].channels, size_of(geometry.window_of(id))};
     tensor.data.resize(tensor.channels * tensor.plane());
     fill(tensor, graph.tensors[id].range, pattern, random);
     request.inputs.push_back(std::move(tensor));
@@ -90,14 +84,9 @@ std::optional<whg1::Request> shrunk_until(
   return accepted;
 }
 
-Trial repeated(const whg1::Graph& graph, const Geometry& geometry, whg1::Request request,
-               double most_work) {
-  const bool has_state = request.inputs.size() < graph.inputs.size();
-  const auto count = static_cast<std::size_t>(
-      has_state ? std::clamp(most_work / geometry.work, 2.0, most_repeats) : 1);
-  std::vector<whg1::Request> decodes(count - 1, request);
-  decodes.push_back(std::move(request));
-  return std::make_shared<const std::vector<whg1::Request>>(std::move(decodes));
+std::size_t repeats_within(const whg1::Graph& graph, const Geometry& geometry, double most_work) {
+  if (geometry.field || data_inputs(graph).size() == graph.inputs.size()) return 1;
+  return static_cast<std::size_t>(std::clamp(most_work / geometry.work, 2.0, most_repeats));
 }
 
 }  // namespace wai::bounds

@@ -1,8 +1,7 @@
 // Inputs that need no knowledge of the weights.
 #pragma once
 
-#include "bounds/search/evidence.hpp"
-#include "bounds/search/geometry.hpp"
+#include "bounds/search/trial.hpp"
 
 namespace wai::bounds {
 
@@ -24,16 +23,13 @@ enum class Pattern : std::uint8_t {
 };
 constexpr std::size_t pattern_count = static_cast<std::size_t>(Pattern::one_end) + 1;
 
-// The tensors of the data inputs, in a request's order.
-std::vector<TensorId> data_inputs(const whg1::Graph& graph);
-
 // It has the geometry's scalars.
 whg1::Request request_of(const whg1::Graph& graph, const Geometry& geometry, Pattern pattern,
                          RandomSource& random);
 
-// The request once, or for a graph with a state as often as `most_work` allows, to let it build up.
-Trial repeated(const whg1::Graph& graph, const Geometry& geometry, whg1::Request request,
-               double most_work);
+// Once, or for a graph with a state as often as `most_work` allows, to let it build up. A field is
+// of the first decode.
+std::size_t repeats_within(const whg1::Graph& graph, const Geometry& geometry, double most_work);
 
 // For a request that a check refuses. A graph may declare far more than its checks let through, so
 // this halves each element's distance from zero as few times as it takes, if any number will do.

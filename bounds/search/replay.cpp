@@ -3,7 +3,9 @@
 #include <tuple>
 
 #include "bounds/search/element_terms.hpp"
+#include "bounds/search/field_decode.hpp"
 #include "whg1/eval/exact.hpp"
+#include "whg1/fast/fast.hpp"
 
 namespace wai::bounds {
 namespace {
@@ -31,33 +33,51 @@ void note(Channels& channels, std::uint32_t channel, Int128 value) {
   channels[slot].add(value);
 }
 
+struct OneChannel {
+  Measure measure;
+  std::uint32_t channel;
+};
+
 // Watches one decode. What it saw counts only once the decode's end is known.
 class Watcher final : public whg1::Observer {
  public:
-  Watcher(const whg1::Graph& graph, const whg1::Request& request, const Watch& watch,
+  Watcher(const Decodes& decodes, const Watch& watch, const std::optional<OneChannel>& only,
           const Effort& effort)
-      : graph_(graph), request_(request), watch_(watch), effort_(effort) {}
+      : graph_(decodes.graph),
+        geometry_(decodes.geometry),
+        request_(decodes.request),
+        watch_(watch),
+        only_(only),
+        effort_(effort) {}
+
+  bool wants_intermediates() const override {
+    return !only_ ||
+           (only_->measure.kind == Measure::Kind::intermediate && only_->measure.node == node_);
+  }
 
   void begin_node(NodeId id, std::span<const whg1::Tensor* const> inputs) override {
     if (effort_.expired()) throw OutOfTime();
     node_ = id;
-    input_ = inputs.front();
+    input_ = inputs.empty() ? nullptr : inputs.front();
     slots_.fill(nullptr);
     const auto* chscale = std::get_if<whg1::Chscale>(&graph_.nodes[id].op);
     row_ = chscale != nullptr ? static_cast<std::uint32_t>(request_.scalars[chscale->scalar]) : 0;
     wanted_.clear();
     for (auto [entry, end] = watch_.wanted.equal_range(id); entry != end; ++entry) {
-      if (entry->second.measure.row == row_) wanted_.emplace(entry->second.channel, &entry->second);
+      if (entry->second->measure.row == row_)
+        wanted_.emplace(entry->second->channel, entry->second);
     }
   }
 
   void intermediate(Key key, std::uint32_t channel, Int128 value) override {
     mind_the_time(1);
-    if (watch_.only) {
-      if (watch_.only->node != node_ || watch_.only->key != key ||
-          *watch_.only != Measure::of(node_, key, row_))
+    if (only_) {
+      if (only_->channel != channel || only_->measure.key != key ||
+          only_->measure != Measure::of(node_, key, row_))
         return;
       values.push_back(value);
+    } else if (!watch_.nodes.holds(node_)) {
+      return;
     }
     Channels*& slot = slots_.at(static_cast<std::size_t>(key));
     if (slot == nullptr) slot = &seen_[Measure::of(node_, key, row_)];
@@ -75,7 +95,7 @@ class Watcher final : public whg1::Observer {
     }
     for (auto measure = watch_.terms.lower_bound({.kind = Measure::Kind::terms, .node = node_});
          measure != watch_.terms.end() && measure->node == node_; ++measure) {
-      note_terms(*measure, tensor_values);
+      note_terms(*measure, tensor);
     }
   }
 
@@ -129,7 +149,9 @@ class Watcher final : public whg1::Observer {
   }
 
   void note_tensor(const Measure& measure, const whg1::Tensor& tensor) {
-    if (watch_.only && *watch_.only != measure) return;
+    if (only_ ? only_->measure != measure
+              : !watch_.nodes.holds(node_) && !watch_.tensors.contains(measure.tensor))
+      return;
     Channels& channels = seen_[measure];
     for (std::uint32_t channel = 0; channel < tensor.channels; ++channel) {
       const auto [least, greatest] = std::ranges::minmax(
@@ -139,17 +161,23 @@ class Watcher final : public whg1::Observer {
     }
   }
 
-  void note_terms(const Measure& measure, const whg1::Tensor& output) try {
+  void note_terms(const Measure& measure, TensorId output) try {
     const Kernel kernel = Kernel::of(graph_, graph_.nodes[node_]).value();
-    ElementTerms terms(kernel, *input_, measure);
-    for (Element out; out.channel < output.channels; ++out.channel) {
+    const Window window = geometry_.window_of(output);
+    const Field* field = geometry_.field.get();
+    ElementTerms terms(kernel, *input_,
+                       field != nullptr ? field->parts[field->places.at(output)].reads.front()
+                                        : whole(input_->size),
+                       measure);
+    for (Element out; out.channel < kernel.out_channels; ++out.channel) {
+      if (only_ && only_->channel != out.channel) continue;
       BestClippings wanted;
       for (auto [entry, end] = watch_.wanted_sums.equal_range({measure, out.channel}); entry != end;
            ++entry)
-        wanted.emplace_back(&entry->second, WrongIn::no_order);
+        wanted.emplace_back(entry->second, WrongIn::no_order);
       Extremes seen;
-      for (out.y = 0; out.y < output.size.height; ++out.y) {
-        for (out.x = 0; out.x < output.size.width; ++out.x) {
+      for (out.y = window.rows.first; out.y <= window.rows.last; ++out.y) {
+        for (out.x = window.columns.first; out.x <= window.columns.last; ++out.x) {
           mind_the_time(kernel.taps() * kernel.depth);
           terms.move_to(out);
           note_element(terms, seen, wanted);
@@ -178,8 +206,10 @@ class Watcher final : public whg1::Observer {
   }
 
   const whg1::Graph& graph_;
+  const Geometry& geometry_;
   const whg1::Request& request_;
   const Watch& watch_;
+  const std::optional<OneChannel>& only_;
   const Effort& effort_;
   std::map<Measure, Channels> seen_;
   std::vector<std::tuple<Measure, std::uint32_t, Extremes>> sums_;  // of terms, by channel
@@ -194,25 +224,67 @@ class Watcher final : public whg1::Observer {
   std::multimap<std::uint32_t, const WantedValues*> wanted_;
 };
 
-}  // namespace
+// Other values of a crop's scalars would need another field.
+bool suits_field(const Decodes& decodes) {
+  const auto is_same = [&](const whg1::Operand& operand) {
+    return whg1::value_of(operand, decodes.request.scalars) ==
+           whg1::value_of(operand, decodes.geometry.scalars);
+  };
+  return decodes.request.scalars == decodes.geometry.scalars ||
+         std::ranges::all_of(decodes.graph.nodes, [&](const whg1::Node& node) {
+           const auto* crop = std::get_if<whg1::Crop>(&node.op);
+           return crop == nullptr ||
+                  std::ranges::all_of(std::array{crop->top, crop->left, crop->height, crop->width},
+                                      is_same);
+         });
+}
 
-Replayed replay(const whg1::Graph& graph, const Trial& trial, const Watch& watch,
-                const Effort& effort) {
-  Replayed replayed;
-  whg1::Decoder decoder(graph, witness_cost_limit);
-  for (std::size_t decode = 0; decode < trial->size() && !replayed.refused; ++decode) {
-    Watcher watcher(graph, (*trial)[decode], watch, effort);
+// Gives the last decode's values too, if only one channel is watched.
+std::pair<Replayed, std::vector<Int128>> watched(const Decodes& decodes, const Watch& watch,
+                                                 const std::optional<OneChannel>& only,
+                                                 const Effort& effort) {
+  const auto& [graph, makers, geometry, request, count] = decodes;
+  Replayed replayed{{}, geometry.field && !suits_field(decodes)};
+  std::vector<Int128> values;
+  const auto trial =
+      only ? nullptr : std::make_shared<const Trial>(graph, geometry, request, count);
+  const whg1::Evaluator evaluator = only ? whg1::fast::evaluator() : whg1::evaluate_node;
+  whg1::Cost limit = replay_cost_limit;
+  limit.operations *= count;
+  whg1::Decoder decoder(graph, limit, evaluator);
+  for (std::size_t decode = 0; decode < count && !replayed.refused; ++decode) {
+    Watcher watcher(decodes, watch, only, effort);
     try {
-      decoder.decode((*trial)[decode], watcher);
+      if (geometry.field) {
+        decode_field(graph, makers, geometry, request, evaluator, watcher);
+      } else {
+        decoder.decode(request, watcher);
+      }
     } catch (const Refusal&) {
       replayed.refused = true;
     } catch (const OutOfTime&) {
       break;
     }
     watcher.hand_over(replayed.evidence, {.trial = trial, .decode = decode}, !replayed.refused);
-    replayed.values = std::move(watcher.values);
+    values = std::move(watcher.values);
   }
-  return replayed;
+  return {std::move(replayed), std::move(values)};
+}
+
+}  // namespace
+
+Replayed replay(const Decodes& decodes, const Watch& watch, const Effort& effort) {
+  return watched(decodes, watch, {}, effort).first;
+}
+
+Probed probe(const Decodes& decodes, const Measure& measure, std::uint32_t channel,
+             const Effort& effort) {
+  Watch watch;
+  if (measure.kind == Measure::Kind::terms) watch.terms.insert(measure);
+  auto [replayed, values] = watched(decodes, watch, OneChannel{measure, channel}, effort);
+  const std::optional<Extremes> seen = replayed.evidence.of(measure, channel);
+  return {seen ? std::optional(seen->interval()) : std::nullopt, replayed.refused,
+          std::move(values)};
 }
 
 }  // namespace wai::bounds

@@ -1,4 +1,4 @@
-// The only source of evidence: decodes run in the exact evaluator.
+// The only source of evidence: decodes, or fields of them, run in the plain evaluator.
 #pragma once
 
 #include <set>
@@ -8,27 +8,52 @@
 
 namespace wai::bounds {
 
-// Within what `run` allows, so that it replays every witness without a flag.
-constexpr whg1::Cost witness_cost_limit{
-    .operations = 1'000'000'000, .peak_bytes = 1U << 29U, .output_elements = 1U << 24U};
+// The nodes from `first` up to, but without, `end`.
+struct Stretch {
+  NodeId first{};
+  NodeId end{~0U};
 
-// What to look for besides every intermediate, tensor and scalar.
-struct Watch {
-  std::set<Measure> terms{};
-  std::multimap<std::pair<Measure, std::uint32_t>, Goal> wanted_sums{};  // by channel
-  std::multimap<NodeId, WantedValues> wanted{};
-  std::optional<Measure> only{};  // to keep nothing else
+  bool holds(NodeId id) const { return first <= id && id < end; }
+  bool operator==(const Stretch&) const = default;
 };
+
+// What to look for.
+struct Watch {
+  // Every intermediate and tensor of these. The graph's inputs and scalars go with the first node.
+  Stretch nodes{};
+  std::set<TensorId> tensors{};
+  std::set<Measure> terms{};
+  std::multimap<std::pair<Measure, std::uint32_t>, const Goal*> wanted_sums{};  // by channel
+  std::multimap<NodeId, const WantedValues*> wanted{};
+};
+
+// One request, to be decoded so many times on a fresh state. The graph must meet acc64.
+struct Decodes {
+  const whg1::Graph& graph;
+  const Makers& makers;
+  const Geometry& geometry;
+  const whg1::Request& request;
+  std::size_t count = 1;
+};
+
+// Both stop at the first refused decode, and when the time is up.
 
 struct Replayed {
   Evidence evidence;
   bool refused = false;
-  // Each value of Watch::only in the last decode, by channel and then by position.
-  std::vector<Int128> values;
 };
 
-// The graph must meet acc64. It stops at the first refused decode, and when the time is up.
-Replayed replay(const whg1::Graph& graph, const Trial& trial, const Watch& watch,
-                const Effort& effort);
+Replayed replay(const Decodes& decodes, const Watch& watch, const Effort& effort);
+
+// What steers a search. Other nodes than the measure's run in the fast evaluator, so it is no
+// evidence.
+struct Probed {
+  std::optional<Interval> reached;
+  bool refused = false;
+  std::vector<Int128> values;  // of an intermediate in the last decode, by position
+};
+
+Probed probe(const Decodes& decodes, const Measure& measure, std::uint32_t channel,
+             const Effort& effort);
 
 }  // namespace wai::bounds

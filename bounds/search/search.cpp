@@ -3,28 +3,33 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <numeric>
 
 #include "bounds/search/patterns.hpp"
 
 namespace wai::bounds {
 namespace {
 
-// Jobs whose evidence is held at once. It must not follow the number of cores.
+// Jobs between two reports of progress.
 constexpr std::size_t batch_size = 16;
 
 constexpr double most_attempt_work = 3e8;
+constexpr double usual_attempt_work = 3e7;
 
-Watch watch_for(std::span<const SearchTask> tasks) {
-  Watch watch;
-  for (const SearchTask& task : tasks) {
-    for (const Goal& goal : task.goals) {
-      if (goal.measure.kind == Measure::Kind::terms) watch.terms.insert(goal.measure);
-      if (goal.clipping) watch.wanted_sums.emplace(std::pair(goal.measure, goal.channel), goal);
-    }
-    for (const WantedValues& wanted : task.wanted)
-      watch.wanted.emplace(wanted.measure.node, wanted);
-  }
-  return watch;
+// Planning one node of a decode.
+constexpr double planning_work = 300;
+// A decode of no more work than this is worth one try on any budget.
+constexpr double trifling_work = 2e7;
+// For a whole decode, where the graph has no smaller one.
+constexpr UInt128 most_pattern_bytes = 5 * light_bytes;
+
+// Up to so many positions each way, about the middle.
+Window middle_of(whg1::Size size, std::int64_t positions) {
+  const auto middle = [&](std::int64_t side) {
+    const std::int64_t length = std::min(side, positions);
+    return Span{(side - length) / 2, (side - length) / 2 + length - 1};
+  };
+  return {middle(size.height), middle(size.width)};
 }
 
 auto subject_of(const Goal& goal) {
@@ -36,22 +41,48 @@ auto subject_of(const WantedValues& wanted) {
 
 }  // namespace
 
-Search::Search(const whg1::Graph& graph, std::uint64_t seed, const Effort& effort)
+Search::Search(const whg1::Graph& graph, const GraphBounds& certified, std::uint64_t seed,
+               const Effort& effort)
     : graph_(graph),
       effort_(effort),
       makers_(makers_of(graph)),
+      checked_(may_be_refused(graph, certified)),
       geometries_(graph, effort),
       random_(seed) {}
+
+void Search::focus_on(Stretch nodes) {
+  if (std::exchange(focus_, nodes) != nodes) evidence_.forget_channels();
+}
+
+Watch Search::watch_for(std::span<const SearchTask> tasks) const {
+  Watch watch{focus_};
+  for (const SearchTask& task : tasks) {
+    watch.tensors.insert(graph_.nodes[task.node].inputs.begin(),
+                         graph_.nodes[task.node].inputs.end());
+    for (const Goal& goal : task.goals) {
+      watch.tensors.insert(output_of(graph_, goal.measure));
+      if (goal.measure.kind == Measure::Kind::terms) watch.terms.insert(goal.measure);
+      if (goal.clipping) watch.wanted_sums.emplace(std::pair(goal.measure, goal.channel), &goal);
+    }
+    for (const WantedValues& wanted : task.wanted)
+      watch.wanted.emplace(wanted.measure.node, &wanted);
+  }
+  return watch;
+}
 
 // Merging in the jobs' order makes ties fall the same way on any number of cores.
 void Search::run(std::span<const Job> jobs, std::string_view activity) {
   for (std::size_t first = 0; first < jobs.size() && !effort_.expired(); first += batch_size) {
     effort_.progress(fmt::format("{}: {} of {}", activity, first, jobs.size()));
-    std::vector<Evidence> found(std::min(batch_size, jobs.size() - first));
-    effort_.for_each(found.size(), [&](std::size_t i) {
-      if (!effort_.expired()) found[i] = jobs[first + i]();
+    std::mutex merging;
+    std::map<std::size_t, Evidence> waiting;
+    std::size_t merged = 0;
+    effort_.for_each(std::min(batch_size, jobs.size() - first), [&](std::size_t i) {
+      Evidence found = effort_.expired() ? Evidence() : jobs[first + i]();
+      const std::scoped_lock lock(merging);
+      waiting.emplace(i, std::move(found));
+      for (; waiting.contains(merged); ++merged) evidence_.merge(waiting.extract(merged).mapped());
     });
-    for (const Evidence& evidence : found) evidence_.merge(evidence);
   }
 }
 
@@ -64,30 +95,62 @@ void Search::vary_scalars(whg1::ScalarValues& scalars, RandomSource& random,
   }
 }
 
-void Search::try_patterns(std::span<const SearchTask> tasks, std::size_t count, double work) {
-  if (!can_run()) return;
+std::optional<Geometry> Search::affordable_part(const SearchContext& context,
+                                                const Geometry& geometry, double most_work) const {
+  constexpr std::int64_t positions = 4;
+  if (geometry.work <= most_work && geometry.cost.peak_bytes <= most_pattern_bytes) return geometry;
+  std::optional<Geometry> latest;
+  for (std::uint32_t first = focus_.first.value,
+                     end = std::min(focus_.end, graph_.nodes.end_id()).value;
+       first < end;) {
+    const NodeId id{std::midpoint(first, end)};
+    const TensorId output = graph_.nodes[id].outputs.front();
+    auto part =
+        narrowed(context, geometry, output, middle_of(geometry.plan[output], positions), most_work);
+    if (part && part->field->cost.peak_bytes <= most_pattern_bytes) {
+      latest = std::move(part);
+      first = id.value + 1;
+    } else {
+      end = id.value;
+    }
+  }
+  return latest;
+}
+
+void Search::try_patterns(const Proof& proof, std::span<const SearchTask> tasks, std::size_t count,
+                          double work) {
+  if (!can_run() || effort_.expired()) return;
+  const SearchContext context{graph_, proof, makers_, checked_};
   const Watch watch = watch_for(tasks);
   constexpr std::size_t usual_index = 11;
   const double share = work / static_cast<double>(count);
   // Some bounds grow with the size, and some are met only at the borders of a small input.
-  const std::array geometries{
-      geometries_.at_most({usual_index, usual_index}, share), geometries_.at_most({}, 0),
-      geometries_.at_most(graph_.sized() ? geometries_.top() : Geometries::SizeIndex{2, 2},
-                          share * 8)};
+  const std::array sizes{
+      std::pair(Geometries::SizeIndex{usual_index, usual_index}, share),
+      std::pair(Geometries::SizeIndex(), 0.0),
+      std::pair(graph_.sized() ? geometries_.top() : Geometries::SizeIndex{2, 2}, share * 8)};
+  std::map<std::size_t, std::optional<Geometry>> geometries;
   std::vector<Job> jobs;
   for (double spent = 0; jobs.size() < count; ++patterns_tried_) {
-    const Geometry& geometry = geometries.at(patterns_tried_ / pattern_count % geometries.size());
+    const auto [entry, is_new] =
+        geometries.try_emplace(patterns_tried_ / pattern_count % sizes.size());
+    if (const auto& [index, most_work] = sizes.at(entry->first); is_new)
+      entry->second = affordable_part(context, geometries_.at_most(index, most_work, light_bytes),
+                                      std::max(work, trifling_work));
+    if (!entry->second) break;
+    const Geometry& geometry = *entry->second;
     spent += geometry.work;
-    if (spent > work && jobs.size() >= (tasks.empty() ? 0U : 2U)) break;
+    if (spent > work && jobs.size() >= (tasks.empty() ? 1U : 2U)) break;
     jobs.emplace_back([&, share, number = patterns_tried_, seed = random_.next()] {
       RandomSource random(seed);
       whg1::Request request =
           request_of(graph_, geometry, static_cast<Pattern>(number % pattern_count), random);
-      vary_scalars(request.scalars, random, number % 4 == 3);
+      vary_scalars(request.scalars, random, number % 4 == 3 && !geometry.field);
       Evidence evidence;
       const auto is_accepted = [&](const whg1::Request& one) {
         const Replayed replayed =
-            replay(graph_, repeated(graph_, geometry, one, share), watch, effort_);
+            replay({graph_, makers_, geometry, one, repeats_within(graph_, geometry, share)}, watch,
+                   effort_);
         evidence.merge(replayed.evidence);
         return !replayed.refused;
       };
@@ -99,20 +162,23 @@ void Search::try_patterns(std::span<const SearchTask> tasks, std::size_t count, 
   run(jobs, "trying random and extreme inputs");
 }
 
-Geometries::SizeIndex Search::covering(TensorId tensor) {
+const Search::Cover& Search::cover_of(const SearchContext& context, TensorId tensor) {
   const auto [known, is_new] = covers_.try_emplace(tensor);
-  if (is_new) known->second = bounds::covering(graph_, makers_, geometries_, tensor);
-  return known->second;
+  if (!is_new) return known->second;
+  const Geometries::SizeIndex size = covering(graph_, makers_, geometries_, tensor);
+  const Geometry all = geometries_.at_most(size, covering_work);
+  const auto part = narrowed(context, all, tensor, middle_of(all.plan[tensor], 1), all.work);
+  return known->second = {size, part ? part->work : all.work};
 }
 
-Geometry Search::geometry_for(const Goal& goal, std::size_t attempt, double work,
-                              RandomSource& random) {
+Geometry Search::geometry_for(const Goal& goal, Geometries::SizeIndex index, std::size_t attempt,
+                              double work, RandomSource& random) {
   const Measure& measure = goal.measure;
-  Geometries::SizeIndex index = covering(output_of(graph_, measure));
+
   if (attempt % 4 == 1) index = {random.below(index.height + 1), random.below(index.width + 1)};
   if (attempt % 4 == 2) index = {index.height + 1, index.width + 1};
   const bool largest = attempt % 4 == 3 && graph_.sized();
-  Geometry geometry = largest ? geometries_.at_most(geometries_.top(), work)
+  Geometry geometry = largest ? geometries_.at_most(geometries_.top(), work, light_bytes)
                               : geometries_.at_most(index, covering_work);
   vary_scalars(geometry.scalars, random, false);
   if (measure.kind == Measure::Kind::intermediate) {
@@ -158,7 +224,7 @@ std::vector<const SearchTask*> Search::chosen(std::span<const SearchTask> tasks,
 void Search::run_tasks(const Proof& proof, std::span<const SearchTask> tasks, std::size_t breadth,
                        double work) {
   if (!can_run()) return;
-  const SearchContext context{graph_, proof, makers_};
+  const SearchContext context{graph_, proof, makers_, checked_};
   const Watch watch = watch_for(tasks);
   const std::vector<const SearchTask*> ranked = chosen(tasks, breadth);
   std::size_t searches = 1;
@@ -168,47 +234,51 @@ void Search::run_tasks(const Proof& proof, std::span<const SearchTask> tasks, st
   std::vector<Job> jobs;
   std::set<Subject> planned;
   double spent = 0;
-  const auto prepare = [&](const Subject& subject, const Goal& goal) {
+  const auto add = [&](const Subject& subject, const Goal& goal,
+                       std::function<Evidence(Attempt)> search) {
+    const Cover& cover = cover_of(context, output_of(graph_, goal.measure));
+    if (cover.work > std::clamp(work, trifling_work, most_attempt_field)) return;
     RandomSource random(random_.next());
     const std::size_t number = attempts_[subject]++;
-    Attempt attempt{context, watch, effort_, kernels_, geometry_for(goal, number, share, random),
-                    number,  share, random};
-    spent += share + attempt.geometry.work;
-    return attempt;
+    Attempt attempt{
+        context, watch, effort_, kernels_, geometry_for(goal, cover.size, number, share, random),
+        number,  share, random};
+    spent += share + std::min(attempt.geometry.work, Attempt::worth_narrowing * cover.work);
+    jobs.emplace_back(
+        [search = std::move(search), attempt = std::move(attempt)] { return search(attempt); });
   };
   for (const SearchTask* task : ranked) {
     if (spent > work || effort_.expired()) break;
+    spent += planning_work * static_cast<double>(graph_.nodes.size());
     for (const Goal& goal : task->goals) {
       if (planned.insert(subject_of(goal)).second)
-        jobs.emplace_back([&goal, attempt = prepare(subject_of(goal), goal)] {
-          return search_extreme(goal, attempt);
-        });
+        add(subject_of(goal), goal, std::bind_front(search_extreme, std::cref(goal)));
     }
-    for (const WantedValues& wanted : task->wanted) {
-      jobs.emplace_back(
-          [&wanted, attempt = prepare(subject_of(wanted), {wanted.measure, wanted.channel})] {
-            return search_value(wanted, attempt);
-          });
-    }
+    for (const WantedValues& wanted : task->wanted)
+      add(subject_of(wanted), {wanted.measure, wanted.channel},
+          std::bind_front(search_value, std::cref(wanted)));
   }
   run(jobs, "searching for inputs");
 }
 
 // A wide round by what the proof leaves room for, then narrow ones where most was reached.
 void Search::search_widest(const Proof& proof, std::span<const Measure> measures, double work) {
-  constexpr std::size_t wide = 48;
+  constexpr double most_wide = 48;
   constexpr std::size_t narrow = 2;
-  constexpr std::size_t narrow_rounds = 6;
-  if (!can_run()) return;
-  const double decodes = work / geometries_.at_most({}, 0).work;
-  if (decodes < 2) return;
-  const std::size_t rounds = decodes < 4 * narrow_rounds ? 0 : narrow_rounds;
+  constexpr double most_narrow_rounds = 6;
+  if (!can_run() || measures.empty()) return;
+  // A few whole ascents get further than many that are cut short.
+  const double attempts = work / 2 / static_cast<double>(measures.size()) /
+                          std::min(100 * geometries_.at_most({}, 0).work, usual_attempt_work);
+  const auto wide = static_cast<std::size_t>(std::clamp(attempts, 2.0, most_wide));
+  const auto rounds = static_cast<std::size_t>(std::clamp(attempts / 4, 1.0, most_narrow_rounds));
   for (std::size_t round = 0; round <= rounds && !effort_.expired(); ++round) {
     std::vector<SearchTask> tasks;
     for (const Measure& measure : measures) {
       std::vector<SearchTask> own;
       const std::optional<Extremes> reached = evidence_.overall(measure);
-      for (const ChannelProof& run : proof.nodes[measure.node].runs) {
+      const SharedNodeProof node = proof.of(measure.node);
+      for (const ChannelProof& run : node->runs) {
         const Interval* proved = run.intermediates.find(measure.key);
         const std::optional<Extremes> seen = evidence_.of(measure, run.channels.first);
         if (proved == nullptr || (round > 0 && !seen)) continue;
@@ -226,7 +296,7 @@ void Search::search_widest(const Proof& proof, std::span<const Measure> measures
       own.resize(std::min(own.size(), round == 0 ? wide : narrow));
       tasks.insert(tasks.end(), own.begin(), own.end());
     }
-    run_tasks(proof, tasks, wide, round == 0 ? work / 2 : work / 2 / narrow_rounds);
+    run_tasks(proof, tasks, wide, round == 0 ? work / 2 : work / 2 / static_cast<double>(rounds));
   }
 }
 

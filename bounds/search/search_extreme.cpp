@@ -1,3 +1,4 @@
+
 #include <numeric>
 
 #include "bounds/search/attempt.hpp"
@@ -18,15 +19,15 @@ constexpr double state_share = 0.1;
 class ExtremeSearch {
  public:
   ExtremeSearch(const Goal& goal, Attempt& attempt)
-      : goal_(goal),
-        attempt_(attempt),
-        graph_(attempt.context.graph),
-        watch_{.only = goal.measure} {
-    if (goal.measure.kind == Measure::Kind::terms) watch_.terms.insert(goal.measure);
-  }
+      : goal_(goal), attempt_(attempt), graph_(attempt.context.graph) {}
 
   Evidence run() {
     Surrogate surrogate = best_position();
+    attempt_.narrow_to(output_of(graph_, goal_.measure), surrogate.objective().output);
+    if (attempt_.geometry.work > most_attempt_field) return {};
+    if (attempt_.geometry.field)
+      surrogate =
+          Surrogate(attempt_.context, attempt_.geometry, surrogate.objective(), attempt_.kernels);
     whg1::Request request = filled(Pattern::zero);
     const std::vector<std::int64_t> values =
         gradient_ascent(surrogate, attempt_.work / 2, attempt_.random, attempt_.effort).values;
@@ -84,20 +85,23 @@ class ExtremeSearch {
   }
 
   Replayed replay_all(const whg1::Request& request) const {
-    return replay(graph_, repeated(graph_, attempt_.geometry, request, attempt_.work * state_share),
-                  attempt_.watch, attempt_.effort);
+    return replay(attempt_.decodes_of(request, attempt_.work * state_share), attempt_.watch,
+                  attempt_.effort);
   }
 
-  Replayed replay_briefly(const whg1::Request& request) const {
-    return replay(graph_, repeated(graph_, attempt_.geometry, request, 3 * attempt_.geometry.work),
-                  watch_, attempt_.effort);
+  Probed probed(const whg1::Request& request) const {
+    return probe(attempt_.decodes_of(request, 3 * attempt_.geometry.work), goal_.measure,
+                 goal_.channel, attempt_.effort);
   }
 
   // Greater is better.
+  std::optional<Number> score(const std::optional<Interval>& reached) const {
+    if (!reached) return std::nullopt;
+    return toward_goal(goal_.direction == Direction::up ? reached->hi : reached->lo);
+  }
   std::optional<Number> score(const Evidence& evidence) const {
     const auto seen = evidence.of(goal_.measure, goal_.channel);
-    if (!seen) return std::nullopt;
-    return toward_goal(seen->toward(goal_.direction).value);
+    return score(seen ? std::optional(seen->interval()) : std::nullopt);
   }
 
   Number toward_goal(const Number& value) const {
@@ -114,7 +118,7 @@ class ExtremeSearch {
     for (const Pattern pattern :
          {Pattern::zero, Pattern::middle, Pattern::least, Pattern::greatest, Pattern::small}) {
       request = filled(pattern);
-      if (replay_briefly(request).refused) continue;
+      if (probed(request).refused) continue;
       const whg1::Request start = request;
       std::vector<std::int64_t> refused(values.begin(), values.end());
       const auto halvings =
@@ -126,7 +130,7 @@ class ExtremeSearch {
           value = std::midpoint(value, refused[i]);
         }
         if (halfway.inputs == request.inputs) break;
-        if (!replay_briefly(halfway).refused) {
+        if (!probed(halfway).refused) {
           request = std::move(halfway);
           continue;
         }
@@ -134,9 +138,7 @@ class ExtremeSearch {
           refused[i] = element(halfway, variables[i]);
       }
       // The checks may lie many powers of two inside the declared range.
-      const auto is_accepted = [&](const whg1::Request& one) {
-        return !replay_briefly(one).refused;
-      };
+      const auto is_accepted = [&](const whg1::Request& one) { return !probed(one).refused; };
       if (request.inputs == start.inputs)
         request = shrunk_until(graph_, wanted, is_accepted).value_or(start);
       return true;
@@ -191,15 +193,14 @@ class ExtremeSearch {
   bool move_locally(whg1::Request& request, std::span<const Variable> variables) {
     const double moves = std::min(attempt_.work / attempt_.geometry.work, most_local_moves);
     if (moves < least_local_moves) return false;
-    const std::optional<Number> first = score(replay_briefly(request).evidence);
+    const std::optional<Number> first = score(probed(request).reached);
     std::optional<Number> best = first;
     for (std::size_t move = 0;
          move < static_cast<std::size_t>(moves) && !at_bound(best) && !attempt_.effort.expired();
          ++move) {
       whg1::Request changed = request;
       change_one(changed, variables);
-      if (const std::optional<Number> reached = score(replay_briefly(changed).evidence);
-          reached >= best) {
+      if (const std::optional<Number> reached = score(probed(changed).reached); reached >= best) {
         best = reached;
         request = std::move(changed);
       }
@@ -210,7 +211,6 @@ class ExtremeSearch {
   const Goal& goal_;
   Attempt& attempt_;
   const whg1::Graph& graph_;
-  Watch watch_;
 };
 
 }  // namespace

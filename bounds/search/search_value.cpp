@@ -136,12 +136,12 @@ Evidence search_value(const WantedValues& wanted, Attempt attempt) {
   const Objective objective =
       objective_for(attempt.context, attempt.geometry, {wanted.measure, wanted.channel},
                     attempt.number, spot_for(attempt.number), attempt.random);
+  const TensorId output = output_of(graph, wanted.measure);
+  attempt.narrow_to(output, objective.output);
+  if (attempt.geometry.work > most_attempt_field) return {};
   Surrogate surrogate(attempt.context, attempt.geometry, objective, attempt.kernels);
-  const whg1::Size size = attempt.geometry.plan[output_of(graph, wanted.measure)];
-  const auto position = static_cast<std::size_t>(
-      (std::int64_t{wanted.channel} * size.height + objective.output.y) * size.width +
-      objective.output.x);
-  const Watch watch{.wanted = {{wanted.measure.node, wanted}}, .only = wanted.measure};
+  const std::size_t position =
+      index_in(attempt.geometry.window_of(output), {0, objective.output.y, objective.output.x});
 
   whg1::Request request;
   const auto rounds =
@@ -151,14 +151,14 @@ Evidence search_value(const WantedValues& wanted, Attempt attempt) {
       request = request_of(graph, attempt.geometry,
                            round % 12 == 4 ? Pattern::small : Pattern::uniform, attempt.random);
     if (round % 8 == 0) move_to_factors(wanted, objective.output, attempt, request);
-    const Trial trial = repeated(graph, attempt.geometry, request, 0);
-    const Replayed replayed = replay(graph, trial, watch, attempt.effort);
-    if (!replayed.evidence.wanted_seen(wanted.measure, wanted.channel).empty())
-      return replay(graph, trial, attempt.watch, attempt.effort).evidence;
+    const Decodes decodes = attempt.decodes_of(request, 0);
+    const Probed probed = probe(decodes, wanted.measure, wanted.channel, attempt.effort);
+    if (!probed.refused && std::ranges::any_of(probed.values, wanted.wants))
+      return replay(decodes, attempt.watch, attempt.effort).evidence;
     const std::vector<Lever> levers = levers_of(surrogate, request).levers;
-    if (position >= replayed.values.size() || levers.empty()) continue;
+    if (position >= probed.values.size() || levers.empty()) continue;
 
-    const Int128 t = replayed.values[position];
+    const Int128 t = probed.values[position];
     if (round % 4 < 2 && reach_with_one(wanted, t, levers)) continue;
     const bool upward = attempt.random.one_in(2);
     std::optional<Int128> nearest = nearest_wanted(wanted, t, levers, upward);

@@ -34,7 +34,7 @@ Surrogate::Surrogate(const SearchContext& context, const Geometry& geometry, Obj
     : objective_(std::move(objective)) {
   if (objective_.terms.empty()) return;
   const whg1::Graph& graph = context.graph;
-  for (const auto& [tensor, window] :
+  for (const auto& [tensor, window, reads, last_reader] :
        field_of(graph, context.makers, geometry, objective_.tensor, objective_.window()).parts) {
     Layer layer{
         .window = window, .channels = graph.tensors[tensor].channels, .first = values_.size()};
@@ -68,15 +68,12 @@ void Surrogate::add_input(const whg1::Graph& graph, const Geometry& geometry, Te
   const auto input = std::ranges::find(graph.inputs, tensor, &whg1::Input::tensor);
   const auto place = static_cast<std::size_t>(
       std::ranges::count(graph.inputs.begin(), input, whg1::InputKind::data, &whg1::Input::kind));
-  const whg1::Size size = geometry.plan[tensor];
+  const Window given = geometry.window_of(tensor);
   for (std::size_t i = 0; i < layer.count; ++i) {
     values_[layer.first + i] = static_cast<double>(input->initial);
     if (input->kind == whg1::InputKind::state) continue;
-    const auto [channel, y, x] = layer.element_at(i);
     variables_.push_back(
-        {place,
-         static_cast<std::size_t>((std::int64_t{channel} * size.height + y) * size.width + x),
-         graph.tensors[tensor].range});
+        {place, index_in(given, layer.element_at(i)), graph.tensors[tensor].range});
     variable_places_.push_back(layer.first + i);
   }
 }

@@ -32,6 +32,7 @@ class Surrogate {
   Surrogate(const SearchContext& context, const Geometry& geometry, Objective objective,
             FloatKernels& kernels);
 
+  const Objective& objective() const { return objective_; }
   const std::vector<Variable>& variables() const { return variables_; }
   // Of one evaluate(), in about nanoseconds.
   double work() const { return work_; }

@@ -1,22 +1,22 @@
 // The terms of one output element of a convolution, the padding's included.
 #pragma once
 
+#include "bounds/tight/form.hpp"
 #include "bounds/tight/kernel.hpp"
-#include "bounds/tight/moves.hpp"
 
 namespace wai::bounds {
 
-// Calls visit(weight, input element, whether that lies inside an input of this size).
+// Calls visit(weight, input element, whether that lies inside this window of the input).
 template <class Visit>
-void for_each_term(const Kernel& kernel, whg1::Size size, const Element& out, const Visit& visit) {
+void for_each_term(const Kernel& kernel, const Window& input_window, const Element& out,
+                   const Visit& visit) {
   const std::uint32_t first_input = kernel.first_input(out.channel);
   for (std::uint32_t input = 0; input < kernel.depth; ++input) {
     const whg1::IntArray weights = kernel.plane(out.channel, input);
     kernel.for_each_tap(kernel.rows, out.y, [&](std::int64_t i, std::int64_t y) {
       kernel.for_each_tap(kernel.columns, out.x, [&](std::int64_t j, std::int64_t x) {
         visit(weights[static_cast<std::size_t>(i * kernel.columns.kernel + j)],
-              Element{first_input + input, y, x},
-              y >= 0 && y < size.height && x >= 0 && x < size.width);
+              Element{first_input + input, y, x}, input_window.holds(y, x));
       });
     });
   }

@@ -27,8 +27,10 @@ struct ByPlace {
             : anywhere)[(by_phase ? 1 + period.phase_of(element) : 0) * channels + element.channel];
   }
 
-  const Fact& at(const Form& form, const Element& element) const {
-    return at(form.is_sure(element) ? Reach::inside : Reach::anywhere, form.repeat, element);
+  // The fact for each channel at one of the form's positions.
+  std::span<const Fact> at(const Form& form, std::int64_t y, std::int64_t x) const {
+    return {&at(form.is_sure(y, x) ? Reach::inside : Reach::anywhere, form.repeat, {0, y, x}),
+            channels};
   }
 };
 

@@ -21,11 +21,11 @@ class ChannelRule {
 
   void operator()(const whg1::Convolution auto& /*op*/) {
     const Kernel kernel = Kernel::of(loaded_.graph, node_).value();
-    const std::vector<Interval> x = x_.each();
-    for (std::uint32_t channel = 0; channel < channels_; ++channel) {
-      const SumBounds sum = bound_sum(kernel, channel, {x}, reach_, IntervalArithmetic(saturated_));
-      runs_.push_back(bound_from_sum(kernel, channel, sum, saturated_));
-    }
+    const ChannelSums sums(kernel, x_.each(), 0, IntervalArithmetic(saturated_));
+    runs_.reserve(channels_);
+    for (std::uint32_t channel = 0; channel < channels_; ++channel)
+      runs_.push_back(
+          bound_from_sum(kernel, channel, sums.of_all_terms(channel, reach_), saturated_));
   }
 
   void operator()(const OneOf<whg1::Lut16, whg1::Clamp, whg1::Relu, whg1::Abs, whg1::Sigmoid,
@@ -261,7 +261,9 @@ NodeProof bound_channels(const whg1::LoadedGraph& loaded, const whg1::Node& node
 // Unlike the certificate's rule, this requantises only the finished sum.
 ChannelProof bound_from_sum(const Kernel& kernel, std::uint32_t channel, const SumBounds& sum,
                             bool& saturated) {
+  constexpr std::size_t keys_of_convolution = 6;
   ChannelProof proof{.channels = {channel, 1}, .sum = sum};
+  proof.intermediates.reserve(keys_of_convolution);
   const ChannelPass at(saturated, proof.intermediates, proof.channels);
   const whg1::Requant::Channel rq = kernel.requant->channel(channel);
   at.record(kernel.keys.term, sum.term);

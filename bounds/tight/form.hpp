@@ -63,7 +63,7 @@ class Form {
   // The form stands for itself moved by any number of these.
   Period repeat;
 
-  bool is_sure(const Element& element) const { return sure && sure->holds(element.y, element.x); }
+  bool is_sure(std::int64_t y, std::int64_t x) const { return sure && sure->holds(y, x); }
   const Window& window() const { return window_; }
   std::uint32_t channels() const { return channels_; }
   std::size_t size() const { return coefficients_.size(); }
@@ -84,28 +84,38 @@ class Form {
     return static_cast<std::int64_t>(coefficient);
   }
 
+  // Calls visit(y, x, the coefficient of each channel) for each position.
+  template <class Visit>
+  void for_each_position(const Visit& visit) const {
+    visit_positions(*this, visit);
+  }
   // Calls visit(element, coefficient) for each coefficient that is not 0.
   template <class Visit>
   void for_each(const Visit& visit) const {
-    visit_all(*this, visit);
+    for_each_position([&](std::int64_t y, std::int64_t x, std::span<const std::int64_t> own) {
+      for (std::uint32_t channel = 0; channel < channels_; ++channel) {
+        if (own[channel] != 0) visit(Element{channel, y, x}, own[channel]);
+      }
+    });
   }
-  // Replaces each coefficient that is not 0 by replace(element, coefficient).
-  template <class Replace>
-  void replace_each(const Replace& replace) {
-    visit_all(*this, [&](const Element& element, std::int64_t& coefficient) {
-      coefficient = narrowed(replace(element, coefficient));
+  // Replaces each coefficient that is not 0 by replace_at(y, x)(channel, coefficient).
+  template <class ReplaceAt>
+  void replace_each(const ReplaceAt& replace_at) {
+    visit_positions(*this, [&](std::int64_t y, std::int64_t x, std::span<std::int64_t> own) {
+      const auto replace = replace_at(y, x);
+      for (std::uint32_t channel = 0; channel < channels_; ++channel) {
+        if (own[channel] != 0) own[channel] = narrowed(replace(channel, own[channel]));
+      }
     });
   }
 
  private:
-  static void visit_all(auto& form, const auto& visit) {
-    std::size_t index = 0;
+  static void visit_positions(auto& form, const auto& visit) {
+    std::span rest(form.coefficients_);
     for (std::int64_t y = form.window_.rows.first; y <= form.window_.rows.last; ++y) {
       for (std::int64_t x = form.window_.columns.first; x <= form.window_.columns.last; ++x) {
-        for (std::uint32_t channel = 0; channel < form.channels_; ++channel, ++index) {
-          if (form.coefficients_[index] != 0)
-            visit(Element{channel, y, x}, form.coefficients_[index]);
-        }
+        visit(y, x, rest.first(form.channels_));
+        rest = rest.subspan(form.channels_);
       }
     }
   }

@@ -86,11 +86,14 @@ Period period_to_keep(Period period, std::uint32_t channels) {
 }  // namespace
 
 LinearProver::Tightened LinearProver::tighten(const whg1::Node& node, NodeProof& inside,
-                                              NodeProof* anywhere, double most_work) {
+                                              NodeProof* anywhere, double most_work,
+                                              double most_if_capped) {
   const Kernel kernel = Kernel::of(graph_, node).value();
   const std::uint32_t channels = kernel.out_channels;
   const double objectives = channels * (anywhere == nullptr ? 4.0 : 6.0);
-  const Cone cone = cone_of(graph_, steps_, node, kernel, most_work / objectives);
+  Cone cone = cone_of(graph_, steps_, node, kernel, most_work / objectives);
+  if (cone.capped && most_if_capped < most_work)
+    cone = cone_of(graph_, steps_, node, kernel, most_if_capped / objectives);
   if (cone.repeats.empty() || (cone.tensors.empty() && cone.period.phases() == 1))
     return {cone.capped};
 

@@ -17,10 +17,10 @@ class LinearProver {
   LinearProver(const whg1::Graph& graph, const Steps& steps, const Effort& effort)
       : graph_(graph), steps_(steps), effort_(effort) {}
 
-  // Narrows the node's two proofs in about `most_work` multiplications. `anywhere` is null if no
-  // later proof needs it.
+  // Narrows the node's two proofs in about `most_work` multiplications, or in `most_if_capped` if
+  // those do not take it all the way back. `anywhere` is null if no later proof needs it.
   Tightened tighten(const whg1::Node& node, NodeProof& inside, NodeProof* anywhere,
-                    double most_work);
+                    double most_work, double most_if_capped);
 
  private:
   const whg1::Graph& graph_;

@@ -16,6 +16,12 @@ PiecewiseLinear::PiecewiseLinear(Range range, std::initializer_list<std::int64_t
   if (range.hi > range.lo) add(range.hi);
   slope_above_ = best_slope(1);
   slope_below_ = best_slope(-1);
+  for (const std::int8_t slope : {std::int8_t{1}, std::int8_t{0}}) {
+    const auto is_on_line = [&](const Point& point) { return point.y == slope * point.x; };
+    if (values == Values::exact &&
+        std::ranges::all_of(std::span(points_).first(count_), is_on_line))
+      whole_slope_ = slope;
+  }
 }
 
 // Of the lines through two points' slope that lie above (side 1) or below (side -1) all points, the
@@ -49,7 +55,7 @@ double PiecewiseLinear::best_slope(double side) const {
   return best;
 }
 
-Line PiecewiseLinear::above(std::int64_t weight) const {
+Line PiecewiseLinear::above_points(std::int64_t weight) const {
   const double chosen = weight > 0 ? slope_above_ : slope_below_;
   constexpr auto most = static_cast<double>(most_coefficient);
   Line line;

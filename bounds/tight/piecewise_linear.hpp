@@ -4,6 +4,7 @@
 #include <array>
 #include <functional>
 #include <initializer_list>
+#include <optional>
 
 #include "whg1/types.hpp"
 
@@ -29,7 +30,9 @@ class PiecewiseLinear {
                   Values values = Values::exact);
 
   // A float chooses the slope. The constant is then exact for that slope, whatever it is.
-  Line above(std::int64_t weight) const;
+  Line above(std::int64_t weight) const {
+    return whole_slope_ ? Line{weight * *whole_slope_, 0} : above_points(weight);
+  }
 
  private:
   struct Point {
@@ -38,10 +41,12 @@ class PiecewiseLinear {
   };
 
   double best_slope(double side) const;
+  Line above_points(std::int64_t weight) const;
 
   std::array<Point, 4> points_{};
   std::size_t count_ = 0;
   Values values_;
+  std::optional<std::int8_t> whole_slope_;  // if f(x) is 0 or x throughout
   double slope_above_ = 0;
   double slope_below_ = 0;
 };

@@ -13,11 +13,16 @@ namespace {
 constexpr std::size_t most_input_runs = std::size_t{1} << 16U;
 constexpr std::size_t most_paired_runs = std::size_t{1} << 20U;
 constexpr std::size_t most_runs = std::size_t{1} << 19U;
-constexpr std::size_t most_step_facts = std::size_t{1} << 19U;
+// A kept run and a step's fact take nearly this many bytes each. So many of each are allowed, and
+// as many more as fill the size of the weights.
+constexpr std::size_t bytes_per_fact = 1024;
+constexpr std::size_t kept_runs_allowed = std::size_t{1} << 13U;
+constexpr std::size_t step_facts_allowed = std::size_t{1} << 15U;
 
 void keep_within(const NodeBounds& certified, NodeProof& proof) {
   for (ChannelProof& run : proof.runs) {
     Intermediates common;
+    common.reserve(static_cast<std::size_t>(std::ranges::distance(run.intermediates)));
     for (const auto& [key, interval] : run.intermediates)
       common.record(key, run.channels, common_part(interval, certified.intermediates.at(key)));
     run.intermediates = std::move(common);
@@ -39,6 +44,20 @@ NodeProof as_certified(const Kernel& kernel, const NodeBounds& certified) {
   return proof;
 }
 
+// Of a node that is proved and does not saturate, from what is proved of its inputs or, once the
+// time is up, from the certificate.
+NodeProof prove_again(const whg1::LoadedGraph& loaded, NodeId id, const NodeBounds& certified,
+                      const Proof& known, bool is_hurried) {
+  const whg1::Node& node = loaded.graph.nodes[id];
+  if (const auto kernel = Kernel::of(loaded.graph, node); kernel && is_hurried)
+    return as_certified(*kernel, certified);
+  std::vector<ChannelIntervals> inputs;
+  for (const TensorId input : node.inputs) inputs.push_back(known.tensors[input]);
+  NodeProof proof = bound_channels(loaded, node, inputs, Reach::inside);
+  if (proof.proved) keep_within(certified, proof);
+  return proof;
+}
+
 class Prover {
  public:
   Prover(const whg1::LoadedGraph& loaded, const GraphBounds& certified, const LinearPlan& linear,
@@ -49,12 +68,19 @@ class Prover {
         certified_tensors_(tensor_intervals(graph_, certified)),
         linear_(linear.nodes),
         linear_work_(linear.most_work),
+        share_if_capped_(linear.share_if_capped),
+        earlier_(linear.earlier),
+        extra_facts_(bytes_of_weights(graph_) / bytes_per_fact),
         effort_(effort),
         trusted_(graph_.tensors.size(), true),
         anywhere_(linear.nodes.empty() ? 0 : graph_.tensors.size()),
         steps_(anywhere_.size()),
         linear_prover_(graph_, steps_, effort) {
     proof_.tensors.resize(graph_.tensors.size());
+    proof_.prove_again = [&loaded, &certified, expired = effort.expired](const Proof& known,
+                                                                         NodeId id) {
+      return prove_again(loaded, id, certified[id], known, expired());
+    };
   }
 
   Proof run() && {
@@ -63,11 +89,45 @@ class Prover {
       proof_.tensors[tensor] = {graph_.tensors[tensor].channels, certified_tensors_[tensor]};
       if (!linear_.empty()) add_step(tensor, nullptr, {proof_.tensors[tensor]}, nullptr, {});
     }
-    for (NodeId id; id < graph_.nodes.end_id(); ++id.value) proof_.nodes.add(prove_node(id));
+    for (NodeId id; id < graph_.nodes.end_id(); ++id.value) {
+      const bool is_late = effort_.expired();
+      proof_.kept.add(is_late && can_wait(id) ? leave_as_certified(id) : prove_node(id, is_late));
+      if (earlier_ != nullptr && effort_.expired()) return with_earlier_from(id);
+    }
     return std::move(proof_);
   }
 
  private:
+  Proof with_earlier_from(NodeId first) {
+    proof_.kept.resize(graph_.nodes.size());
+    for (NodeId id = first; id < graph_.nodes.end_id(); ++id.value) {
+      proof_.kept[id] = earlier_->kept[id];
+      for (const TensorId output : graph_.nodes[id].outputs)
+        proof_.tensors[output] = earlier_->tensors[output];
+    }
+    proof_.capped.insert(first);
+    return std::move(proof_);
+  }
+
+  bool is_trusted(NodeId id) const {
+    return !certified_[id].saturated &&
+           std::ranges::all_of(graph_.nodes[id].inputs,
+                               [&](TensorId input) { return trusted_[input.value]; });
+  }
+
+  // Whether prove_again() may stand for the node.
+  bool can_wait(NodeId id) const {
+    return kept_runs_ > kept_runs_allowed + extra_facts_ && is_trusted(id) &&
+           !is_any_value(graph_.nodes[id].origin);
+  }
+
+  SharedNodeProof leave_as_certified(NodeId id) {
+    proof_.capped.insert(id);
+    for (const TensorId output : graph_.nodes[id].outputs)
+      proof_.tensors[output] = {graph_.tensors[output].channels, certified_tensors_[output]};
+    return nullptr;
+  }
+
   std::vector<ChannelIntervals> inputs_of(NodeId id,
                                           const Table<TensorId, ChannelIntervals>& tensors) {
     const whg1::Node& node = graph_.nodes[id];
@@ -93,20 +153,19 @@ class Prover {
     return inputs;
   }
 
-  NodeProof prove_node(NodeId id) {
+  SharedNodeProof prove_node(NodeId id, bool is_late) {
     const whg1::Node& node = graph_.nodes[id];
     const std::optional<Kernel> kernel = Kernel::of(graph_, node);
-    const bool hurried = kernel && effort_.expired();
+    const bool hurried = kernel && is_late;
     if (hurried) proof_.capped.insert(id);
     NodeProof proof =
         hurried ? as_certified(*kernel, certified_[id])
                 : bound_channels(loaded_, node, inputs_of(id, proof_.tensors), Reach::inside);
-    proof.proved =
-        proof.proved && !certified_[id].saturated &&
-        std::ranges::all_of(node.inputs, [&](TensorId input) { return trusted_[input.value]; });
+    proof.proved = proof.proved && is_trusted(id);
+    const bool is_coarse = proof_.capped.contains(id);
 
-    const bool feeds_linear =
-        proof.proved && !effort_.expired() && !linear_.empty() && id < *linear_.rbegin();
+    const bool feeds_linear = proof.proved && !effort_.expired() && !linear_.empty() &&
+                              id < *linear_.rbegin() && has_room_for_steps();
     std::optional<NodeProof> anywhere;
     if (feeds_linear && is_linear(graph_, node)) {
       // Beyond the borders a convolution still reads only real values and zeros.
@@ -128,7 +187,15 @@ class Prover {
         add_step(output, &node, {proof_.tensors[output], &proof}, anywhere ? &*anywhere : nullptr,
                  sums);
     }
-    return proof;
+    if (proof.proved && !is_coarse && sums.empty() && can_wait(id)) return nullptr;
+    kept_runs_ += proof.runs.size();
+    return std::make_shared<const NodeProof>(std::move(proof));
+  }
+
+  bool has_room_for_steps() {
+    if (step_facts_ <= step_facts_allowed + extra_facts_) return true;
+    proof_.capped.insert(proof_.kept.end_id());
+    return false;
   }
 
   ChannelIntervals within_certified(const ChannelIntervals& values, TensorId tensor) const {
@@ -142,9 +209,10 @@ class Prover {
   ByPlace<Interval> tighten(NodeId id, NodeProof& inside, NodeProof* anywhere) {
     effort_.progress(fmt::format("proving node {} of {}", id.value, graph_.nodes.size()));
     const double share = linear_work_ / static_cast<double>(linear_.size() - tightened_++);
-    LinearProver::Tightened done =
-        effort_.expired() ? LinearProver::Tightened{true}
-                          : linear_prover_.tighten(graph_.nodes[id], inside, anywhere, share);
+    LinearProver::Tightened done = effort_.expired()
+                                       ? LinearProver::Tightened{true}
+                                       : linear_prover_.tighten(graph_.nodes[id], inside, anywhere,
+                                                                share, share * share_if_capped_);
     if (done.capped) proof_.capped.insert(id);
     linear_work_ -= done.work;
     return std::move(done.sums);
@@ -154,8 +222,7 @@ class Prover {
                 const NodeProof* anywhere, const ByPlace<Interval>& sums) {
     anywhere_[tensor] =
         anywhere != nullptr ? after_policy(*anywhere, graph_.tensors[tensor]) : inside.values;
-    if (step_facts_ > most_step_facts) proof_.capped.insert(proof_.nodes.end_id());
-    if (step_facts_ > most_step_facts || (anywhere != nullptr && !anywhere->proved)) return;
+    if (!has_room_for_steps() || (anywhere != nullptr && !anywhere->proved)) return;
     steps_[tensor] =
         make_step(loaded_, steps_, tensor, node, inside, {anywhere_[tensor], anywhere}, sums);
     step_facts_ += steps_[tensor].values.inside.size();
@@ -167,6 +234,9 @@ class Prover {
   Table<TensorId, Interval> certified_tensors_;
   const std::set<NodeId>& linear_;
   double linear_work_;
+  double share_if_capped_;
+  const Proof* earlier_;
+  std::size_t extra_facts_;
   const Effort& effort_;
   Proof proof_;
   std::vector<bool> trusted_;
@@ -175,10 +245,19 @@ class Prover {
   LinearProver linear_prover_;
   std::size_t tightened_ = 0;
   std::size_t runs_ = 0;
+  std::size_t kept_runs_ = 0;
   std::size_t step_facts_ = 0;
 };
 
 }  // namespace
+
+std::size_t bytes_of_weights(const whg1::Graph& graph) {
+  std::size_t bytes = 0;
+  for (const whg1::Node& node : graph.nodes) {
+    if (const auto kernel = Kernel::of(graph, node)) bytes += kernel->weights.bytes().size();
+  }
+  return bytes;
+}
 
 ChannelIntervals after_policy(const NodeProof& proof, const whg1::TensorDecl& tensor) {
   ChannelIntervals values;

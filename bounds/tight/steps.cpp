@@ -151,6 +151,10 @@ void add_node(const whg1::LoadedGraph& loaded, const Steps& steps, const whg1::T
     return;
   }
   step.node = &node;
+  if (const whg1::Requant* requant = whg1::requant_of(node.op)) {
+    for (std::uint32_t channel = 0; channel < declared.channels; ++channel)
+      step.requant.push_back(requant->channel(channel));
+  }
   step.move = move_of(loaded.graph, node);
   step.kernel = Kernel::of(loaded.graph, node);
   add_phases(loaded, steps, declared, sums, step, results);

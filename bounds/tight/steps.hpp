@@ -22,6 +22,7 @@ struct TensorStep {
   ByPlace<PiecewiseLinear> policy;    // empty if derived
   ByPlace<PiecewiseLinear> function;  // of relu, leaky, clamp and abs
   ByPlace<Range> requantised;         // rq.t
+  std::vector<whg1::Requant::Channel> requant;
   std::optional<Move> move;
   std::optional<Kernel> kernel;
 };

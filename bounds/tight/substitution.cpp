@@ -41,8 +41,7 @@ class Substitution {
     const whg1::Node& node = *step.node;
     if (!step.policy.empty()) through_piecewise(step.policy, form);
     if (!step.function.empty()) through_piecewise(step.function, form);
-    if (const whg1::Requant* requant = whg1::requant_of(node.op))
-      through_requant(*requant, step.requantised, form);
+    if (whg1::requant_of(node.op) != nullptr) through_requant(step, form);
 
     if (step.kernel) {
       through_sum(node, form, Objective::Terms::all);
@@ -61,9 +60,14 @@ class Substitution {
     for (const auto& entry : forms_) {
       const Form& form = entry.second;
       const ByPlace<Range>& values = setting_.steps[entry.first].values;
-      form.for_each([&](const Element& element, std::int64_t coefficient) {
-        const Range range = values.at(form, element);
-        add_checked(total, Int128{coefficient} * (coefficient > 0 ? range.hi : range.lo));
+      form.for_each_position([&](std::int64_t y, std::int64_t x,
+                                 std::span<const std::int64_t> coefficients) {
+        const std::span<const Range> ranges = values.at(form, y, x);
+        for (std::size_t channel = 0; channel < ranges.size(); ++channel) {
+          const Int128 coefficient = coefficients[channel];
+          add_checked(total,
+                      std::max(coefficient * ranges[channel].lo, coefficient * ranges[channel].hi));
+        }
       });
     }
     // The objective is an integer, so its bound may be rounded down.
@@ -88,28 +92,35 @@ class Substitution {
   }
 
   void through_piecewise(const ByPlace<PiecewiseLinear>& functions, Form& form) {
-    form.replace_each([&](const Element& element, std::int64_t coefficient) {
-      return take_line(functions.at(form, element), coefficient);
+    form.replace_each([&](std::int64_t y, std::int64_t x) {
+      return
+          [this, here = functions.at(form, y, x)](std::uint32_t channel, std::int64_t coefficient) {
+            return take_line(here[channel], coefficient);
+          };
     });
   }
 
   // From a form on R(t * m, s) + post to one on t - pre.
-  void through_requant(const whg1::Requant& requant, const ByPlace<Range>& t, Form& form) {
-    form.replace_each([&](const Element& element, std::int64_t coefficient) {
-      const whg1::Requant::Channel rq = requant.channel(element.channel);
-      const auto divides = [&](Int128 value) {
-        return (static_cast<UInt128>(value) & ((UInt128{1} << rq.shift) - 1)) == 0;
+  void through_requant(const TensorStep& step, Form& form) {
+    form.replace_each([&](std::int64_t y, std::int64_t x) {
+      return [&, t = step.requantised.at(form, y, x)](std::uint32_t channel,
+                                                      std::int64_t coefficient) {
+        return take_slope(step.requant[channel], t[channel], coefficient);
       };
-      const Int128 product = Int128{coefficient} * rq.multiplier;
-      const std::int64_t slope = Form::narrowed(product >> rq.shift);
-      // The slope was rounded down by less than 1.
-      if (!divides(product))
-        add_checked(constant_, std::max<std::int64_t>(t.at(form, element).hi, 0));
-      if (!divides(rq.multiplier)) add_checked(constant_, rounding_error(rq, coefficient));
-      add_checked(constant_, Int128{coefficient} * rq.post_bias);
-      add_checked(constant_, Int128{slope} * rq.pre_bias);
-      return slope;
     });
+  }
+
+  std::int64_t take_slope(const whg1::Requant::Channel& rq, Range t, std::int64_t coefficient) {
+    const auto divides = [&](Int128 value) {
+      return (static_cast<UInt128>(value) & ((UInt128{1} << rq.shift) - 1)) == 0;
+    };
+    const Int128 product = Int128{coefficient} * rq.multiplier;
+    const std::int64_t slope = Form::narrowed(product >> rq.shift);
+    // The slope was rounded down by less than 1.
+    if (!divides(product)) add_checked(constant_, std::max<std::int64_t>(t.hi, 0));
+    if (!divides(rq.multiplier)) add_checked(constant_, rounding_error(rq, coefficient));
+    add_checked(constant_, Int128{coefficient} * rq.post_bias + Int128{slope} * rq.pre_bias);
+    return slope;
   }
 
   // A tap that may be padding adds either its term or 0, so at most the term's positive part. That
@@ -118,11 +129,14 @@ class Substitution {
     const TensorStep& input = setting_.steps[node.inputs.front()];
     Form form = setting_.tap_orders.at(&node).substitute(on_sums, setting_.effort);
     form.repeat = setting_.cone.repeats.at(node.inputs.front());
-    form.replace_each([&](const Element& element, std::int64_t coefficient) {
-      if (terms == Objective::Terms::all && form.is_sure(element)) return coefficient;
-      return take_line(
-          (coefficient > 0 ? input.positive_part : input.negative_part).at(form, element),
-          coefficient);
+    form.replace_each([&](std::int64_t y, std::int64_t x) {
+      return [this, is_whole = terms == Objective::Terms::all && form.is_sure(y, x),
+              positive = input.positive_part.at(form, y, x),
+              negative = input.negative_part.at(form, y, x)](std::uint32_t channel,
+                                                             std::int64_t coefficient) {
+        return is_whole ? coefficient
+                        : take_line((coefficient > 0 ? positive : negative)[channel], coefficient);
+      };
     });
     deliver(node.inputs.front(), std::move(form));
   }

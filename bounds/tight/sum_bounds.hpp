@@ -17,17 +17,32 @@ struct SumBounds {
 // positions beyond a tensor's borders; there, every tap can miss.
 enum class Reach : std::uint8_t { inside, anywhere };
 
-struct Activations {
-  std::span<const Interval> channels;
-  // Added to every activation, and held by the padding.
-  Number offset = 0;
+// The kernel and the arithmetic's flag must outlive it.
+class ChannelSums {
+ public:
+  // `offset` is added to every activation, and held by the padding.
+  ChannelSums(const Kernel& kernel, std::span<const Interval> inputs, const Number& offset,
+              const IntervalArithmetic& math);
+
+  SumBounds of_all_terms(std::uint32_t channel, Reach reach) const;
+  // The sum of at most `count` terms of one element.
+  Interval of_few_terms(std::uint32_t channel, std::size_t count) const;
+
+ private:
+  // For each input channel. `Ends` is a Range if no sum can leave 64 bits, and else an Interval.
+  template <class Ends>
+  struct Activations {
+    std::vector<Ends> real;
+    std::vector<Ends> or_padding;
+  };
+
+  template <class Sum, class Ends>
+  std::vector<Sum> by_class(const Activations<Ends>& x, std::uint32_t channel, Reach reach,
+                            const Sum& empty) const;
+
+  const Kernel& kernel_;
+  IntervalArithmetic math_;
+  std::variant<Activations<Interval>, Activations<Range>> activations_;
 };
-
-SumBounds bound_sum(const Kernel& kernel, std::uint32_t channel, const Activations& x, Reach reach,
-                    const IntervalArithmetic& math);
-
-// The sum of at most `count` terms of one element.
-Interval bound_few_terms(const Kernel& kernel, std::uint32_t channel, const Activations& x,
-                         std::size_t count, const IntervalArithmetic& math);
 
 }  // namespace wai::bounds

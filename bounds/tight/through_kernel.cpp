@@ -6,7 +6,8 @@ namespace wai::bounds {
 namespace {
 
 UInt128 magnitude(std::int64_t value) {
-  return static_cast<UInt128>(value < 0 ? -Int128{value} : Int128{value});
+  const auto bits = static_cast<std::uint64_t>(value);
+  return std::min(bits, 0 - bits);
 }
 
 Span positions_read(const Kernel& kernel, const whg1::Axis& axis, Span outputs) {
@@ -30,11 +31,25 @@ Span sure_input(const Kernel& kernel, const whg1::Axis& axis, Span sure) {
           Form::narrowed(Int128{sure.last} * stride + overhang - 1)};
 }
 
-template <class Weight>
-void add_multiple(Int128* sums, std::int64_t factor, const std::uint8_t* weights,
-                  std::size_t count) {
+// The taps of one output position: each one's place in the kernel, and in the form on the input.
+std::vector<std::pair<std::size_t, std::size_t>> taps_at(const Kernel& kernel, std::int64_t out_y,
+                                                         std::int64_t out_x, const Form& on_input) {
+  std::vector<std::pair<std::size_t, std::size_t>> taps;
+  taps.reserve(kernel.taps() / kernel.classes() * 2);
+  kernel.for_each_tap(kernel.rows, out_y, [&](std::int64_t i, std::int64_t y) {
+    kernel.for_each_tap(kernel.columns, out_x, [&](std::int64_t j, std::int64_t x) {
+      taps.emplace_back(i * kernel.columns.kernel + j, on_input.index_of({0, y, x}));
+    });
+  });
+  return taps;
+}
+
+// The compiler sees that a factor has 32 bits only if it is read from memory.
+template <class Weight, class Sum, class Factor>
+void add_multiple(Sum* __restrict sums, const Factor& factor,
+                  const std::uint8_t* __restrict weights, std::size_t count) {
   for (std::size_t i = 0; i < count; ++i)
-    sums[i] += Int128{factor} * std::int64_t{whg1::load_element<Weight>(weights, i)};
+    sums[i] += Sum{factor} * whg1::load_element<Weight>(weights, i);
 }
 
 }  // namespace
@@ -55,15 +70,53 @@ TapOrder::TapOrder(const Kernel& kernel)
   largest_weight_ = std::max({magnitude(range.lo), magnitude(range.hi), UInt128{1}});
 }
 
-Form TapOrder::substitute(const Form& on_sums, const Effort& effort) const {
-  constexpr std::size_t elements_between_looks = 1024;
-  std::size_t elements = 0;
+template <class Factor, class Sum>
+void TapOrder::add_sums(const Form& on_sums, Form& on_input, const Effort& effort) const {
+  constexpr std::size_t weights_between_looks = std::size_t{1} << 20U;
   const Kernel& kernel = kernel_;
-  // An input element meets each coefficient once at most, so this keeps every sum within 128 bits.
-  UInt128 total = 0;
-  on_sums.for_each([&](const Element& /*element*/, std::int64_t coefficient) {
-    total += magnitude(coefficient);
+  const std::size_t depth = kernel.depth;
+  const std::size_t fan = kernel.out_channels / (kernel.in_channels / depth);
+  std::size_t weights_read = 0;
+  std::vector<Sum> sums(on_input.size());
+  std::vector<Factor> factors;
+  on_sums.for_each_position([&](std::int64_t y, std::int64_t x,
+                                std::span<const std::int64_t> coefficients) {
+    const auto taps = taps_at(kernel, y, x, on_input);
+    factors.assign(coefficients.begin(), coefficients.end());
+    weights_read += taps.size() * depth * coefficients.size();
+    if (weights_read > weights_between_looks) {
+      if (effort.expired()) throw FormTooLarge();
+      weights_read = 0;
+    }
+    whg1::with_type(kernel.weights.width(), [&]<class Weight>(Weight) {
+      run_with(best_lanes(), [&] {
+        for (std::size_t out = 0; out < factors.size(); ++out) {
+          if (factors[out] == 0) continue;
+          const std::size_t first_input = out < fan ? 0 : out / fan * depth;
+          for (const auto& [tap, place] : taps)
+            add_multiple<Weight>(&sums[place + first_input], factors[out],
+                                 &weights_[(out * kernel.taps() + tap) * depth * sizeof(Weight)],
+                                 depth);
+        }
+      });
+    });
   });
+  for (std::size_t i = 0; i < sums.size(); ++i) on_input.add(i, sums[i]);
+}
+
+Form TapOrder::substitute(const Form& on_sums, const Effort& effort) const {
+  const Kernel& kernel = kernel_;
+  // An input element meets each coefficient once at most, so no sum passes this times the largest
+  // weight.
+  UInt128 total = 0;
+  UInt128 largest = 0;
+  on_sums.for_each_position(
+      [&](std::int64_t /*y*/, std::int64_t /*x*/, std::span<const std::int64_t> coefficients) {
+        for (const std::int64_t coefficient : coefficients) {
+          total += magnitude(coefficient);
+          largest = std::max(largest, magnitude(coefficient));
+        }
+      });
   if (total > (UInt128{1} << 126U) / largest_weight_) throw FormTooLarge();
 
   Form on_input(kernel.in_channels,
@@ -73,22 +126,11 @@ Form TapOrder::substitute(const Form& on_sums, const Effort& effort) const {
     on_input.sure = {sure_input(kernel, kernel.rows, sure->rows),
                      sure_input(kernel, kernel.columns, sure->columns)};
   }
-  std::vector<Int128> sums(on_input.size());
-  whg1::with_type(kernel.weights.width(), [&]<class Weight>(Weight) {
-    on_sums.for_each([&](const Element& out, std::int64_t coefficient) {
-      if (++elements % elements_between_looks == 0 && effort.expired()) throw FormTooLarge();
-      const std::uint32_t first_input = kernel.first_input(out.channel);
-      kernel.for_each_tap(kernel.rows, out.y, [&](std::int64_t i, std::int64_t y) {
-        kernel.for_each_tap(kernel.columns, out.x, [&](std::int64_t j, std::int64_t x) {
-          const std::size_t tap =
-              out.channel * kernel.taps() + static_cast<std::size_t>(i * kernel.columns.kernel + j);
-          add_multiple<Weight>(&sums[on_input.index_of({first_input, y, x})], coefficient,
-                               &weights_[tap * kernel.depth * sizeof(Weight)], kernel.depth);
-        });
-      });
-    });
-  });
-  for (std::size_t i = 0; i < sums.size(); ++i) on_input.add(i, sums[i]);
+  if (largest <= INT32_MAX && total * largest_weight_ <= INT64_MAX) {
+    add_sums<std::int32_t, std::int64_t>(on_sums, on_input, effort);
+  } else {
+    add_sums<std::int64_t, Int128>(on_sums, on_input, effort);
+  }
   return on_input;
 }
 

@@ -17,6 +17,10 @@ class TapOrder {
   Form substitute(const Form& on_sums, const Effort& effort) const;
 
  private:
+  // Every coefficient fits a Factor, and every sum a Sum.
+  template <class Factor, class Sum>
+  void add_sums(const Form& on_sums, Form& on_input, const Effort& effort) const;
+
   Kernel kernel_;
   std::vector<std::uint8_t> weights_;  // [output channel][kh][kw][input channel]
   UInt128 largest_weight_;

@@ -25,6 +25,25 @@ void cross_check(const bounds::Evidence& evidence, const Measure& measure,
                         to_text(seen->interval())));
 }
 
+std::vector<bounds::Stretch> stretches_of(const whg1::Graph& graph) {
+  constexpr std::size_t most_nodes = 512;
+  // A record has the extremes of one key or tensor in one channel.
+  const std::size_t most_records = (1U << 15U) + bounds::bytes_of_weights(graph) / 1024;
+  std::vector<bounds::Stretch> stretches{{{}, {}}};
+  std::size_t records = 0;
+  for (NodeId id; id < graph.nodes.end_id(); ++id.value) {
+    const whg1::Node& node = graph.nodes[id];
+    if (records >= most_records || id.value - stretches.back().first.value >= most_nodes) {
+      stretches.push_back({id, id});
+      records = 0;
+    }
+    records += std::size_t{graph.channels_out(node)} *
+               (info_of(node.op).keys.has(whg1::Key::rq_t) ? 8 : 2);
+    ++stretches.back().end.value;
+  }
+  return stretches;
+}
+
 }  // namespace
 
 Analysis::Analysis(const whg1::LoadedGraph& loaded, const report::CertifiedGraph& certified,
@@ -33,21 +52,33 @@ Analysis::Analysis(const whg1::LoadedGraph& loaded, const report::CertifiedGraph
       settings_(settings),
       certified_(certified),
       wiring_(loaded.graph, certified),
+      stretches_(stretches_of(loaded.graph)),
       proof_(bounds::prove(loaded, certified.nodes, {}, settings.effort)) {
   if (std::ranges::any_of(loaded.graph.inputs, &whg1::Input::is_from_cut))
     before_cuts_ = before_cuts(loaded.graph);
   if (meets(loaded.graph, certified.nodes, bounds::Profile::acc64) && !searched().nodes.empty())
-    search_.emplace(searched(), settings.seed, settings.effort);
+    search_.emplace(searched(), certified.nodes, settings.seed, settings.effort);
 }
 
-void Analysis::test_proof_against_evidence() const {
+void Analysis::focus_on(bounds::Stretch nodes) {
+  focus_ = nodes;
+  if (search_) search_->focus_on(nodes);
+}
+
+void Analysis::test_proof_against_evidence(bounds::Stretch nodes) const {
   if (!search_) return;
   const bounds::Evidence& evidence = search_->evidence();
-  for (NodeId id; id < proof_.nodes.end_id(); ++id.value) {
+  for (NodeId id = nodes.first; id < std::min(nodes.end, proof_.kept.end_id()); ++id.value) {
+    const std::vector<TensorId>& outputs = loaded_.graph.nodes[id].outputs;
+    if (std::ranges::none_of(outputs, [&](TensorId one) {
+          return evidence.overall(Measure::before_policy(one)).has_value();
+        }))
+      continue;
+    const bounds::SharedNodeProof proof = proof_.of(id);
     for (const auto& [key, interval] : certified_.nodes[id].intermediates)
-      cross_check(evidence, Measure::of(id, key), proof_.nodes[id].hull(key), id);
-    for (const TensorId output : loaded_.graph.nodes[id].outputs) {
-      cross_check(evidence, Measure::before_policy(output), proof_.nodes[id].result(), id);
+      cross_check(evidence, Measure::of(id, key), proof->hull(key), id);
+    for (const TensorId output : outputs) {
+      cross_check(evidence, Measure::before_policy(output), proof->result(), id);
       cross_check(evidence, Measure::after_policy(output), proof_.tensors[output].hull(), id);
     }
   }
@@ -63,39 +94,31 @@ GraphFacts Analysis::facts() const {
           &loaded_,   &wiring_, runnable ? searched().nodes.end_id() : NodeId()};
 }
 
-void Analysis::tighten(const std::set<NodeId>& nodes, double share) {
+bool Analysis::tighten(const std::set<NodeId>& nodes, double share, double share_if_capped) {
   std::set<NodeId> convolutions = bounds::convolutions_behind(loaded_.graph, nodes);
   const bool is_done = std::ranges::includes(tightened_, convolutions) &&
                        (share <= tightened_with_ || (tightened_with_ > 0 && proof_.capped.empty()));
-  if (convolutions.empty() || is_done || settings_.effort.expired()) return;
+  if (convolutions.empty() || is_done || settings_.effort.expired()) return false;
   tightened_.insert(convolutions.begin(), convolutions.end());
-  bounds::Proof longer =
-      bounds::prove(loaded_, certified_.nodes, {tightened_, linear_work * share * settings_.share},
+  proof_ =
+      bounds::prove(loaded_, certified_.nodes,
+                    {tightened_, linear_work * share * settings_.share, &proof_, share_if_capped},
                     settings_.effort);
-  // Both proofs hold, and one that the clock cut off may be the looser from there on.
-  for (NodeId id; settings_.effort.expired() && id < proof_.nodes.end_id(); ++id.value) {
-    if (proof_.nodes[id].result().holds(longer.nodes[id].result()) &&
-        proof_.nodes[id].result() != longer.nodes[id].result())
-      continue;
-    longer.nodes[id] = proof_.nodes[id];
-    for (const TensorId output : loaded_.graph.nodes[id].outputs)
-      longer.tensors[output] = proof_.tensors[output];
-  }
-  proof_ = std::move(longer);
-  tightened_with_ = settings_.effort.expired() ? 0 : share;
-  test_proof_against_evidence();
+  tightened_with_ = settings_.effort.expired() ? 0 : share * share_if_capped;
+  test_proof_against_evidence({});
+  return true;
 }
 
 void Analysis::try_patterns(std::span<const bounds::SearchTask> tasks, std::size_t count,
                             double share) {
-  if (search_) search_->try_patterns(tasks, count, pattern_work * share * settings_.share);
-  test_proof_against_evidence();
+  if (search_) search_->try_patterns(proof_, tasks, count, pattern_work * share * settings_.share);
+  test_proof_against_evidence(focus_);
 }
 
 void Analysis::run_tasks(std::span<const bounds::SearchTask> tasks, std::size_t breadth,
                          double share) {
   if (search_) search_->run_tasks(proof_, tasks, breadth, search_work * share * settings_.share);
-  test_proof_against_evidence();
+  test_proof_against_evidence(focus_);
 }
 
 void Analysis::search_widest(const std::set<NodeId>& nodes, double share) {
@@ -109,7 +132,7 @@ void Analysis::search_widest(const std::set<NodeId>& nodes, double share) {
       measures.push_back(Measure::of(id, sums ? sums->acc : widest->key));
   }
   if (search_) search_->search_widest(proof_, measures, search_work * share * settings_.share);
-  test_proof_against_evidence();
+  test_proof_against_evidence(focus_);
 }
 
 std::vector<std::string> Analysis::caveats() const {
@@ -128,9 +151,7 @@ std::vector<std::string> Analysis::caveats() const {
     lines.emplace_back(
         "it does not meet acc64, so it is never run, and only its constants can refute a claim.");
   } else if (!search_->can_run()) {
-    lines.emplace_back(
-        "no input size was found that is valid and small enough for a witness, so nothing was "
-        "run.");
+    lines.emplace_back("no valid input size was found, so nothing was run.");
   }
   return lines;
 }

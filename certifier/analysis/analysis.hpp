@@ -9,14 +9,21 @@
 
 namespace wai::audit {
 
+// How long an audit goes on.
+enum class Depth : std::uint8_t {
+  outcome,     // until that is known
+  figures,     // and then a little, for the other nodes and for the table of widths
+  every_node,  // for a fixed amount of work, while any node is open
+  time_limit,  // until then, while a search could settle a node
+};
+
 struct Settings {
   std::uint64_t seed = 1;
   bounds::Effort effort{};
   // Scales the counted work of proofs and searches.
   double share = 1;
   InputRanges input_ranges{};
-  // False to stop once the outcome is known, with whatever figures there are by then.
-  bool wants_figures = true;
+  Depth depth = Depth::figures;
   // Starts the time limit afresh, for a further target.
   std::function<void()> restart_clock = [] {};
   // How much of the time limit has gone, where 1 is all of it.
@@ -41,12 +48,18 @@ class Analysis {
            const Settings& settings);
 
   GraphFacts facts() const;
-  bool wants_figures() const { return settings_.wants_figures; }
+  Depth depth() const { return settings_.depth; }
+
+  // All nodes, in parts so small that the evidence of one takes little memory. Most graphs are one.
+  const std::vector<bounds::Stretch>& stretches() const { return stretches_; }
+  // See Search::focus_on().
+  void focus_on(bounds::Stretch nodes);
 
   // `share` is of the work that the settings allow to that stage.
 
-  // Linear bounds for these nodes, for those of earlier calls, and for all that feeds them.
-  void tighten(const std::set<NodeId>& nodes, double share);
+  // Linear bounds for these nodes, for those of earlier calls, and for all that feeds them. False
+  // if that could add nothing to what is proved.
+  bool tighten(const std::set<NodeId>& nodes, double share, double share_if_capped = 1);
   void try_patterns(std::span<const bounds::SearchTask> tasks, std::size_t count, double share = 1);
   void run_tasks(std::span<const bounds::SearchTask> tasks, std::size_t breadth, double share);
   // Looks for the widest accumulator, or other intermediate, of each of these nodes.
@@ -56,13 +69,15 @@ class Analysis {
   std::vector<std::string> caveats() const;
 
  private:
-  void test_proof_against_evidence() const;
+  void test_proof_against_evidence(bounds::Stretch nodes) const;
   const whg1::Graph& searched() const { return before_cuts_ ? *before_cuts_ : loaded_.graph; }
 
   const whg1::LoadedGraph& loaded_;
   const Settings& settings_;
   const report::CertifiedGraph& certified_;
   Wiring wiring_;
+  std::vector<bounds::Stretch> stretches_;
+  bounds::Stretch focus_;
   bounds::Proof proof_;
   std::set<NodeId> tightened_;
   double tightened_with_ = 0;  // the share of that proof, unless the clock cut it short

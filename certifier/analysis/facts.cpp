@@ -50,7 +50,8 @@ StatedFacts::StatedFacts(const report::CertifiedGraph& graph) : graph_(graph) {
       const Interval& sums = node.intermediates.at(keys->acc);
       run.sum = {node.intermediates.at(keys->term), sums, sums};
     }
-    stated_.nodes.add({is_proved, {run}});
+    stated_.kept.add(
+        std::make_shared<const bounds::NodeProof>(bounds::NodeProof{is_proved, {run}}));
     for (const bounds::OutputBounds& output : node.outputs)
       add_tensor(output.tensor, output.interval);
   }

@@ -71,7 +71,7 @@ report::NodeFigures certified_figures(NodeId id, const report::CertifiedGraph& g
 }
 
 void add_tight_figures(report::NodeFigures& node, const GraphFacts& facts) {
-  const bounds::NodeProof& proof = facts.proved.nodes[node.id];
+  const bounds::SharedNodeProof proof = facts.proved.of(node.id);
   for (Figure& figure : node.figures) {
     bounds::Hull proved;
     bounds::Hull attained;
@@ -79,16 +79,16 @@ void add_tight_figures(report::NodeFigures& node, const GraphFacts& facts) {
       if (const auto seen = facts.attained.overall(measure)) attained.add(seen->interval());
     };
     if (const whg1::Key* key = figure.key()) {
-      proved.add(proof.hull(*key).value_or(figure.certified.value()));
+      proved.add(proof->hull(*key).value_or(figure.certified.value()));
       add_seen(Measure::of(node.id, *key));
     } else {
       const bool is_result = std::get<Figure::Other>(figure.of) == Figure::Other::result;
       for (const TensorId output : facts.model->graph.nodes[node.id].outputs) {
-        proved.add(is_result ? proof.result() : facts.proved.tensors[output].hull());
+        proved.add(is_result ? proof->result() : facts.proved.tensors[output].hull());
         add_seen(is_result ? Measure::before_policy(output) : Measure::after_policy(output));
       }
     }
-    if (proof.proved) figure.proved = proved.interval();
+    if (proof->proved) figure.proved = proved.interval();
     if (!attained.empty()) figure.attained = attained.interval();
   }
 }

@@ -19,7 +19,7 @@ std::vector<std::optional<TensorId>> numbered_inputs(const certifier::Role& role
       inputs.emplace_back(input.tensor);
   }
   for (std::size_t k = 0; role.imported && k < role.imported->inputs.size(); ++k) {
-    if (!role.imported->inputs[k].places)
+    if (!role.imported->inputs[k].places.valid())
       inputs.emplace(inputs.begin() + static_cast<std::ptrdiff_t>(k));
   }
   return inputs;

@@ -88,6 +88,10 @@ class Auditor {
     append(report_.findings, std::move(cuts));
   }
 
+  Outcome outcome_of_nodes() const {
+    return summary_.worst_node ? summary_.worst_node->first : Outcome(Outcome::holds);
+  }
+  bool has_unjudged_node() const { return has_unjudged_node_; }
   bool is_refuted_or_open() const { return is_claimed_ && summary_.worst_node; }
   void add_siblings(const Siblings& siblings) {
     summary_.siblings = siblings.sentences(summary_.cut_types.empty() ? "It" : "What is imported");
@@ -103,6 +107,10 @@ class Auditor {
     const GraphFacts facts = facts_of();
     report::Chart chart{graph, target_.name};
     for (NodeId id; id < judgements.end_id(); ++id.value) {
+      ++nodes_;
+      if (judgements[id].outcome == Outcome::undetermined) ++open_nodes_;
+      has_unjudged_node_ = has_unjudged_node_ || !judgements[id].is_judged();
+      if (!judgements[id].is_judged()) continue;
       if (tests_headroom && judgements[id].holds() && narrower[id].holds())
         take_premises(judgements[id], narrower[id]);
       report::NodeFigures& node = chart.nodes.emplace_back(certified_figures(id, facts.certified));
@@ -112,7 +120,8 @@ class Auditor {
       node.outcome = judgements[id].outcome;
       node.is_claimed = !judgements[id].holds() || is_inside_claim(target_, facts.certified, id);
       add_node(graph, node, judgements[id], facts.can_run(id));
-      if (tests_headroom && narrower[id].outcome > judgements[id].outcome)
+      if (tests_headroom && narrower[id].is_judged() &&
+          narrower[id].outcome > judgements[id].outcome)
         add_lack_of_headroom(graph, node, narrower[id], facts.can_run(id));
     }
     if (std::ranges::all_of(judgements, &Judgement::holds))
@@ -128,6 +137,14 @@ class Auditor {
 
   std::string about(const std::string& graph, const std::string& text) const {
     return has_several_graphs_ ? fmt::format("graph {}: {}", graph, text) : text;
+  }
+
+  // A node that was never judged has no finding and no figures, so only this speaks of it.
+  void count_open_nodes(std::string_view advice) {
+    if (open_nodes_ != 0 && (outcome_of_nodes() == Outcome::fails || has_unjudged_node_))
+      add_caveat(fmt::format("{} of {} {} left open{}.", open_nodes_,
+                             report::counted(nodes_, "node"), open_nodes_ == 1 ? "was" : "were",
+                             advice));
   }
 
   void add_caveat(std::string sentence) { summary_.caveats.push_back(std::move(sentence)); }
@@ -255,6 +272,9 @@ class Auditor {
   const Target narrowed_;
   Witnesses& witnesses_;
   Summary summary_;
+  std::size_t nodes_ = 0;
+  std::size_t open_nodes_ = 0;
+  bool has_unjudged_node_ = false;
   bool has_several_graphs_ = false;
   bool is_claimed_ = true;  // whether any node of any graph is inside the claim
   report::Report report_{.command = "audit"};
@@ -322,8 +342,12 @@ class ModelAuditor {
             std::make_unique<AnalysedGraph>(model_.roles[i], certificate_.roles[i], settings_);
       Analysis& analysis = graphs_[i]->analysis;
       auditor.add_graph(
-          role, [&](const Target& one) { return judge_in_rounds(analysis, one, settings_.effort); },
+          role,
+          [&](const Target& one) {
+            return judge_in_rounds(analysis, one, settings_.effort, auditor.outcome_of_nodes());
+          },
           [&] { return analysis.facts(); });
+      if (auditor.has_unjudged_node()) siblings.give_up();
       // A later graph may yet fail.
       if (auditor.is_refuted_or_open() || i + 1 < graphs_.size())
         siblings.judge(analysis.facts(), settings_.effort);
@@ -333,7 +357,11 @@ class ModelAuditor {
     }
     if (auditor.is_refuted_or_open()) auditor.add_siblings(siblings);
     if (settings_.effort.expired()) auditor.add_caveat(std::string(out_of_time));
-    if (!settings_.wants_figures)
+    auditor.count_open_nodes(
+        settings_.depth == Depth::figures && !settings_.effort.expired()
+            ? ", since the verdict was settled; --thorough goes on until the time limit"
+            : "");
+    if (settings_.depth == Depth::outcome)
       auditor.add_caveat(
           "The work ended once the outcome was known; an audit of this model and target alone "
           "settles more nodes.");

@@ -59,20 +59,21 @@ std::vector<report::Finding> judge_goal(const certifier::Model& fitted, const Go
     verdict.file = fitted.set.file;
     return {verdict};
   }
-  settings.wants_figures = false;
+  settings.depth = Depth::outcome;
   settings.input_ranges.clear();
   return findings_of(audit_model(fitted, {}, goal.target, {}, settings), goal.target.name);
 }
 
 std::optional<Interval> proved_result(const GraphFacts& facts, NodeId writer) {
-  const bounds::NodeProof& proof = facts.proved.nodes[writer];
-  return proof.proved ? std::optional(proof.result()) : std::nullopt;
+  const bounds::SharedNodeProof proof = facts.proved.of(writer);
+  return proof->proved ? std::optional(proof->result()) : std::nullopt;
 }
 
 std::optional<Interval> proved_state(const GraphFacts& facts, const whg1::Input& input) {
-  if (input.kind != whg1::InputKind::state ||
-      !std::ranges::all_of(facts.proved.nodes, &bounds::NodeProof::proved))
-    return std::nullopt;
+  if (input.kind != whg1::InputKind::state) return std::nullopt;
+  for (NodeId id; id < facts.certified.nodes.end_id(); ++id.value) {
+    if (!facts.proved.is_proved(id)) return std::nullopt;
+  }
   return hull(facts.proved.tensors[facts.model->graph.outputs[input.source]].hull(),
               Interval::point(input.initial));
 }

@@ -29,7 +29,8 @@ void Siblings::judge(const GraphFacts& facts, const bounds::Effort& effort) {
   for (Sibling& sibling : left_) {
     NodeId id;
     for (; id < facts.certified.nodes.end_id() && !effort.expired(); ++id.value) {
-      const Judgement judgement = judge_node(NodeCase(facts, sibling.target, id, effort));
+      const Judgement judgement =
+          judge_node(NodeCase(facts, sibling.target, id, effort, {.is_in_time_too = true}));
       if (!judgement.holds()) break;
       sibling.needs_rewrites = sibling.needs_rewrites || !judgement.rewrites.empty();
     }

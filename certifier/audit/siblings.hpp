@@ -13,6 +13,8 @@ class Siblings {
   explicit Siblings(const Target& target);
 
   // Drops each that the facts so far do not prove this graph to hold on.
+  // For a graph that is too large to be worth a second judging.
+  void give_up() { left_.clear(); }
   void judge(const GraphFacts& facts, const bounds::Effort& effort);
   // A sentence for each that is left, once every graph is judged.
   std::vector<std::string> sentences(std::string_view subject) const;

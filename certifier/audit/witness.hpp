@@ -8,7 +8,7 @@ namespace wai::audit {
 
 // Saves a witness and gives its path. Gives nothing if other content has that name.
 using SaveWitness =
-    std::function<std::optional<std::string>(const std::string& name, std::string_view text)>;
+    std::function<std::optional<std::string>(const std::string& name, const Content& content)>;
 
 class Witnesses {
  public:
@@ -25,7 +25,7 @@ class Witnesses {
 
  private:
   // Gives nothing if a name is taken.
-  std::optional<std::string> save_as(const std::string& stem, const std::string& text,
+  std::optional<std::string> save_as(const std::string& stem, const Content& text,
                                      const Shown& first);
 
   std::string model_words_;

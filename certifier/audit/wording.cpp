@@ -423,7 +423,7 @@ struct WordsFor {
   }
 
   Words operator()(const reason::OutOfTime&) const {
-    return {"the time ran out before its channels were judged"};
+    return {"the work ended before all of its channels were judged"};
   }
 };
 

@@ -150,8 +150,7 @@ void write_own_files(std::span<const Pair> pairs, const Policies& policies, cons
   if (const Policy* policy = policies.arguments().front().policy) {
     written.push_back(policy->file + " is there already, and was left as it is");
   } else {
-    files.write_inside(folder, policy_name,
-                       whg1::Pieces(bytes_of(policy_text(pairs, folder, written))),
+    files.write_inside(folder, policy_name, content_of(policy_text(pairs, folder, written)),
                        Files::MayReplace::nothing);
     written.push_back("wrote " + shown(policy_name));
   }
@@ -159,8 +158,7 @@ void write_own_files(std::span<const Pair> pairs, const Policies& policies, cons
   std::string text(is_there(folder / attributes) ? files.read(folder / attributes).blob->text()
                                                  : "");
   if (const std::size_t added = extend_attributes(text, attribute_patterns(pairs, folder))) {
-    files.write_inside(folder, attributes, whg1::Pieces(bytes_of(text)),
-                       Files::MayReplace::no_model);
+    files.write_inside(folder, attributes, content_of(text), Files::MayReplace::no_model);
     written.push_back(
         fmt::format("added {} to {}", report::counted(added, "line"), shown(attributes)));
   }

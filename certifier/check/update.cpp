@@ -141,8 +141,8 @@ class Updater {
 
   void write(const Path& real, const Path& shown, const whg1::Pieces& content) {
     const NamedFolders::Place place = folders_.at(real, shown);
-    const Files::Written written =
-        files_.write_inside(place.folder, place.relative, content, Files::MayReplace::no_model);
+    const Files::Written written = files_.write_inside(
+        place.folder, place.relative, content_of(content), Files::MayReplace::no_model);
     if (written == Files::Written::same_already) return;
     updates_.changes.push_back((written == Files::Written::created ? "wrote " : "rewrote ") +
                                shown.lexically_normal().string());

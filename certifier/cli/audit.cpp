@@ -22,6 +22,9 @@ const Option certificate_option{"--certificate", "FILE",
                                 "Also cross-check the vendor's certificate against the model"};
 const Option trust_option{"--no-model", "",
                           "With a certificate alone: take its intervals on trust"};
+const Option thorough_option{
+    "--thorough", "",
+    "Do not stop once the verdict is settled, but work on the open nodes until the time limit"};
 const Option headroom_option{
     "--headroom", "N",
     "Ask whether it would still hold with an accumulator that is N bits narrower", "0"};
@@ -96,6 +99,7 @@ report::Report whole_report(const Arguments& arguments, Files& files) {
   append(named, arguments.values(certificate_option));
   allow_one_standard_input(named);
   audit::Settings settings = timed_settings(arguments);
+  if (arguments.has(thorough_option)) settings.depth = audit::Depth::time_limit;
   const std::vector<audit::Target> targets = asked_targets(arguments, files);
   if (arguments.operands.size() == 1 && arguments.values(target_option).size() == 1 &&
       targets.size() == 1)
@@ -104,7 +108,7 @@ report::Report whole_report(const Arguments& arguments, Files& files) {
 
   if (arguments.operands.size() > 1 && arguments.has(certificate_option))
     throw Refusal("--certificate is for one model; audit that one alone");
-  settings.wants_figures = false;
+  if (!arguments.has(thorough_option)) settings.depth = audit::Depth::outcome;
   std::vector<audit::AuditedModel> models;
   std::set<std::string> seen;
   std::set<certifier::Path> audited_places;
@@ -142,8 +146,8 @@ Command audit_command() {
        "certificate alone",
        Operands::Count::at_least_one},
       {target_option, input_range_option, headroom_option, no_rewrites_option, certificate_option,
-       trust_option, witness_option, time_limit_option, seed_option, format_option(), output_option,
-       leave_out_option, capability_option, root_option},
+       trust_option, witness_option, thorough_option, time_limit_option, seed_option,
+       format_option(), output_option, leave_out_option, capability_option, root_option},
       {{"wai-certify audit model.tflite --target cmsis-nn",
         "Learn whether a model runs exactly with those kernels"},
        {"wai-certify audit model.onnx --target x86-avx2",

@@ -28,7 +28,8 @@ void emit_graphs(const certifier::Path& folder, const certifier::Model& model,
     if (roles.emplace(path.lexically_normal(), &role).second) continue;
     throw Refusal("two roles would both be written as " + path.string()).in_file(folder.string());
   }
-  for (const auto& [path, role] : roles) files.write_inside(folder, path, role->bytes);
+  for (const auto& [path, role] : roles)
+    files.write_inside(folder, path, certifier::content_of(role->bytes));
 }
 
 void print_verdict(const std::string& file, const report::Certificate& certificate,

@@ -184,9 +184,9 @@ certifier::SampleFiles read_samples(const Arguments& arguments, certifier::Files
 audit::SaveWitness witness_saver(const Arguments& arguments, certifier::Files& files) {
   if (!arguments.has(witness_option)) return {};
   return [folder = certifier::Path(arguments.value(witness_option)), &files](
-             const std::string& name, std::string_view text) {
-    const certifier::Files::Written written = files.write_inside(
-        folder, name, whg1::Pieces(bytes_of(text)), certifier::Files::MayReplace::nothing);
+             const std::string& name, const Content& content) {
+    const certifier::Files::Written written =
+        files.write_inside(folder, name, content, certifier::Files::MayReplace::nothing);
     return written == certifier::Files::Written::name_taken
                ? std::nullopt
                : std::optional((folder / name).string());
@@ -221,7 +221,7 @@ std::function<audit::Settings()> settings_of_each_audit(const Arguments& argumen
   return [&arguments] {
     audit::Settings settings = timed_settings(arguments);
     settings.effort.progress = bounds::Effort().progress;
-    settings.wants_figures = false;
+    settings.depth = audit::Depth::outcome;
     return settings;
   };
 }

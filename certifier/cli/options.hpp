@@ -82,7 +82,7 @@ void print_message(std::string_view line);
 // How much one decode may take
 
 inline const Option max_operations_option{
-    "--max-operations", "N", "The most operations of one decode",
+    "--max-operations", "N", "The most operations of all the decodes in a list",
     bounds::Number(whg1::default_cost_limit.operations).decimal()};
 inline const Option max_memory_option{
     "--max-memory", "BYTES", "The most memory for one decode's tensors",

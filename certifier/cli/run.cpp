@@ -6,6 +6,7 @@
 #include "certifier/model/model.hpp"
 #include "certifier/run/npy.hpp"
 #include "certifier/run/request.hpp"
+#include "certifier/system/platform.hpp"
 #include "report/printable.hpp"
 #include "report/spelling.hpp"
 
@@ -87,7 +88,7 @@ class Results {
     if (const auto folder = arguments_.given(npy_option)) {
       for (std::size_t k = 0; k < decoded.outputs.size(); ++k) {
         files_.write_inside(*folder, fmt::format("decode-{}-output-{}.npy", index, k),
-                            certifier::write_npy(decoded.outputs[k]));
+                            certifier::content_of(certifier::write_npy(decoded.outputs[k])));
       }
     }
     if (file_is_npy_ && !decoded.refusal) {
@@ -180,8 +181,11 @@ Outcome run_model(const Arguments& arguments, certifier::Files& files) {
   const auto shapes = model.set.is_foreign ? certifier::Shapes::any : certifier::Shapes::of_graph;
   const RunInput input = read_input(arguments, shapes, files);
   certifier::Runner runner(
-      chosen_role(model.roles, arguments.given(role_option), input, model.set.file), limit);
+      chosen_role(model.roles, arguments.given(role_option), input, model.set.file), limit,
+      certifier::for_each_in_parallel);
+  runner.check_cost_of(input);
 
+  certifier::keep_freed_memory();
   Results results(arguments, shapes, files);
   results.expect(input.decodes.size(), runner.outputs());
   const Expected expected(arguments, runner, input.decodes.size(), files);

@@ -8,6 +8,8 @@ namespace {
 
 // Of a run of like channels, so many are tried for one that a decode refutes.
 constexpr std::uint32_t most_channels_tried = 16;
+// A chscale could have one for each multiplier.
+constexpr std::size_t most_tasks = 2048;
 
 Judgement judge_intermediates(const NodeCase& node) {
   Judgement all = Judgement::nothing_required();
@@ -90,15 +92,25 @@ Judgement judge_requant_node(const NodeCase& node, std::span<const Mode* const> 
   const Range rows = chscale != nullptr ? node.facts.certified.scalars[chscale->scalar] : Range{};
 
   Judgement all = Judgement::nothing_required();
+  std::size_t judged = 0;
+  const auto judge_row = [&](const bounds::ChannelProof& run, std::uint32_t row) {
+    if (node.stops_after(judged++)) return Judgement::open(reason::OutOfTime());
+    Judgement own = judge_run(node, modes, run, row);
+    if (all.tasks.size() >= most_tasks) own.tasks.clear();
+    return own;
+  };
   for (const bounds::ChannelProof& run : node.proof.runs) {
     auto row = static_cast<std::uint32_t>(rows.lo);
-    Judgement own = judge_run(node, modes, run, row);
+    Judgement own = judge_row(run, row);
     while (row++ < rows.hi && !own.fails()) {
-      Judgement in_row = judge_run(node, modes, run, row);
+      Judgement in_row = judge_row(run, row);
       if (in_row.outcome == own.outcome) in_row.objections.clear();
+      if (own.tasks.size() >= most_tasks) in_row.tasks.clear();
       own.require(std::move(in_row));
+      if (node.stops_after(judged) && !own.holds()) break;
     }
     all.require(std::move(own));
+    if (node.stops_after(judged) && !all.holds()) break;
   }
   return all;
 }

@@ -32,7 +32,7 @@ struct ModeUse {
 // It has no default, and holds only where one of the first two functions says why.
 struct Judgement {
   Outcome outcome;
-  std::vector<Objection> objections{};  // none exactly if it holds
+  std::vector<Objection> objections{};  // none exactly if it holds, or was never judged
   std::set<Rewrite> rewrites{};
   std::set<ModeUse> uses{};
   // What could decide it or, if it fails, could show a cause that comes no later on the data's way.
@@ -45,12 +45,15 @@ struct Judgement {
   static Judgement nothing_required() { return {Outcome::holds}; }
   // A constant or a proved interval has just been found within its limit.
   static Judgement met() { return {Outcome::holds}; }
+  // The work ended before it came to the node.
+  static Judgement never_judged() { return {Outcome::undetermined}; }
   static Judgement open(const Reason& reason, const Number& severity = 0);
   static Judgement refuted(const Reason& reason, const Number& severity = 0,
                            std::vector<Shown> shown = {});
 
   bool holds() const { return outcome == Outcome::holds; }
   bool fails() const { return outcome == Outcome::fails; }
+  bool is_judged() const { return holds() || !objections.empty(); }
 
   // That of its earliest objection.
   Stage stage() const;

@@ -60,13 +60,15 @@ Judgement constant_within(const Quantity& what, const Limit& limit, const Number
 }
 
 NodeCase::NodeCase(const GraphFacts& known, const Target& against, NodeId node_id,
-                   const bounds::Effort& node_effort)
-    : facts(known),
+                   const bounds::Effort& node_effort, Haste node_haste)
+    : proof_(known.proved.of(node_id)),
+      facts(known),
       target(against),
       effort(node_effort),
+      haste(node_haste),
       id(node_id),
       certified(known.certified.nodes[id]),
-      proof(known.proved.nodes[id]),
+      proof(*proof_),
       parameters(known.model != nullptr ? &known.model->graph.nodes[id] : nullptr),
       origin(parameters != nullptr ? parameters->origin.get() : nullptr) {}
 

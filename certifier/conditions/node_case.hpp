@@ -18,20 +18,34 @@ struct ChannelValue {
   bool falls = false;
 };
 
+// When to leave a node open although more of its channels could be judged.
+struct Haste {
+  // It judges this many in any case. Each row of a chscale counts again.
+  std::size_t channels = 4096;
+  bool is_in_time_too = false;  // and not only once the time is up
+};
+
 class NodeCase {
+  bounds::SharedNodeProof proof_;
+
  public:
   NodeCase(const GraphFacts& known, const Target& against, NodeId node_id,
-           const bounds::Effort& node_effort);
+           const bounds::Effort& node_effort, Haste node_haste = {});
 
   const GraphFacts& facts;
   const Target& target;
   const bounds::Effort& effort;
+  const Haste haste;
   const NodeId id;
   const bounds::NodeBounds& certified;
   const bounds::NodeProof& proof;
   // Null for a certificate alone. A condition that needs it is then undetermined.
   const whg1::Node* const parameters;
   const whg1::Origin* const origin;  // null unless the node is imported
+
+  bool stops_after(std::size_t channels) const {
+    return channels >= haste.channels && (haste.is_in_time_too || effort.expired());
+  }
 
   template <class... Op>
   bool is() const {

@@ -18,8 +18,10 @@ class SumJudge {
         requant_(node_, mode),
         activations_(activations),
         offset_(activations_.offset.value_or(0)),
-        inputs_(node_.input().each()),
+
         sums_(node_.proved(sum.keys.acc)) {
+    if (sum.kernel && (offset_ != 0 || mode.partial))
+      own_sums_.emplace(*sum.kernel, node_.input().each(), offset_, math_);
     if (!node_.proof.proved || !mode.partial || !mode.partial->range.is_window()) return;
     for (const bounds::ChannelProof& run : node_.proof.runs)
       few_terms_ = hull(few_terms_, few_terms_of(run));
@@ -27,11 +29,11 @@ class SumJudge {
 
   Judgement judge() const {
     Judgement all = Judgement::nothing_required();
-    const bool reads_every_weight = (offset_ != 0 || mode_.partial) && sum_.kernel &&
-                                    sum_.kernel->weights.size() > most_weights_after_time;
+    const bool reads_every_weight =
+        own_sums_ && sum_.kernel->weights.size() > most_weights_after_time;
     Interval terms;
     for (const bounds::ChannelProof& run : node_.proof.runs) {
-      if (reads_every_weight && node_.effort.expired()) {
+      if (node_.stops_after(run.channels.first) || (reads_every_weight && node_.effort.expired())) {
         all.require(Judgement::open(reason::OutOfTime()));
         break;
       }
@@ -84,9 +86,8 @@ class SumJudge {
     const bounds::WeightSums& weights = sum_.weights[run.channels.first].sums;
     const Interval through_plain =
         math_.sum(plain, math_.scaled(offset_, {weights.negative, weights.positive}));
-    const Interval direct = bound_sum(*sum_.kernel, run.channels.first, {inputs_, offset_},
-                                      bounds::Reach::inside, math_)
-                                .partial;
+    const Interval direct =
+        own_sums_.value().of_all_terms(run.channels.first, bounds::Reach::inside).partial;
     return common_part(direct, through_plain);
   }
 
@@ -191,8 +192,7 @@ class SumJudge {
   // Without the weights, each of them may be the widest.
   Interval few_terms_of(const bounds::ChannelProof& run) const {
     const std::size_t count = mode_.partial.value().terms;
-    if (sum_.kernel)
-      return bound_few_terms(*sum_.kernel, run.channels.first, {inputs_, offset_}, count, math_);
+    if (own_sums_) return own_sums_->of_few_terms(run.channels.first, count);
     return common_part(Math().scaled(count, with_zero(run.sum.value().term)), sums_);
   }
 
@@ -213,7 +213,7 @@ class SumJudge {
   RequantJudge requant_;
   const Activations& activations_;
   Number offset_;
-  std::vector<Interval> inputs_;
+  std::optional<bounds::ChannelSums> own_sums_;  // if the mode forms others than are proved
   Interval sums_;
   Interval few_terms_;  // of all channels, if a window has to be placed over them
 };

@@ -61,14 +61,23 @@ void add_chart(report::Chart chart, report::Report& report) {
 
 // Most of the search goes to the nodes that miss acc32, however many others there are.
 void tighten(audit::Analysis& analysis, const std::set<NodeId>& nodes) {
-  std::set<NodeId> misfits;
-  std::set<NodeId> others;
-  for (const NodeId id : nodes)
-    (misfit(analysis.facts().certified.nodes[id], Profile::acc32) ? misfits : others).insert(id);
-  analysis.try_patterns({}, bounds::pattern_count);
   analysis.tighten(nodes, 1);
-  analysis.search_widest(misfits, 0.8);
-  analysis.search_widest(others, misfits.empty() ? 0.6 : 0.3);
+  std::vector<bounds::Stretch> stretches = analysis.stretches();
+  std::erase_if(stretches, [&](bounds::Stretch one) {
+    return nodes.lower_bound(one.first) == nodes.lower_bound(one.end);
+  });
+  const double share = 1 / static_cast<double>(stretches.size());
+  for (const bounds::Stretch stretch : stretches) {
+    std::set<NodeId> misfits;
+    std::set<NodeId> others;
+    for (const NodeId id :
+         std::ranges::subrange(nodes.lower_bound(stretch.first), nodes.lower_bound(stretch.end)))
+      (misfit(analysis.facts().certified.nodes[id], Profile::acc32) ? misfits : others).insert(id);
+    analysis.focus_on(stretch);
+    analysis.try_patterns({}, bounds::pattern_count, share);
+    analysis.search_widest(misfits, 0.8 * share);
+    analysis.search_widest(others, (misfits.empty() ? 0.6 : 0.3) * share);
+  }
 }
 
 void explain_graph(const certifier::Role& role, const report::CertifiedRole& certified,

@@ -83,8 +83,8 @@ bool Draft::reads_the_same(NodeId id) const {
                               [&](TensorId input) { return may_differ_[input.value]; });
 }
 
-bounds::NodeProof Draft::proof_of(NodeId id) const {
-  if (reads_the_same(id)) return original_.proved.nodes[id];
+bounds::SharedNodeProof Draft::proof_of(NodeId id) const {
+  if (reads_the_same(id)) return original_.proved.of(id);
   std::vector<bounds::ChannelIntervals> inputs;
   for (const TensorId input : graph().nodes[id].inputs) {
     const bounds::ChannelIntervals& fine = proof_.tensors[input];
@@ -92,7 +92,8 @@ bounds::NodeProof Draft::proof_of(NodeId id) const {
                          ? fine
                          : bounds::ChannelIntervals(fine.channels(), fine.hull()));
   }
-  return bound_channels(loaded_, graph().nodes[id], inputs, bounds::Reach::inside);
+  return std::make_shared<const bounds::NodeProof>(
+      bound_channels(loaded_, graph().nodes[id], inputs, bounds::Reach::inside));
 }
 
 // False if the standard's pass refuses the node.
@@ -103,7 +104,7 @@ bool Draft::bound(NodeId id) {
   } catch (const Refusal&) {
     return false;
   }
-  if (!goal_.is_standards) proof_.nodes[id] = proof_of(id);
+  if (!goal_.is_standards) proof_.kept[id] = proof_of(id);
   for (const TensorId output : node.outputs) {
     const whg1::TensorDecl& declared = graph().tensors[output];
     const bool may_differ = !is_harmless(output, declared);
@@ -113,7 +114,7 @@ bool Draft::bound(NodeId id) {
     wiring_.set_certified(output, intervals_[output]);
     if (!goal_.is_standards) {
       const bounds::ChannelIntervals proved =
-          may_differ ? after_policy(proof_.nodes[id], declared) : original_.proved.tensors[output];
+          may_differ ? after_policy(*proof_.of(id), declared) : original_.proved.tensors[output];
       is_new = std::exchange(proof_.tensors[output], proved) != proved || is_new;
     }
     if (is_new) mark_readers(output);

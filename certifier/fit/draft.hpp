@@ -45,7 +45,7 @@ class Draft {
   bool bound(NodeId id);
   bool reads_the_same(NodeId id) const;
   std::optional<Interval> proved_before_policy(TensorId tensor) const;
-  bounds::NodeProof proof_of(NodeId id) const;
+  bounds::SharedNodeProof proof_of(NodeId id) const;
   std::optional<Obstacle> judge(NodeId id);
   bool narrower_mode_may_serve(const audit::GraphFacts& facts, NodeId id) const;
   void mark_readers(TensorId tensor);

@@ -25,7 +25,7 @@ GraphFitter::GraphFitter(const certifier::Role& role, const report::CertifiedGra
       settings_(shared_among(options.settings, graphs)),
       loaded_(role.load()),
       analysis_(loaded_, certified, settings_) {
-  settings_.wants_figures = false;
+  settings_.depth = audit::Depth::outcome;
 }
 
 std::vector<Obstacle> GraphFitter::obstacles_as_it_stands() const {
@@ -80,7 +80,7 @@ Reasons GraphFitter::reasons_for(const Repair& failed) {
               .graph = role_.name}}};
   }
   // A search that stops at the first overflow would not get to what no cut can mend.
-  settings_.wants_figures = options_.allows_change;
+  settings_.depth = options_.allows_change ? audit::Depth::every_node : audit::Depth::outcome;
   return fit::reasons_for({role_.name, options_.goal, failed.obstacles, options_.allows_change},
                           analysis_, options_.witnesses, settings_.effort);
 }

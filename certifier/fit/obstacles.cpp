@@ -127,6 +127,7 @@ class Reasoner {
       for (std::size_t k = 0; k < node(obstacle.node).inputs.size(); ++k)
         append(tasks, own.tasks_for_input_ends(k));
     }
+    analysis_.focus_on({});
     analysis_.try_patterns(tasks, 16, 0.2);
     analysis_.run_tasks(tasks, 8, 0.2);
   }

@@ -19,7 +19,8 @@ SampleRanges::SampleRanges(const certifier::NamedRoles& model, const certifier::
     const auto input = certifier::read_run_input({&file, 1}, {}, certifier::Shapes::of_graph);
     if (&chosen_role(model.roles, samples.role, input, model.name) != &role) continue;
     effort.progress("running the samples");
-    certifier::Runner runner(role, samples.limit);
+    certifier::Runner runner(role, samples.limit, effort.for_each);
+    runner.check_cost_of(input);
     for (std::size_t i = 0; i < input.decodes.size() && !effort.expired(); ++i) {
       if (const auto refusal = runner.decode(input, i, this).refusal) throw Refusal(*refusal);
     }

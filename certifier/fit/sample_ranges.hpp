@@ -28,6 +28,7 @@ class SampleRanges final : private whg1::Observer {
     Range all;
   };
 
+  bool wants_intermediates() const override { return false; }
   void stored(TensorId tensor, const whg1::Tensor& values) override;
 
   std::map<TensorId, Values> tensors_;

@@ -94,6 +94,25 @@ std::vector<std::int64_t> Value::integers(Range allowed) const {
   return values;
 }
 
+std::vector<std::int64_t> Value::integers_or_digits(Range allowed) const {
+  expect(Kind::array);
+  const auto found = document_->tape_.packed.find(index_);
+  std::span<const std::int32_t> rest;
+  if (found != document_->tape_.packed.end()) rest = found->second;
+  std::vector<std::int64_t> values;
+  values.reserve(rest.size() + Children(*this).count());
+  const auto take_packed = [&](std::size_t count) {
+    values.insert(values.end(), rest.begin(), rest.begin() + static_cast<std::ptrdiff_t>(count));
+    rest = rest.subspan(count);
+  };
+  for (const Value child : Children(*this)) {
+    take_packed(child.entry().label - values.size());
+    values.push_back(child.integer_or_digits(allowed));
+  }
+  take_packed(rest.size());
+  return values;
+}
+
 std::span<const std::int32_t> Value::packed() const {
   expect(Kind::array);
   // A child is an element that could not be packed, so this refuses the first.

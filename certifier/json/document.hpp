@@ -35,6 +35,9 @@ class Value {
   // Of an array that is not packed.
   Children items() const;
   std::vector<std::int64_t> integers(Range allowed = any_int64) const;
+  // Of any array, whose elements are as integer_or_digits() takes them. Only one that is not packed
+  // may narrow `allowed`.
+  std::vector<std::int64_t> integers_or_digits(Range allowed = any_int64) const;
   // Of an array under a packed key: every element must be an integer within 32 signed bits.
   std::span<const std::int32_t> packed() const;
 
@@ -93,7 +96,7 @@ class Children {
 class Document {
  public:
   // Throws a Refusal. Arrays under one of `packed_keys`, at any depth, go straight into 32-bit
-  // integers, and only Value::packed() reads them.
+  // integers, and only Value::packed() and integers_or_digits() read them.
   explicit Document(certifier::SharedBlob file, std::span<const std::string_view> packed_keys = {});
   explicit Document(std::string_view file) : Document(certifier::Blob::copy_of(bytes_of(file))) {}
   Document(const Document&) = delete;

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <simdjson.h>
 
+#include <charconv>
 #include <utility>
 
 #include "certifier/bytes/blob.hpp"
@@ -170,7 +171,9 @@ class Walker {
     std::int32_t* const first = packed_end();
     for (auto element : array) {
       ondemand::value value = take(std::move(element));
-      if (!pack(value)) visit(value, {.label = position}, Packing::none, depth + 1);
+      if (!pack(value) &&
+          (tape_.entries.size() == index + 1 || !pack_digits(value.raw_json_token())))
+        visit(value, {.label = position}, Packing::none, depth + 1);
       ++position;
     }
     tape_.packed[index] = {first, packed_end_};
@@ -183,6 +186,19 @@ class Walker {
       return false;
     }
     *packed_end_++ = static_cast<std::int32_t>(integer);
+    return true;
+  }
+
+  // The parser skips a value that is not read.
+  bool pack_digits(std::string_view token) {
+    if (!token.starts_with('"')) return false;
+    const auto [end, error] =
+        std::from_chars(token.data() + 1, token.data() + token.size(), *packed_end_);
+    if (error != std::errc() || *end != '"' ||
+        token.find_first_not_of(" \t\r\n", static_cast<std::size_t>(end + 1 - token.data())) !=
+            token.npos)
+      return false;
+    ++packed_end_;
     return true;
   }
 

@@ -22,7 +22,8 @@ struct Tape {
   std::vector<Entry> entries;
   // Strings and keys that have escapes, by the offset of their first character.
   std::map<std::uint32_t, std::string> unescaped;
-  // The 32-bit integers of packed arrays, by entry. Any other element is still a child entry.
+  // The 32-bit integers of packed arrays, by entry. Any other element is still a child entry, but
+  // after the first of those, digits in quotes are packed too.
   std::map<std::uint32_t, std::span<const std::int32_t>> packed;
   // Not cleared first, so that only what gets written costs memory.
   std::unique_ptr<std::int32_t[]> packed_storage;

@@ -154,7 +154,7 @@ class Editor {
     const bounds::Element out{static_cast<std::uint32_t>(index / plane_), place / at_.size.width,
                               place % at_.size.width};
     terms_.clear();
-    for_each_term(kernel_.value(), at_.input.size, out,
+    for_each_term(kernel_.value(), bounds::whole(at_.input.size), out,
                   [&](Int128 weight, const bounds::Element& in, bool is_inside) {
                     const std::int64_t x = is_inside ? element_at(at_.input, in.channel,
                                                                   static_cast<std::size_t>(in.y),
@@ -210,7 +210,7 @@ std::vector<Edit> FaultyNode::edits(const fault::Kind& kind) const {
 }
 
 std::int64_t result_of(Int128 t, const whg1::Requant::Channel& channel) {
-  whg1::Observer nobody;
+  whg1::NoObserver nobody;
   return requantised(t, channel, {nobody, 0}).element();
 }
 

@@ -21,6 +21,12 @@ constexpr double most_value_rounds = 16;
 
 constexpr std::size_t most_outputs_covered = 8;
 
+// A kit records every value of a decode, in the plain evaluator.
+bool is_affordable(const bounds::Geometry& geometry) {
+  constexpr UInt128 most_operations = 1'000'000'000;
+  return std::isfinite(geometry.work) && geometry.cost.operations <= most_operations;
+}
+
 // Up to 1/2^k of the range's length away, for k from 1 to `finest`.
 class Offsets {
  public:
@@ -90,7 +96,7 @@ void keep_one_pair(bounds::Objective& objective, std::uint32_t first_input) {
 bounds::Geometry choose_geometry(const whg1::Graph& graph, std::optional<whg1::Size> size) {
   const bounds::Effort unlimited;
   const bounds::Geometries geometries(graph, unlimited);
-  if (geometries.empty())
+  if (geometries.empty() || !is_affordable(geometries.at_most({}, 0)))
     throw Refusal(
         graph.is_imported()
             ? "a kit's decode may take at most 10^9 operations and 512 MiB, and this model's takes "
@@ -100,7 +106,7 @@ bounds::Geometry choose_geometry(const whg1::Graph& graph, std::optional<whg1::S
   if (size) {
     const std::optional<bounds::Geometry> geometry = geometries.planned(*size);
     if (geometry && geometry->plan[graph.inputs.front().tensor] == *size &&
-        std::isfinite(geometry->work))
+        is_affordable(*geometry))
       return *geometry;
     const auto size_at = [&](bounds::Geometries::SizeIndex index) {
       const whg1::Size own =
@@ -140,7 +146,8 @@ Inputs::Inputs(const Simulator& simulator, const audit::GraphFacts& facts,
       data_inputs_(bounds::data_inputs(graph_)),
       geometries_(graph_, effort),
       makers_(bounds::makers_of(graph_)),
-      context_{graph_, facts.proved, makers_} {}
+      checked_(bounds::may_be_refused(graph_, facts.certified.nodes)),
+      context_{graph_, facts.proved, makers_, checked_} {}
 
 double Inputs::work() const { return geometry_.work * static_cast<double>(decodes_); }
 
@@ -240,14 +247,15 @@ Sequence Inputs::aimed(const Fault& fault, const Risk& risk, Sequence sequence,
   const auto wanted = wanted_by(fault, risk.channel, geometry.scalars, facts_);
   // Only an extreme sum is too long for a float32.
   if (wanted && !(std::holds_alternative<fault::Float32>(fault.kind) && random.one_in(2))) {
-    const bounds::Watch watch{.wanted = {{wanted->measure.node, *wanted}}, .only = wanted->measure};
+    const bounds::Watch watch{.nodes = {wanted->measure.node, {wanted->measure.node.value + 1}},
+                              .wanted = {{wanted->measure.node, &*wanted}}};
     const double allowed = std::min(most_value_work, most_value_rounds * geometry.work);
     work += std::max(allowed, 2 * geometry.work);
     const bounds::Evidence found =
         search_value(*wanted, {context_, watch, effort_, kernels_, geometry, 1 + random.below(4),
                                allowed, RandomSource(random.next())});
     for (const bounds::Observation& seen : found.wanted_seen(wanted->measure, risk.channel))
-      std::ranges::fill(sequence, seen.trial->front());
+      std::ranges::fill(sequence, seen.trial->request());
     return sequence;
   }
   bounds::Surrogate surrogate(context_, geometry, objective_of(fault, risk, random), kernels_);

@@ -50,6 +50,7 @@ class Inputs {
   std::vector<TensorId> data_inputs_;
   bounds::Geometries geometries_;
   bounds::Makers makers_;
+  std::vector<TensorId> checked_;
   bounds::SearchContext context_;
   bounds::FloatKernels kernels_;
 };

@@ -80,7 +80,8 @@ class RiskFinder {
         most_(most) {}
 
   std::vector<Risk> run() && {
-    for (const bounds::ChannelProof& run : facts_.proved.nodes[id_].runs) {
+    const bounds::SharedNodeProof proof = facts_.proved.of(id_);
+    for (const bounds::ChannelProof& run : proof->runs) {
       for (const std::uint32_t channel : run.channels.each()) {
         if (effort_.expired()) return {{channel}};
         if (risks_.size() >= most_) return std::move(risks_);

@@ -1,7 +1,7 @@
 #include "certifier/kit/simulator.hpp"
 
-#include "whg1/eval/evaluate.hpp"
 #include "whg1/eval/exact.hpp"
+#include "whg1/fast/fast.hpp"
 
 namespace wai::kit {
 namespace {
@@ -48,12 +48,14 @@ class NodeRecorder : public whg1::Observer {
 
 class DecodeRecorder final : public NodeRecorder {
  public:
-  DecodeRecorder(const whg1::Graph& graph, DecodeRecord& record) : graph_(graph), record_(record) {
+  DecodeRecorder(const whg1::Graph& graph, DecodeRecord& record, Simulator::Sums sums)
+      : graph_(graph), record_(record), sums_(sums) {
     record.plan.resize(graph.tensors.size());
     record.tensors.resize(graph.tensors.size());
     record.nodes.resize(graph.nodes.size());
   }
 
+  bool wants_intermediates() const override { return sums_ == Simulator::Sums::recorded; }
   void begin_node(NodeId id, std::span<const whg1::Tensor* const> /*inputs*/) override {
     id_ = id;
     start(graph_.nodes[id], record_.nodes[id]);
@@ -69,6 +71,7 @@ class DecodeRecorder final : public NodeRecorder {
  private:
   const whg1::Graph& graph_;
   DecodeRecord& record_;
+  Simulator::Sums sums_;
   NodeId id_;
 };
 
@@ -83,10 +86,11 @@ whg1::Tensor stored_as(const whg1::TensorDecl& declared, whg1::Tensor tensor) {
   return tensor;
 }
 
-double work_of(const whg1::Graph& graph, const whg1::Node& node, const NodeRecord& record) {
+double work_of(const whg1::Graph& graph, const whg1::Node& node, const whg1::Tensor& result,
+               const NodeRecord& record) {
   const auto kernel = bounds::Kernel::of(graph, node);
   const std::size_t terms = kernel ? kernel->taps() * kernel->depth / kernel->classes() : 0;
-  return work_per_value * static_cast<double>(record.results.front().data.size()) +
+  return work_per_value * static_cast<double>(result.data.size()) +
          static_cast<double>(record.elements.size()) *
              (work_per_requantised + work_per_weight * static_cast<double>(terms));
 }
@@ -94,7 +98,7 @@ double work_of(const whg1::Graph& graph, const whg1::Node& node, const NodeRecor
 }  // namespace
 
 Simulator::Simulator(const certifier::Role& role)
-    : role_(role), runner_(role, whg1::default_cost_limit) {
+    : role_(role), runner_(role, whg1::default_cost_limit), evaluator_(whg1::fast::evaluator()) {
   for (const whg1::Node& node : graph().nodes) updates_.emplace_back(graph(), node);
 }
 
@@ -102,11 +106,11 @@ bool Simulator::has_state() const {
   return std::ranges::count(graph().inputs, whg1::InputKind::state, &whg1::Input::kind) != 0;
 }
 
-Recording Simulator::record(const Sequence& sequence) const {
-  whg1::Decoder decoder(graph(), whg1::default_cost_limit);
+Recording Simulator::record(const Sequence& sequence, Sums sums) const {
+  whg1::Decoder decoder(graph(), whg1::default_cost_limit, evaluator_);
   Recording recording(sequence.size());
   for (std::size_t i = 0; i < sequence.size(); ++i) {
-    DecodeRecorder recorder(graph(), recording[i]);
+    DecodeRecorder recorder(graph(), recording[i], sums);
     recording[i].scalars = sequence[i].scalars;
     recording[i].outputs = runner_.arrays_of(decoder.decode(sequence[i], recorder));
   }
@@ -135,8 +139,11 @@ void Simulator::run_node(NodeId id, const Fault& fault, const DecodeRecord& righ
   if (reads_change && outputs.empty()) {
     NodeRecorder recorder;
     recorder.start(node, fresh);
-    fresh.results = evaluate_node(graph(), node, inputs, right.scalars, right.plan, recorder);
-    effect.work += work_of(graph(), node, fresh);
+    whg1::NoObserver nobody;
+    fresh.results =
+        evaluator_(graph(), node, inputs, right.scalars, right.plan[node.outputs.front()],
+                   has_fault ? static_cast<whg1::Observer&>(recorder) : nobody);
+    effect.work += work_of(graph(), node, fresh.results.front(), right.nodes[id]);
     for (std::size_t k = 0; k < node.outputs.size(); ++k)
       outputs.push_back(stored_as(graph().tensors[node.outputs[k]], fresh.results[k]));
   }

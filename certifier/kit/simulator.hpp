@@ -44,8 +44,10 @@ class Simulator {
   const whg1::Graph& graph() const { return runner_.graph(); }
   bool has_state() const;
 
+  // Without what the nodes' sums were, a recording is quick, but serves no effect_of().
+  enum class Sums : std::uint8_t { recorded, left_out };
   // Throws a Refusal if the model refuses a decode.
-  Recording record(const Sequence& sequence) const;
+  Recording record(const Sequence& sequence, Sums sums = Sums::recorded) const;
   Effect effect_of(const Fault& fault, const Recording& right) const;
 
  private:
@@ -54,6 +56,7 @@ class Simulator {
 
   const certifier::Role& role_;
   certifier::Runner runner_;
+  whg1::Evaluator evaluator_;
   Table<NodeId, SumUpdate> updates_;
 };
 

@@ -101,7 +101,7 @@ class SlipFinder {
       for (const whg1::Request& request : sequence.decodes) misread.push_back(as_misread(request));
       Recording recording;
       try {
-        recording = simulator_.record(misread);
+        recording = simulator_.record(misread, Simulator::Sums::left_out);
       } catch (const Refusal&) {
         return std::nullopt;
       }

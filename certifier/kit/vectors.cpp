@@ -17,7 +17,7 @@ std::vector<Vector> vectors_of(const Choice& choice, const Simulator& simulator,
   options.wishes.settings.effort.progress("computing the right outputs");
   options.wishes.settings.effort.for_each(choice.sequences.size(), [&](std::size_t s) {
     const auto& [sequence, purpose] = choice.sequences[s];
-    Recording recording = simulator.record(sequence);
+    Recording recording = simulator.record(sequence, Simulator::Sums::left_out);
     for (std::size_t d = 0; d < decodes; ++d) {
       Vector& vector = vectors[s * decodes + d];
       vector = {fmt::format("v{:0{}}", s * decodes + d, digits), purpose, d == 0,

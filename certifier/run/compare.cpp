@@ -98,6 +98,8 @@ ComparedOutputs compare_outputs(const NamedRoles& old, const NamedRoles& now,
     } catch (const Refusal& refusal) {
       return {{}, {"They were not compared: " + refusal.message()}};
     }
+    before->check_cost_of(input);
+    after->check_cost_of(input);
     for (std::size_t i = 0; i < input.decodes.size(); ++i) {
       const Decoded wanted = before->decode(input, i, nullptr);
       if (wanted.refusal) throw Refusal(*wanted.refusal);

@@ -53,10 +53,11 @@ whg1::Request request_for(const Foreign& model, const Decode& decode) {
     } catch (const Refusal& refusal) {
       throw refusal.within(fmt::format("input {}", k));
     }
-    if (!model.inputs[k].places) continue;
+    if (!model.inputs[k].places.valid()) continue;
     const whg1::Input& input = graph.inputs.at(request.inputs.size());
-    whg1::Tensor tensor{graph.tensors[input.tensor].channels, input.max_size, given};
-    const std::vector<std::size_t> places = model.inputs[k].places();
+    whg1::Tensor tensor{graph.tensors[input.tensor].channels, input.max_size};
+    tensor.data.resize(given.size());
+    const std::vector<std::size_t>& places = model.inputs[k].places.get();
     for (std::size_t i = 0; i < given.size(); ++i) tensor.data.at(places.at(i)) = given[i];
     request.inputs.push_back(std::move(tensor));
   }
@@ -68,12 +69,12 @@ Decode decode_of(const Foreign& model, const whg1::Request& request) {
   std::size_t next = 0;
   for (const ForeignInput& input : model.inputs) {
     Array& array = decode.inputs.emplace_back(Array{input.shape});
-    if (!input.places) {
+    if (!input.places.valid()) {
       array.data.resize(static_cast<std::size_t>(whg1::elements_of(input.shape)));
       continue;
     }
     const whg1::Tensor& tensor = request.inputs.at(next++);
-    for (const std::size_t place : input.places()) array.data.push_back(tensor.data.at(place));
+    for (const std::size_t place : input.places.get()) array.data.push_back(tensor.data.at(place));
   }
   return decode;
 }

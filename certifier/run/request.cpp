@@ -8,21 +8,15 @@
 namespace wai::certifier {
 namespace {
 
-std::vector<std::int64_t> read_integers(const json::Value& list, Range allowed = any_int64) {
-  std::vector<std::int64_t> values;
-  for (const json::Value item : list.items()) values.push_back(item.integer_or_digits(allowed));
-  return values;
-}
-
 void write_integers(report::JsonWriter& json, std::span<const std::int64_t> values) {
   json.begin_array();
-  for (const std::int64_t value : values) json.string(std::to_string(value));
+  for (const std::int64_t value : values) json.decimal(value);
   json.end_array();
 }
 
 Array read_array(const json::Value& tensor, Shapes shapes) {
   const json::Value shape = tensor.at("shape");
-  Array array{read_integers(shape, {0, std::numeric_limits<std::uint32_t>::max()})};
+  Array array{shape.integers_or_digits({0, std::numeric_limits<std::uint32_t>::max()})};
   if (shapes == Shapes::of_graph && array.shape.size() != 3)
     shape.refuse(
         fmt::format("a shape is [channels, height, width], not {} numbers{}", array.shape.size(),
@@ -30,7 +24,7 @@ Array read_array(const json::Value& tensor, Shapes shapes) {
                         ? ". Leave out the batch and, if the data is channels-last, transpose it"
                         : ""));
   const json::Value data = tensor.at("data");
-  array.data = read_integers(data);
+  array.data = data.integers_or_digits();
   if (const std::int64_t wanted = whg1::elements_of(array.shape);
       std::ssize(array.data) != wanted) {
     data.refuse(fmt::format("the number of elements is {}; the shape {} takes {}",
@@ -76,7 +70,7 @@ Decode read_decode(const json::Value& decode, Shapes shapes) {
   for (const json::Value tensor : decode.at("inputs").items())
     read.inputs.push_back(read_array(tensor, shapes));
   if (const auto scalars = decode.find("scalars")) {
-    for (const std::int64_t value : read_integers(*scalars)) read.scalars.add(value);
+    for (const std::int64_t value : scalars->integers_or_digits()) read.scalars.add(value);
   }
   return read;
 }

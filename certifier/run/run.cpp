@@ -10,6 +10,8 @@
 #include "report/printable.hpp"
 #include "report/spelling.hpp"
 #include "report/verdict.hpp"
+#include "whg1/eval/cost.hpp"
+#include "whg1/fast/fast.hpp"
 
 namespace wai::certifier {
 namespace {
@@ -29,7 +31,8 @@ void add_decode(const json::Value& decode, RunInput& input) {
 }
 
 void add_decodes(const File& file, RunInput& input) {
-  const auto document = read_json(file);
+  static constexpr std::array<std::string_view, 1> packed_keys{"data"};
+  const auto document = read_json(file, packed_keys);
   const json::Value root = document->root();
   if (!root.is(json::Kind::array)) return add_decode(root, input);
   if (root.items().empty()) root.refuse("the list holds no decode, so there is nothing to run");
@@ -110,8 +113,11 @@ const Role& chosen_role(const std::vector<Role>& roles, const std::optional<std:
       .in_file(model);
 }
 
-Runner::Runner(const Role& role, const whg1::Cost& limit)
-    : role_(role), foreign_(role.imported.get()), decoder_(graph_, limit) {
+Runner::Runner(const Role& role, const whg1::Cost& limit, ForEach for_each)
+    : role_(role),
+      foreign_(role.imported.get()),
+      limit_(limit),
+      decoder_(graph_, limit, whg1::fast::evaluator({std::move(for_each)})) {
   whg1::LoadedGraph loaded = role.load();
   try {
     require_runnable(loaded);
@@ -164,6 +170,29 @@ std::vector<Range> Runner::output_ranges() const {
   if (foreign_ != nullptr) return ranges;
   for (const TensorId output : graph_.outputs) ranges.push_back(tensors[output]);
   return ranges;
+}
+
+void Runner::check_cost_of(const RunInput& input) const try {
+  if (input.decodes.size() == 1) return;
+  // Most lists have one size throughout.
+  const Decode* planned = nullptr;
+  UInt128 each = 0;
+  whg1::Cost all;
+  for (const Decode& decode : input.decodes) {
+    try {
+      if (planned == nullptr || decode.scalars != planned->scalars ||
+          !std::ranges::equal(decode.inputs, planned->inputs, {}, &Array::shape, &Array::shape)) {
+        each = cost_of(graph_, decoder_.plan_of(request_for(decode))).operations;
+        planned = &decode;
+      }
+    } catch (const Refusal&) {
+      continue;  // it is reported in its turn
+    }
+    all.operations += each;
+  }
+  check_cost(all, limit_, fmt::format("its {} decodes together need", input.decodes.size()));
+} catch (const Refusal& refusal) {
+  throw refusal.in_file(input.name);
 }
 
 Decoded Runner::decode(const RunInput& input, std::size_t index, whg1::Observer* observer) try {

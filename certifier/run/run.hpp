@@ -44,7 +44,7 @@ struct Decoded {
 class Runner {
  public:
   // The role must outlive it.
-  Runner(const Role& role, const whg1::Cost& limit);
+  Runner(const Role& role, const whg1::Cost& limit, ForEach for_each = one_by_one);
   Runner(const Runner&) = delete;
   Runner& operator=(const Runner&) = delete;
 
@@ -61,6 +61,8 @@ class Runner {
   // Of each output: its certified interval, or the range of a foreign model's type.
   std::vector<Range> output_ranges() const;
 
+  // Throws a Refusal if the decodes together need more operations than the limit.
+  void check_cost_of(const RunInput& input) const;
   // A refusal of the standard's is a result. One of this program's limits is thrown.
   Decoded decode(const RunInput& input, std::size_t index, whg1::Observer* observer);
 
@@ -69,6 +71,7 @@ class Runner {
   const Foreign* foreign_;
   whg1::Graph graph_;
   std::vector<const ForeignOutput*> foreign_outputs_;
+  whg1::Cost limit_;
   whg1::Decoder decoder_;
 };
 

@@ -2,6 +2,7 @@
 // it, and what it leaves out.
 #pragma once
 
+#include <future>
 #include <map>
 
 #include "whg1/eval/decoder.hpp"
@@ -33,8 +34,9 @@ struct ForeignInput {
   // The elements that the model's own runtime takes, as NumPy names them; empty if we do not know.
   std::string_view runtime_type;
   std::optional<Quantisation> float_end{};
-  // Each element's index in its input of the graph. Empty if the graph has none for it.
-  std::function<std::vector<std::size_t>()> places{};
+  // Each element's index in its input of the graph. It is worked out when first asked for, and is
+  // not valid if the graph has no input for it.
+  std::shared_future<std::vector<std::size_t>> places{};
 };
 
 struct ForeignOutput {

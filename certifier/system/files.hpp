@@ -40,9 +40,6 @@ void check_stays_inside(const Path& folder, const Path& relative);
 // A file has such a name until it is whole. Only a kill can leave one behind.
 constexpr std::string_view temporary_prefix = ".wai-certify-";
 
-// Gives the bytes of a file to a sink.
-using Content = std::function<void(const Sink&)>;
-
 Content content_of(std::string_view text);
 Content content_of(const whg1::Pieces& pieces);
 
@@ -75,7 +72,7 @@ class Files {
   void write(const Path& path, const Content& content) const;
   // Writes `relative`, which may come from some file's content, below a folder that the user
   // named. It makes missing folders and follows no link below `folder`.
-  Written write_inside(const Path& folder, const Path& relative, const whg1::Pieces& content,
+  Written write_inside(const Path& folder, const Path& relative, const Content& content,
                        MayReplace may_replace = MayReplace::no_input);
   // Writes all of these below a folder that the user named, or none of them. What else the folder
   // holds stays. They get their names in this order, once all are on the disk.

@@ -77,6 +77,14 @@ void* allocate(std::size_t size) {
   return std::malloc(std::max<std::size_t>(size, 1));
 }
 
+void keep_freed_memory() {
+#ifdef __GLIBC__
+  constexpr int most_block = 32 << 20;
+  mallopt(M_MMAP_THRESHOLD, most_block);
+  mallopt(M_TRIM_THRESHOLD, 4 * most_block);
+#endif
+}
+
 // glibc reserves 64 MiB of heap and 8 MiB of stack for each thread. That costs nothing, unless
 // `ulimit -v` counts it: with 32 threads, a check that fits 200 MB would need 1 GB.
 void prepare_for_memory_limit() {

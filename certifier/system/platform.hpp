@@ -23,6 +23,10 @@ std::pair<std::int64_t, std::int64_t> modification_time(const struct stat& statu
 // As malloc, but a large block is made of huge pages, which take fewer faults to fill.
 void* allocate(std::size_t size);
 
+// For a command that frees and allocates large blocks by turns, which the system would clear each
+// time.
+void keep_freed_memory();
+
 // For a program to call first, so that it works under `ulimit -v`.
 void prepare_for_memory_limit();
 

@@ -60,12 +60,21 @@ struct Entry {
     return Descriptor(openat(folder.number(), file.c_str(), flags | O_CLOEXEC, new_file_mode));
   }
 
-  bool holds(const whg1::Pieces& content) const {
+  bool holds(const Content& content) const {
     const std::optional<struct stat> old = status();
-    if (!old || !S_ISREG(old->st_mode) || std::cmp_not_equal(old->st_size, content.size()))
-      return false;
+    if (!old || !S_ISREG(old->st_mode)) return false;
     const Descriptor file = open(name, O_RDONLY | O_NONBLOCK);
-    return file.is_open() && content.equals(read_whole(file.number())->bytes());
+    std::string stored(std::size_t{1} << 16U, '\0');
+    bool is_same = file.is_open();
+    content([&](std::string_view rest) {
+      while (is_same && !rest.empty()) {
+        const ssize_t count =
+            ::read(file.number(), stored.data(), std::min(stored.size(), rest.size()));
+        is_same = count > 0 && rest.starts_with({stored.data(), static_cast<std::size_t>(count)});
+        if (is_same) rest.remove_prefix(static_cast<std::size_t>(count));
+      }
+    });
+    return is_same && ::read(file.number(), stored.data(), 1) == 0;
   }
 
   // The file gets its name only when it is whole and on the disk. With `if_new`, gives false if
@@ -185,8 +194,8 @@ void check_stays_inside(const Path& folder, const Path& relative) {
   }
 }
 
-Files::Written Files::write_inside(const Path& folder, const Path& relative,
-                                   const whg1::Pieces& content, MayReplace may_replace) try {
+Files::Written Files::write_inside(const Path& folder, const Path& relative, const Content& content,
+                                   MayReplace may_replace) try {
   check_stays_inside(folder, relative);
   std::error_code ignored;  // opening the folder reports it
   create_directories(folder, ignored);
@@ -199,8 +208,7 @@ Files::Written Files::write_inside(const Path& folder, const Path& relative,
     if (old && S_ISREG(old->st_mode) && may_replace == MayReplace::nothing)
       return Written::name_taken;
     if (old) refuse_if_input(identity_in(*old), may_replace);
-    if (!entry.put(content_of(content), may_replace == MayReplace::nothing))
-      return Written::name_taken;
+    if (!entry.put(content, may_replace == MayReplace::nothing)) return Written::name_taken;
   }
   // So that the command's report cannot replace it in turn.
   protect(folder / relative, Input::other);

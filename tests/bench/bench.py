@@ -1,4 +1,4 @@
-"""Times wai-certify against `openssl dgst -sha256`, and prints the table of docs/performance.md."""
+"""Times wai-certify against its baselines, and prints the tables of docs/performance.md."""
 
 import argparse
 import filecmp
@@ -6,26 +6,16 @@ import json
 import multiprocessing
 import os
 import re
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import models
-
-Command = list[str | Path]
-CORES = sorted(os.sched_getaffinity(0))[:2]
-REFERENCE = Path(__file__).resolve().parents[3] / "shared"
-
-
-@dataclass(frozen=True)
-class Cost:
-    seconds: float
-    peak_bytes: int
+import scale
+from measure import CORES, REFERENCE, Command, Cost, median, ratios, run
 
 
 @dataclass(frozen=True)
@@ -33,30 +23,6 @@ class Work:
     title: str
     command: Command
     hashed: Path
-
-
-def run(command: Command, output: Path = Path(os.devnull), cores: int = 2, worst: int = 0) -> Cost:
-    """The cost of one whole process, whose exit status may be at most `worst`."""
-    os.sched_setaffinity(0, CORES[:cores])
-    with output.open("wb") as file:
-        redirect = [(os.POSIX_SPAWN_DUP2, file.fileno(), 1)]
-        start = time.perf_counter()
-        child = os.posix_spawnp(command[0], command, os.environ, file_actions=redirect)
-        _, status, usage = os.wait4(child, 0)
-        seconds = time.perf_counter() - start
-    if not 0 <= os.waitstatus_to_exitcode(status) <= worst:
-        sys.exit(f"error: {' '.join(map(str, command))} failed")
-    return Cost(seconds, usage.ru_maxrss * 1024)
-
-
-def median(costs: list[Cost]) -> Cost:
-    return Cost(statistics.median(c.seconds for c in costs), max(c.peak_bytes for c in costs))
-
-
-def ratios(above: list[Cost], below: list[Cost]) -> str:
-    """The median and the extremes of the ratios of neighbouring runs."""
-    each = [a.seconds / b.seconds for a, b in zip(above, below)]
-    return f"{statistics.median(each):.2f} ({min(each):.2f}-{max(each):.2f})"
 
 
 @dataclass(frozen=True)
@@ -210,6 +176,18 @@ def print_growth(small: dict[str, Cost], large: dict[str, Cost]) -> None:
         print(f"| {title} | {time_growth:.1f} | {large[title].peak_bytes / cost.peak_bytes:.1f} |")
 
 
+def certify_tables(bench: Bench, growth: bool) -> None:
+    costs = bench.table(1)
+    bench.many_sets()
+    bench.policy(["acc32", "ethos-u55"])  # each model holds on both
+    bench.policy(["acc32", "cmsis-nn"])  # each fails on the second, which takes a search
+    bench.reference_models()
+    tflite_models(bench.program, bench.rounds)
+    if growth:
+        print()
+        print_growth(costs, replace(bench, rounds=min(bench.rounds, 3)).table(10))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="ci/bench", description=__doc__)
     parser.add_argument("--program", type=Path, default=Path("build/wai-certify"))
@@ -220,6 +198,9 @@ def main() -> None:
         "--agreement",
         action="store_true",
         help="time nothing; compare one core with two, at a tenth of each size",
+    )
+    parser.add_argument(
+        "--only", choices=["certify", *scale.PARTS], action="append", help="run only these tables"
     )
     arguments = parser.parse_args()
     os.environ.pop("CI", None)  # it would forbid `check --update` of the benchmark's own sets
@@ -234,15 +215,11 @@ def main() -> None:
             print("Every output is the same on one core and on two.")
             return
         print(f"{hardware()}. Medians of {bench.rounds} runs.\n", flush=True)
-        costs = bench.table(1)
-        bench.many_sets()
-        bench.policy(["acc32", "ethos-u55"])  # each model holds on both
-        bench.policy(["acc32", "cmsis-nn"])  # each fails on the second, which takes a search
-        bench.reference_models()
-        tflite_models(bench.program, bench.rounds)
-        if arguments.growth:
-            print()
-            print_growth(costs, replace(bench, rounds=min(bench.rounds, 3)).table(10))
+        for part in arguments.only or ["certify", *scale.PARTS]:
+            if part == "certify":
+                certify_tables(bench, arguments.growth)
+            elif REFERENCE.is_dir():
+                scale.PARTS[part](scale.Scale(bench.program, folder / "scale", bench.rounds))
 
 
 if __name__ == "__main__":

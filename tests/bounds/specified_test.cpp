@@ -14,7 +14,6 @@ namespace wai::test {
 namespace {
 
 using namespace whg1;
-using bounds::Lanes;
 using bounds::WeightSummary;
 
 constexpr std::array widths{Width::i8, Width::i16, Width::i32, Width::i64};
@@ -145,7 +144,7 @@ TEST_CASE("a summary of weights is their plain sums, at lengths that would overf
         for (const std::int64_t weight : weights) add_weight(sums, range, weight);
         GraphBuilder storage;
         const IntArray array = storage.array(weights, width);
-        for (const Lanes lanes : {Lanes::baseline, bounds::best_lanes()}) {
+        for (const Lanes lanes : {Lanes::baseline, best_lanes()}) {
           CHECK_MESSAGE((bounds::summarise(array, lanes) == WeightSummary{sums, *range}), count);
         }
       }
@@ -182,7 +181,7 @@ TEST_CASE("a conv_transpose's summary is the plain sums of its classes, across b
         GraphBuilder storage;
         const ConvTranspose op{
             shape.out_channels, shape.rows, shape.columns, {}, storage.array(weights, width)};
-        for (const Lanes lanes : {Lanes::baseline, bounds::best_lanes()}) {
+        for (const Lanes lanes : {Lanes::baseline, best_lanes()}) {
           std::uint32_t next = 0;
           const auto use = [&](const bounds::TransposedSummary& summary) {
             std::vector<bounds::WeightSums> expected;

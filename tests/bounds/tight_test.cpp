@@ -1,6 +1,8 @@
 // No value that the evaluator computes may leave a proved interval, in any channel.
 #include <doctest/doctest.h>
 
+#include <numeric>
+
 #include "bounds/tight/proof.hpp"
 #include "tests/support/graphs.hpp"
 #include "tests/support/small_network.hpp"
@@ -49,12 +51,12 @@ class ByChannel final : public whg1::Observer {
   std::size_t require_within(const Proof& proof) const {
     std::size_t compared = 0;
     for (NodeId id; id < seen_.end_id(); ++id.value) {
+      const SharedNodeProof node = proof.of(id);
       for (std::size_t i = 0; i < seen_[id].size(); ++i) {
         const Extent& extent = seen_[id].data()[i];
         if (!extent.any) continue;
         const ChannelProof& run = *std::ranges::find_if(
-            proof.nodes[id].runs,
-            [&](const ChannelProof& one) { return i / slots < one.channels.end(); });
+            node->runs, [&](const ChannelProof& one) { return i / slots < one.channels.end(); });
         const Interval* proved = i % slots == slots - 1
                                      ? &run.result
                                      : run.intermediates.find(static_cast<whg1::Key>(i % slots));
@@ -89,11 +91,11 @@ Proof prove_all(const whg1::LoadedGraph& loaded, const GraphBounds& certified, d
 }
 
 void require_no_wider(const Proof& proof, const GraphBounds& certified) {
-  for (NodeId id; id < proof.nodes.end_id(); ++id.value) {
-    if (!proof.nodes[id].proved) continue;
-    REQUIRE(certified[id].outputs.front().result.holds(proof.nodes[id].result()));
+  for (NodeId id; id < proof.kept.end_id(); ++id.value) {
+    if (!proof.of(id)->proved) continue;
+    REQUIRE(certified[id].outputs.front().result.holds(proof.of(id)->result()));
     for (const auto& [key, interval] : certified[id].intermediates)
-      REQUIRE(interval.holds(proof.nodes[id].hull(key).value_or(interval)));
+      REQUIRE(interval.holds(proof.of(id)->hull(key).value_or(interval)));
   }
 }
 
@@ -122,7 +124,7 @@ TEST_CASE("tight: every input of small networks, at several sizes, stays within 
       };
     const Proof proof = prove_all(made.loaded, certified, seed % 8 == 0 ? 3e4 : 1e6, effort);
     require_no_wider(proof, certified);
-    if (proof.nodes.back().result() != prove(made.loaded, certified).nodes.back().result())
+    if (proof.kept.back()->result() != prove(made.loaded, certified).kept.back()->result())
       ++gained;
 
     ByChannel seen(made.loaded.graph);
@@ -174,18 +176,59 @@ TEST_CASE("tight: nothing downstream of a saturated node counts as proved") {
     const GraphBounds certified = bound_graph(made.loaded);
     const Proof proof = prove_all(made.loaded, certified);
     std::set<TensorId> tainted;
-    for (NodeId id; id < proof.nodes.end_id(); ++id.value) {
+    for (NodeId id; id < proof.kept.end_id(); ++id.value) {
       const whg1::Node& node = made.loaded.graph.nodes[id];
       if (!certified[id].saturated && std::ranges::none_of(node.inputs, [&](TensorId input) {
             return tainted.contains(input);
           }))
         continue;
       tainted.insert(node.outputs.begin(), node.outputs.end());
-      REQUIRE_FALSE(proof.nodes[id].proved);
+      REQUIRE_FALSE(proof.of(id)->proved);
       ++unproved;
     }
   }
   CHECK(unproved > 0);
+}
+
+TEST_CASE("tight: a node whose proof is not kept is proved again, to the same intervals") {
+  // Channel c gives (c + 1) * x, whatever comes before it.
+  constexpr std::uint32_t channels = 3000;
+  whg1::GraphBuilder builder;
+  const TensorId x = builder.input(1, {-2, 5});
+  std::vector<std::int64_t> weights(channels);
+  std::iota(weights.begin(), weights.end(), 1);
+  for (int copy = 0; copy < 5; ++copy)
+    builder.node(whg1::Conv{.out_channels = channels,
+                            .requant = requant_of(builder),
+                            .weights = builder.array(weights, whg1::Width::i16)},
+                 {x}, channels);
+  builder.then(whg1::Relu());
+  const Built built(builder);
+  const GraphBounds certified = bound_graph(built.loaded);
+  const Proof proof = prove(built.loaded, certified);
+  REQUIRE((proof.kept[{0}] && !proof.kept[{4}] && !proof.kept[{5}]));
+  CHECK((proof.of({4})->runs.at(9).result == Interval{-20, 50}));
+  CHECK((proof.of({5})->runs.at(9).result == Interval{0, 50}));
+}
+
+TEST_CASE("tight: a channel's sums are the same on both sides of the width of a word") {
+  for (const std::uint32_t bits : {8U, 59U, 60U, 61U, 62U, 63U, 100U}) {
+    CAPTURE(bits);
+    whg1::GraphBuilder builder;
+    builder.input(3, any_element);
+    builder.then(
+        whg1::Conv{.requant = requant_of(builder), .weights = array_of(builder, {3, -2, 1})}, 1);
+    const Kernel kernel = Kernel::of(builder.graph(), builder.graph().nodes.front()).value();
+    // With the offset of 1, each activation is from 0 to x.
+    const Int128 x = Int128{1} << bits;
+    bool saturated = false;
+    const ChannelSums sums(kernel, std::vector(3, Interval{-1, x - 1}), 1,
+                           IntervalArithmetic(saturated));
+    CHECK((sums.of_all_terms(0, Reach::inside).term == Interval{-2 * x, 3 * x}));
+    CHECK((sums.of_all_terms(0, Reach::inside).partial == Interval{-2 * x, 4 * x}));
+    CHECK((sums.of_few_terms(0, 1) == Interval{-2 * x, 3 * x}));
+    CHECK((sums.of_few_terms(0, 5) == Interval{-2 * x, 4 * x}));
+  }
 }
 
 TEST_CASE("tight: no proof of a graph of any operators contradicts its certificate") {
@@ -208,7 +251,7 @@ TEST_CASE("tight: a channel with no negative input has no leaky.p, and a contrad
   builder.then(whg1::Leaky{3, 0});
   const Built built(builder);
   const GraphBounds certified = bound_graph(built.loaded);
-  const NodeProof leaky = prove(built.loaded, certified).nodes.back();
+  const NodeProof leaky = *prove(built.loaded, certified).kept.back();
   CHECK(leaky.runs.at(0).intermediates.find(Key::leaky_p) == nullptr);
   CHECK((leaky.hull(Key::leaky_p) == Interval{-27, -15}));
 

@@ -8,7 +8,9 @@
 namespace wai::test {
 namespace {
 
-using bounds::Lanes;
+using bounds::extremes;
+using bounds::summarise;
+
 using bounds::WeightSummary;
 using whg1::IntArray;
 using whg1::Width;
@@ -16,8 +18,8 @@ using whg1::Width;
 constexpr std::array every_width{Width::i8, Width::i16, Width::i32, Width::i64};
 
 std::vector<Lanes> usable_lanes() {
-  if (bounds::best_lanes() == Lanes::baseline) return {Lanes::baseline};
-  return {Lanes::baseline, bounds::best_lanes()};
+  if (best_lanes() == Lanes::baseline) return {Lanes::baseline};
+  return {Lanes::baseline, best_lanes()};
 }
 
 Range limits_of(Width width) {

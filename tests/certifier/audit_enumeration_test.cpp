@@ -188,7 +188,10 @@ struct Tally {
 
 void compare_with_simulation(const GeneratedGraph& made, const audit::Target& target,
                              std::uint64_t seed, Tally& tally, bool wants_figures = true) {
-  const audit::Settings settings{.seed = seed, .share = 2e-4, .wants_figures = wants_figures};
+  const audit::Settings settings{
+      .seed = seed,
+      .share = 2e-4,
+      .depth = wants_figures ? audit::Depth::figures : audit::Depth::outcome};
   report::CertifiedGraph certified = *certify(model_of(made)).roles.front().graph;
   for (NodeId id; id < made.loaded.graph.nodes.end_id(); ++id.value)
     certified.sources.insert(certified.sources.end(), expanded_length(made.loaded.graph.nodes[id]),

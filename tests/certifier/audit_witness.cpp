@@ -55,7 +55,7 @@ void require_replays(const whg1::Graph& graph, NodeId node, const audit::Shown& 
   INFO("witness of ", shown.key);
   ValuesByKey replayed(shown.node.value_or(node));
   try {
-    whg1::Decoder(graph, whg1::default_cost_limit).decode(seen.trial->at(seen.decode), replayed);
+    whg1::Decoder(graph, whg1::default_cost_limit).decode(seen.trial->request(), replayed);
   } catch (const Refusal&) {
     REQUIRE(shown.key == "result");
   }

@@ -183,6 +183,19 @@ TEST_CASE("JSON: packed arrays hold every 32-bit integer, and nothing else") {
   }
 }
 
+TEST_CASE("JSON: a packed array gives numbers and digits of any width in their order") {
+  const auto read = [](const std::string& items) {
+    return packing(R"({"w":[)" + items + "]}").root().at("w").integers_or_digits();
+  };
+  CHECK(read(R"(1,"2" ,"-3",4294967296,"007","-9223372036854775808",7,"\u0038")") ==
+        std::vector<std::int64_t>{1, 2, -3, 4294967296, 7, INT64_MIN, 7, 8});
+  for (const char* element :
+       {R"("")", R"("-")", R"("+1")", R"("1 ")", R"("1.0")", R"("1\"")", "null"})
+    CHECK_CONTAINS(refusal_from([&] { read(R"("1","2",)"s + element + R"(,"4")"); }), "/w/2 ");
+  CHECK_FALSE(refusal_from([&] { read(R"("1","2"3)"); }).empty());
+  CHECK_FALSE(refusal_from([&] { read(R"("1","2":3)"); }).empty());
+}
+
 TEST_CASE("JSON: the densest packed array fits its storage") {
   std::string text = R"({"w":[7)";
   for (int i = 1; i < 5000; ++i) text += ",7";

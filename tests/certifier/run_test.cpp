@@ -152,7 +152,10 @@ TEST_CASE("run: past a limit of this program's it is an error, which a flag lift
   CHECK(folder.run(two, "total.whg1 --max-output 2").status == 0);
   folder.check_error(two, "total.whg1 --max-output 3 -o out", "more than 3 output elements");
   CHECK_FALSE(exists(folder / "out"));
-  for (const char* limit : {"N=5000000000", "BYTES=2147483648", "N=33554432"}) {
+  // A decode reads 4 elements as inputs and 6 as operands, and computes 4 at 10 operations each.
+  CHECK(folder.run(one, "total.whg1 --max-operations 50").status == 0);
+  folder.check_error(two, "total.whg1 --max-operations 50", "in: its 2 decodes together need");
+  for (const char* limit : {"N=100000000000", "BYTES=2147483648", "N=33554432"}) {
     CHECK_CONTAINS(run({"run", "--help"}).out, limit);
   }
 }

@@ -7,7 +7,7 @@ import re
 import unittest
 
 from gate_case import INDEX, GateCase, layer
-from harness import SETS, graph_set, relu_chain, sha256
+from harness import SETS, graph_set, relu_chain, sha256, unless_sanitized
 
 LFS = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n"
 
@@ -154,6 +154,13 @@ class Team(GateCase):
         self.move("m/cert.json", "m/x.cert.json")
         self.write("m/x.cert.json", conflict(old, old))
         self.refuses_and_changes_nothing("wai-certify check m --update", "conflict markers")
+
+    @unless_sanitized
+    def test_a_file_that_is_not_ours_is_not_parsed(self) -> None:
+        self.add_chain("m/a", 1)
+        # Parsing its 16 million numbers would take more than 400 MB.
+        self.write("m/labels.json", '{"title": "Caf\\u00e9", "members": [' + "0," * 16_000_000 + "0]}")
+        self.expect(0, "ulimit -v 300000; wai-certify check m")
 
     def test_what_a_killed_update_left(self) -> None:
         self.add_chain("m/a", 1)

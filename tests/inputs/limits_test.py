@@ -71,7 +71,7 @@ class Limits(Case):
             self.refuses(f"{LIMITED}wai-certify .", "limit of 4095 bytes")
 
     def test_the_cost_of_a_decode(self) -> None:
-        for side, copies, words in [(2**13, 100, "operations"), (2**13, 1, "--max-")]:
+        for side, copies, words in [(2**13, 200, "operations"), (2**13, 1, "--max-")]:
             self.write("g.whg1", padded(side, copies))
             self.write("in.json", {"inputs": [{"shape": [1, 1, 1], "data": [1]}]})
             self.refuses(f"{LIMITED}wai-certify run g.whg1 --input in.json", "limit is", words)

@@ -61,12 +61,13 @@ UInt128 peak_elements(const Graph& graph, const Plan& plan, UInt128 handed_over)
   return std::max(peak, alive + handed_over);
 }
 
-void check_one(UInt128 needed, UInt128 limit, std::string_view what, std::string_view flag) {
+void check_one(std::string_view who_needs, UInt128 needed, UInt128 limit, std::string_view what,
+               std::string_view flag) {
   if (needed <= limit) return;
   throw Refusal(
-      fmt::format("the decode needs {} {}, and this program's limit is {}. The standard "
+      fmt::format("{} {} {}, and this program's limit is {}. The standard "
                   "allows it; {} raises the limit",
-                  needed, what, limit, flag));
+                  who_needs, needed, what, limit, flag));
 }
 
 }  // namespace
@@ -79,6 +80,12 @@ Table<TensorId, NodeId> last_uses(const Graph& graph) {
   }
   for (const TensorId output : graph.outputs) last_use[output] = graph.nodes.end_id();
   return last_use;
+}
+
+UInt128 operations_of(const Graph& graph, const Node& node, Size in, Size out) {
+  const UInt128 terms = std::visit(Terms{graph.channels_in(node), in}, node.op);
+  return UInt128{graph.channels_out(node)} * out.height * out.width * node.outputs.size() *
+         (terms + operations_per_element);
 }
 
 Cost cost_of(const Graph& graph, const Plan& plan) {
@@ -96,21 +103,20 @@ Cost cost_of(const Graph& graph, const Plan& plan) {
     new_state += elements_of(graph, plan, graph.outputs[input.source]);
   }
   for (const Node& node : graph.nodes) {
-    const UInt128 terms = std::visit(Terms{graph.channels_in(node), plan[node.inputs[0]]}, node.op);
     for (const TensorId input : node.inputs) cost.operations += elements_of(graph, plan, input);
-    for (const TensorId output : node.outputs) {
-      cost.operations += elements_of(graph, plan, output) * (terms + operations_per_element);
-    }
+    cost.operations += operations_of(graph, node, plan[node.inputs[0]], plan[node.outputs[0]]);
   }
   cost.peak_bytes = sizeof(std::int64_t) *
                     (old_state + peak_elements(graph, plan, cost.output_elements + new_state));
   return cost;
 }
 
-void check_cost(const Cost& cost, const Cost& limit) {
-  check_one(cost.operations, limit.operations, "operations", "--max-operations");
-  check_one(cost.peak_bytes, limit.peak_bytes, "bytes of memory", "--max-memory");
-  check_one(cost.output_elements, limit.output_elements, "output elements", "--max-output");
+void check_cost(const Cost& cost, const Cost& limit, std::string_view who_needs) {
+  check_one(who_needs, cost.operations, limit.operations, "operations", "--max-operations");
+  check_one("the decode needs", cost.peak_bytes, limit.peak_bytes, "bytes of memory",
+            "--max-memory");
+  check_one("the decode needs", cost.output_elements, limit.output_elements, "output elements",
+            "--max-output");
 }
 
 }  // namespace wai::whg1

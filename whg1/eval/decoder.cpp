@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "whg1/eval/cost.hpp"
-#include "whg1/eval/evaluate.hpp"
 #include "whg1/refusal.hpp"
 
 namespace wai::whg1 {
@@ -96,28 +95,15 @@ void check_scalars(const Graph& graph, const ScalarValues& values) {
   }
 }
 
-void apply_policy(const TensorDecl& declared, Tensor& tensor) {
-  if (declared.policy == Policy::derived) return;
-  const Range range = declared.range;
-  for (std::size_t i = 0; i < tensor.data.size(); ++i) {
-    std::int64_t& element = tensor.data[i];
-    if (declared.policy == Policy::check && !range.holds(element)) {
-      throw Refusal(Code::field_range, "",
-                    fmt::format("element [{}][{}][{}] is {}, outside the checked range [{}, {}]",
-                                i / tensor.plane(), i % tensor.plane() / tensor.size.width,
-                                i % tensor.size.width, element, range.lo, range.hi));
-    }
-    element = std::clamp(element, range.lo, range.hi);
-  }
-}
-
 // Step 4: the tensors of one decode, each kept until its last use.
 class Evaluation {
  public:
-  Evaluation(const Graph& graph, const Plan& plan, const ScalarValues& scalars, Observer& observer)
+  Evaluation(const Graph& graph, const Plan& plan, const ScalarValues& scalars,
+             const Evaluator& evaluator, Observer& observer)
       : graph_(graph),
         plan_(plan),
         scalars_(scalars),
+        evaluator_(evaluator),
         observer_(observer),
         tensors_(graph.tensors.size()),
         last_use_(last_uses(graph)) {}
@@ -161,7 +147,8 @@ class Evaluation {
     std::vector<const Tensor*> inputs;
     for (const TensorId input : node.inputs) inputs.push_back(&tensors_[input]);
     observer_.begin_node(id, inputs);
-    std::vector<Tensor> results = evaluate_node(graph_, node, inputs, scalars_, plan_, observer_);
+    std::vector<Tensor> results =
+        evaluator_(graph_, node, inputs, scalars_, plan_[node.outputs.front()], observer_);
     for (std::size_t k = 0; k < results.size(); ++k) observer_.result(node.outputs[k], results[k]);
     for (std::size_t k = 0; k < results.size(); ++k) store(node.outputs[k], std::move(results[k]));
 
@@ -179,6 +166,7 @@ class Evaluation {
   const Graph& graph_;
   const Plan& plan_;
   const ScalarValues& scalars_;
+  const Evaluator& evaluator_;
   Observer& observer_;
   Table<TensorId, Tensor> tensors_;
   Table<TensorId, NodeId> last_use_;
@@ -186,17 +174,25 @@ class Evaluation {
 
 }  // namespace
 
-Decoder::Decoder(const Graph& graph, const Cost& limit) : graph_(&graph), limit_(limit) {}
+Decoder::Decoder(const Graph& graph, const Cost& limit, Evaluator evaluator)
+    : graph_(&graph), limit_(limit), evaluator_(std::move(evaluator)) {}
+
+Plan Decoder::plan_of(const Request& request) const {
+  const std::vector<Size> sizes = checked_sizes(*graph_, sources_of(*graph_, request, state_));
+  check_scalars(*graph_, request.scalars);
+  return plan_decode(*graph_, sizes, request.scalars);
+}
 
 std::vector<Tensor> Decoder::decode(const Request& request, Observer& observer) {
-  const std::vector<const Tensor*> sources = sources_of(*graph_, request, state_);
-  const std::vector<Size> sizes = checked_sizes(*graph_, sources);
-  check_scalars(*graph_, request.scalars);
-  const Plan plan = plan_decode(*graph_, sizes, request.scalars);
-  check_cost(cost_of(*graph_, plan), limit_);
+  const Plan plan = plan_of(request);
+  Cost cost = cost_of(*graph_, plan);
+  cost.operations += operations_;
+  check_cost(cost, limit_,
+             operations_ == 0 ? "the decode needs" : "the decodes up to this one need");
+  operations_ = cost.operations;
 
-  std::vector<Tensor> outputs =
-      Evaluation(*graph_, plan, request.scalars, observer).outputs(sources);
+  std::vector<Tensor> outputs = Evaluation(*graph_, plan, request.scalars, evaluator_, observer)
+                                    .outputs(sources_of(*graph_, request, state_));
   std::vector<Tensor> state;
   for (const Input& input : graph_->inputs) {
     if (input.kind == InputKind::state) state.push_back(outputs[input.source]);
@@ -206,7 +202,7 @@ std::vector<Tensor> Decoder::decode(const Request& request, Observer& observer) 
 }
 
 std::vector<Tensor> Decoder::decode(const Request& request) {
-  Observer nobody;
+  NoObserver nobody;
   return decode(request, nobody);
 }
 

@@ -1,5 +1,5 @@
 // whg1/eval/ is the exact evaluator (§4, §5). A Decoder, below, runs a graph on tensors and keeps
-// its state between decodes; evaluate.hpp runs one node. It shares no arithmetic with bounds/,
+// its state between decodes; evaluate_node() runs one node. It shares no arithmetic with bounds/,
 // which it is there to test. Start here.
 #pragma once
 
@@ -27,6 +27,10 @@ class Observer {
  public:
   virtual ~Observer() = default;
 
+  // Whether the node that has begun must show its intermediates, which only the plain evaluator
+  // does.
+  virtual bool wants_intermediates() const { return true; }
+
   // Before a node is computed, with its input tensors after their policies.
   virtual void begin_node(NodeId /*node*/, std::span<const Tensor* const> /*inputs*/) {}
   // One value of a named intermediate, computed for that output channel. A sum gives its least and
@@ -38,6 +42,23 @@ class Observer {
   virtual void stored(TensorId /*tensor*/, const Tensor& /*values*/) {}
 };
 
+class NoObserver final : public Observer {
+ public:
+  bool wants_intermediates() const override { return false; }
+};
+
+// One node's results of this size, before their policies. The observer sees the node's
+// intermediates and nothing else. Throws an Overflow (exact.hpp) if a value leaves the widths of
+// acc64.
+std::vector<Tensor> evaluate_node(const Graph& graph, const Node& node,
+                                  std::span<const Tensor* const> inputs,
+                                  const ScalarValues& scalars, Size size, Observer& observer);
+// That function, or one with the same results.
+using Evaluator = std::function<decltype(evaluate_node)>;
+
+// Throws a Refusal if a check refuses an element.
+void apply_policy(const TensorDecl& declared, Tensor& tensor);
+
 // What one decode takes, totalled from its plan before anything is allocated.
 struct Cost {
   UInt128 operations = 0;
@@ -45,8 +66,9 @@ struct Cost {
   UInt128 output_elements = 0;
 };
 
-// What `run` and `conformance` allow one decode unless a flag raises it.
-constexpr Cost default_cost_limit{.operations = 5'000'000'000,
+// What `run` and `conformance` allow unless a flag raises it. The operations are those of a whole
+// list of decodes.
+constexpr Cost default_cost_limit{.operations = 100'000'000'000,
                                   .peak_bytes = UInt128{2} << 30U,
                                   .output_elements = UInt128{1} << 25U};
 
@@ -55,9 +77,12 @@ Cost cost_of(const Graph& graph, const Plan& plan);
 // Runs decodes in order on one state. The graph must meet acc64 and outlive this object.
 class Decoder {
  public:
-  // A decode that would cost more than `limit` is refused with no code, since the standard allows
-  // it.
-  Decoder(const Graph& graph, const Cost& limit);
+  // A decode that would pass `limit`, with the operations of those before it, is refused with no
+  // code, since the standard allows it.
+  Decoder(const Graph& graph, const Cost& limit, Evaluator evaluator = evaluate_node);
+
+  // Of the next decode, if it were this one. Throws a Refusal as that would, before it computes.
+  Plan plan_of(const Request& request) const;
 
   // The outputs, in the output table's order. Throws a Refusal.
   std::vector<Tensor> decode(const Request& request, Observer& observer);
@@ -66,6 +91,8 @@ class Decoder {
  private:
   const Graph* graph_;
   Cost limit_;
+  UInt128 operations_ = 0;  // of all decodes so far
+  Evaluator evaluator_;
   std::vector<Tensor> state_;  // for each state input, once a decode has completed
 };
 

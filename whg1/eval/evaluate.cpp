@@ -1,4 +1,4 @@
-#include "whg1/eval/evaluate.hpp"
+
 
 #include "whg1/eval/families.hpp"
 
@@ -17,10 +17,8 @@ std::vector<Tensor> as_list(Tensor one) {
 
 std::vector<Tensor> evaluate_node(const Graph& graph, const Node& node,
                                   std::span<const Tensor* const> inputs,
-                                  const ScalarValues& scalars, const Plan& plan,
-                                  Observer& observer) {
-  const NodeRun run{inputs, scalars, observer, graph.channels_out(node),
-                    plan[node.outputs.front()]};
+                                  const ScalarValues& scalars, Size size, Observer& observer) {
+  const NodeRun run{inputs, scalars, observer, graph.channels_out(node), size};
   return std::visit([&](const auto& op) { return as_list(compute(op, run)); }, node.op);
 }
 

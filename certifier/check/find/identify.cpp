@@ -45,10 +45,27 @@ bool is_ours(FileKind kind, const json::Value& root) {
   return kind == FileKind::set && is_like_manifest(root);
 }
 
-// Each of our JSON files has one of these keys, unless it is escaped or in UTF-16.
+// Whether an escape stands for a letter or an underscore, and so might hide one of our keys.
+bool escapes_letters(std::string_view text) {
+  constexpr std::string_view escape = "\\u00";
+  for (std::size_t at = text.find(escape); at != text.npos; at = text.find(escape, at + 1)) {
+    const std::string code = report::lower_case(text.substr(at + escape.size(), 2));
+    if (code == "5f" || (code >= "61" && code <= "7a")) return true;
+  }
+  return false;
+}
+
+// What is_ours() and kind_of_damaged() need of a text, which takes no parsing to rule out.
 bool may_be_ours(std::string_view text) {
-  return has(text.substr(0, 16), "\0"sv) || has(text, "\"members\"") || has(text, "\"lowering\"") ||
-         has(text, "\"in_ch\"") || has(text, "\"certificate\"") || has(text, "\\u00");
+  const auto has_any = [&](std::initializer_list<std::string_view> parts) {
+    return std::ranges::any_of(parts, [&](std::string_view part) { return has(text, part); });
+  };
+  return escapes_letters(text) ||
+         (has(text, "\"lowering\"") &&
+          has_any({"\"members\"", "\"capability\"", "\"set_sha256\""})) ||
+         (has_any({"\"members\"", "\"certificate\""}) &&
+          has_any({"\"set_sha256\"", "\"wai.", "\"wai-ops"})) ||
+         (has(text, "\"in_ch\"") && has(text, "\"weight\""));
 }
 
 // Weights are parsed again when they are needed, so that many models need not fit in memory.
@@ -101,7 +118,7 @@ Identified identify_by_content(const FoundFile& found, Files& files) {
   File file;
   try {
     file = Files::peek(found.path);
-    if (!may_be_ours(file.blob->text())) return {};
+    if (!may_be_ours(json::decoded(file.blob).utf8)) return {};
     file = recognised(file);
     if (!file.document) return {};
     const FileKind kind =

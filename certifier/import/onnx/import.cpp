@@ -153,7 +153,7 @@ class Try {
     const Value value = graph_.input(id, shape, input.range, Builder::Source::model);
     held_[id] =
         Activation{.type = type, .value = value, .scaled = end, .is_float_input = end.has_value()};
-    input.places = [value] { return value.places(); };
+    input.places = std::async(std::launch::deferred, [value] { return value.places(); });
     if (end)
       input.float_end = {static_cast<float>(rounded_to(Type::float32, end->scale)),
                          end->zero_point};

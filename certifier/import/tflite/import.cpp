@@ -216,7 +216,7 @@ class Try {
     if (why_not_data(stored) || stored.is_special || stored.is_constant()) return;
     const Value value = graph_.input(stored.id, input.shape, input.range, Source::model);
     tensors_.values.emplace(stored.id, value);
-    input.places = [value] { return value.places(); };
+    input.places = std::async(std::launch::deferred, [value] { return value.places(); });
   } catch (const Refusal& refusal) {
     throw refusal.place.empty() ? refusal.within(own.words()) : refusal;
   }
