@@ -21,6 +21,16 @@ std::string place_of(NodeId id, const Node& node) {
   return node.origin ? words : fmt::format("{}, byte {}", words, node.offset);
 }
 
+Table<TensorId, NodeId> last_uses(const Graph& graph) {
+  Table<TensorId, NodeId> last_use(graph.tensors.size());
+  for (NodeId id; id < graph.nodes.end_id(); ++id.value) {
+    for (const TensorId input : graph.nodes[id].inputs) last_use[input] = id;
+    for (const TensorId output : graph.nodes[id].outputs) last_use[output] = id;
+  }
+  for (const TensorId output : graph.outputs) last_use[output] = graph.nodes.end_id();
+  return last_use;
+}
+
 Graph before_cuts(Graph graph) {
   std::erase_if(graph.inputs, [](const Input& input) { return input.is_from_cut; });
   std::vector<bool> known(graph.tensors.size());

@@ -70,6 +70,10 @@ struct Graph {
 // "node 3 (conv), byte 1208", for a refusal.
 std::string place_of(NodeId id, const Node& node);
 
+// For each tensor, the node after which nothing needs it. An output is needed to the end, which is
+// the position after the last node.
+Table<TensorId, NodeId> last_uses(const Graph& graph);
+
 // What the model's own inputs decide: the graph up to its first node that depends on a cut. Nodes
 // and tensors keep their numbers.
 Graph before_cuts(Graph graph);

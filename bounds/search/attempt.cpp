@@ -42,7 +42,7 @@ std::optional<Geometry> narrowed(const SearchContext& context, Geometry geometry
 void Attempt::narrow_to(TensorId tensor, const Element& element) {
   const bool is_light = geometry.cost.peak_bytes <= light_bytes;
   if (is_light && geometry.work <= work / worth_narrowing) return;
-  if (geometry.work <= most_attempt_field && repeats_within(context.graph, geometry, 0) > 1) return;
+  if (suits_attempt(geometry) && repeats_within(context.graph, geometry, 0) > 1) return;
   const Window one{{element.y, element.y}, {element.x, element.x}};
   if (auto part = narrowed(context, geometry, tensor, one,
                            geometry.work / (is_light ? worth_narrowing : 1)))

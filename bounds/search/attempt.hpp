@@ -7,8 +7,12 @@
 
 namespace wai::bounds {
 
-// The most work of one evaluation in an attempt, whose surrogate holds all that is evaluated.
-constexpr double most_attempt_field = 3e9;
+// Whether an attempt can work on what the geometry evaluates. Its surrogate holds all of that, and
+// takes hundreds of bytes for each term of a sum.
+inline bool suits_attempt(const Geometry& geometry) {
+  constexpr double most_work = 3e9;
+  return geometry.work <= most_work && geometry.peak_bytes() <= 8 * light_bytes;
+}
 
 struct Attempt {
   const SearchContext& context;

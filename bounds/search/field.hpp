@@ -20,6 +20,14 @@ inline whg1::Size size_of(const Window& window) {
   return {static_cast<std::uint32_t>(window.rows.length()),
           static_cast<std::uint32_t>(window.columns.length())};
 }
+// Up to so many positions each way.
+inline Window middle_of(const Window& window, std::int64_t positions) {
+  const auto middle = [&](Span all) {
+    const std::int64_t spare = std::max<std::int64_t>(all.length() - positions, 0);
+    return Span{all.first + spare / 2, all.last - (spare + 1) / 2};
+  };
+  return {middle(window.rows), middle(window.columns)};
+}
 // In a tensor that holds only this window.
 inline std::size_t index_in(const Window& window, const Element& element) {
   return static_cast<std::size_t>(

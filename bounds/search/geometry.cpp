@@ -50,6 +50,8 @@ double work_of(const whg1::Cost& cost, std::size_t nodes) {
          static_cast<double>(nodes) * work_per_node;
 }
 
+UInt128 Geometry::peak_bytes() const { return (field ? field->cost : cost).peak_bytes; }
+
 Window Geometry::window_of(TensorId tensor) const {
   return field ? field->parts.at(field->places.at(tensor)).window : whole(plan[tensor]);
 }

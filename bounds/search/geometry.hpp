@@ -27,6 +27,7 @@ struct Geometry {
   double work = 0;  // of what is evaluated
 
   Window window_of(TensorId tensor) const;
+  UInt128 peak_bytes() const;
 };
 
 // Tensors that take little more memory than the program itself.

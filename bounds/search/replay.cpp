@@ -1,5 +1,6 @@
 #include "bounds/search/replay.hpp"
 
+#include <cmath>
 #include <tuple>
 
 #include "bounds/search/element_terms.hpp"
@@ -11,6 +12,9 @@ namespace wai::bounds {
 namespace {
 
 using whg1::Key;
+
+// Of one sum whose terms are watched, since each is kept with its place.
+constexpr std::size_t most_terms = std::size_t{1} << 21U;
 
 class OutOfTime : public std::exception {};
 
@@ -163,7 +167,12 @@ class Watcher final : public whg1::Observer {
 
   void note_terms(const Measure& measure, TensorId output) try {
     const Kernel kernel = Kernel::of(graph_, graph_.nodes[node_]).value();
-    const Window window = geometry_.window_of(output);
+    if (kernel.taps() * kernel.depth > most_terms) return;
+    const std::size_t positions =
+        watch_.terms_per_node / (kernel.weights.size() / kernel.classes());
+    Window window = geometry_.window_of(output);
+    if (std::cmp_less(positions, window.rows.length() * window.columns.length()))
+      window = middle_of(window, 1 + std::llround(std::sqrt(positions)));
     const Field* field = geometry_.field.get();
     ElementTerms terms(kernel, *input_,
                        field != nullptr ? field->parts[field->places.at(output)].reads.front()

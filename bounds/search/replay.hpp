@@ -23,6 +23,8 @@ struct Watch {
   Stretch nodes{};
   std::set<TensorId> tensors{};
   std::set<Measure> terms{};
+  // Past so many terms, a node is watched only at fewer positions, about the middle.
+  std::size_t terms_per_node = ~std::size_t{0};
   std::multimap<std::pair<Measure, std::uint32_t>, const Goal*> wanted_sums{};  // by channel
   std::multimap<NodeId, const WantedValues*> wanted{};
 };

@@ -22,15 +22,9 @@ constexpr double planning_work = 300;
 constexpr double trifling_work = 2e7;
 // For a whole decode, where the graph has no smaller one.
 constexpr UInt128 most_pattern_bytes = 5 * light_bytes;
-
-// Up to so many positions each way, about the middle.
-Window middle_of(whg1::Size size, std::int64_t positions) {
-  const auto middle = [&](std::int64_t side) {
-    const std::int64_t length = std::min(side, positions);
-    return Span{(side - length) / 2, (side - length) / 2 + length - 1};
-  };
-  return {middle(size.height), middle(size.width)};
-}
+// Watching a term takes ten times as long as adding it, and to a pattern one position is as good as
+// another.
+constexpr std::size_t terms_per_pattern = std::size_t{1} << 22U;
 
 auto subject_of(const Goal& goal) {
   return std::tuple(goal.measure, goal.channel, static_cast<int>(goal.direction));
@@ -96,18 +90,19 @@ void Search::vary_scalars(whg1::ScalarValues& scalars, RandomSource& random,
 }
 
 std::optional<Geometry> Search::affordable_part(const SearchContext& context,
-                                                const Geometry& geometry, double most_work) const {
+                                                const Geometry& geometry, double most_work,
+                                                UInt128 most_bytes) const {
   constexpr std::int64_t positions = 4;
-  if (geometry.work <= most_work && geometry.cost.peak_bytes <= most_pattern_bytes) return geometry;
+  if (geometry.work <= most_work && geometry.peak_bytes() <= most_bytes) return geometry;
   std::optional<Geometry> latest;
   for (std::uint32_t first = focus_.first.value,
                      end = std::min(focus_.end, graph_.nodes.end_id()).value;
        first < end;) {
     const NodeId id{std::midpoint(first, end)};
     const TensorId output = graph_.nodes[id].outputs.front();
-    auto part =
-        narrowed(context, geometry, output, middle_of(geometry.plan[output], positions), most_work);
-    if (part && part->field->cost.peak_bytes <= most_pattern_bytes) {
+    auto part = narrowed(context, geometry, output,
+                         middle_of(whole(geometry.plan[output]), positions), most_work);
+    if (part && part->peak_bytes() <= most_bytes) {
       latest = std::move(part);
       first = id.value + 1;
     } else {
@@ -121,7 +116,8 @@ void Search::try_patterns(const Proof& proof, std::span<const SearchTask> tasks,
                           double work) {
   if (!can_run() || effort_.expired()) return;
   const SearchContext context{graph_, proof, makers_, checked_};
-  const Watch watch = watch_for(tasks);
+  Watch watch = watch_for(tasks);
+  watch.terms_per_node = terms_per_pattern;
   constexpr std::size_t usual_index = 11;
   const double share = work / static_cast<double>(count);
   // Some bounds grow with the size, and some are met only at the borders of a small input.
@@ -134,9 +130,14 @@ void Search::try_patterns(const Proof& proof, std::span<const SearchTask> tasks,
   for (double spent = 0; jobs.size() < count; ++patterns_tried_) {
     const auto [entry, is_new] =
         geometries.try_emplace(patterns_tried_ / pattern_count % sizes.size());
-    if (const auto& [index, most_work] = sizes.at(entry->first); is_new)
-      entry->second = affordable_part(context, geometries_.at_most(index, most_work, light_bytes),
-                                      std::max(work, trifling_work));
+    if (const auto& [index, most_work] = sizes.at(entry->first); is_new) {
+      const Geometry all = geometries_.at_most(index, most_work, light_bytes);
+      entry->second =
+          affordable_part(context, all, std::max(work, trifling_work), most_pattern_bytes);
+      // An open verdict is worth more memory than a figure.
+      if (!entry->second && !tasks.empty())
+        entry->second = affordable_part(context, all, work, replay_cost_limit.peak_bytes);
+    }
     if (!entry->second) break;
     const Geometry& geometry = *entry->second;
     spent += geometry.work;
@@ -167,8 +168,10 @@ const Search::Cover& Search::cover_of(const SearchContext& context, TensorId ten
   if (!is_new) return known->second;
   const Geometries::SizeIndex size = covering(graph_, makers_, geometries_, tensor);
   const Geometry all = geometries_.at_most(size, covering_work);
-  const auto part = narrowed(context, all, tensor, middle_of(all.plan[tensor], 1), all.work);
-  return known->second = {size, part ? part->work : all.work};
+  const auto part = narrowed(context, all, tensor, middle_of(whole(all.plan[tensor]), 1), all.work);
+  const Geometry& least = part ? *part : all;
+  return known->second = {
+             size, suits_attempt(least) ? least.work : std::numeric_limits<double>::infinity()};
 }
 
 Geometry Search::geometry_for(const Goal& goal, Geometries::SizeIndex index, std::size_t attempt,
@@ -237,7 +240,7 @@ void Search::run_tasks(const Proof& proof, std::span<const SearchTask> tasks, st
   const auto add = [&](const Subject& subject, const Goal& goal,
                        std::function<Evidence(Attempt)> search) {
     const Cover& cover = cover_of(context, output_of(graph_, goal.measure));
-    if (cover.work > std::clamp(work, trifling_work, most_attempt_field)) return;
+    if (cover.work > std::max(work, trifling_work)) return;
     RandomSource random(random_.next());
     const std::size_t number = attempts_[subject]++;
     Attempt attempt{
@@ -269,7 +272,7 @@ void Search::search_widest(const Proof& proof, std::span<const Measure> measures
   if (!can_run() || measures.empty()) return;
   // A few whole ascents get further than many that are cut short.
   const double attempts = work / 2 / static_cast<double>(measures.size()) /
-                          std::min(100 * geometries_.at_most({}, 0).work, usual_attempt_work);
+                          std::min(100 * least_work(), usual_attempt_work);
   const auto wide = static_cast<std::size_t>(std::clamp(attempts, 2.0, most_wide));
   const auto rounds = static_cast<std::size_t>(std::clamp(attempts / 4, 1.0, most_narrow_rounds));
   for (std::size_t round = 0; round <= rounds && !effort_.expired(); ++round) {

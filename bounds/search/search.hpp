@@ -25,6 +25,8 @@ class Search {
 
   // False if no decode was found that is valid.
   bool can_run() const { return !geometries_.empty(); }
+  // Of a whole decode.
+  double least_work() const { return geometries_.at_most({}, 0).work; }
   const Evidence& evidence() const { return evidence_; }
 
   // Takes evidence only of these nodes from now on, and forgets which channels showed the earlier.
@@ -52,7 +54,7 @@ class Search {
                                         std::size_t breadth) const;
   Watch watch_for(std::span<const SearchTask> tasks) const;
   std::optional<Geometry> affordable_part(const SearchContext& context, const Geometry& geometry,
-                                          double most_work) const;
+                                          double most_work, UInt128 most_bytes) const;
   // The size at which to search for the values of a tensor, and the work of evaluating one there.
   struct Cover {
     Geometries::SizeIndex size;

@@ -24,7 +24,7 @@ class ExtremeSearch {
   Evidence run() {
     Surrogate surrogate = best_position();
     attempt_.narrow_to(output_of(graph_, goal_.measure), surrogate.objective().output);
-    if (attempt_.geometry.work > most_attempt_field) return {};
+    if (!suits_attempt(attempt_.geometry)) return {};
     if (attempt_.geometry.field)
       surrogate =
           Surrogate(attempt_.context, attempt_.geometry, surrogate.objective(), attempt_.kernels);

@@ -138,7 +138,7 @@ Evidence search_value(const WantedValues& wanted, Attempt attempt) {
                     attempt.number, spot_for(attempt.number), attempt.random);
   const TensorId output = output_of(graph, wanted.measure);
   attempt.narrow_to(output, objective.output);
-  if (attempt.geometry.work > most_attempt_field) return {};
+  if (!suits_attempt(attempt.geometry)) return {};
   Surrogate surrogate(attempt.context, attempt.geometry, objective, attempt.kernels);
   const std::size_t position =
       index_in(attempt.geometry.window_of(output), {0, objective.output.y, objective.output.x});

@@ -72,6 +72,11 @@ class ConeBuilder {
  private:
   bool pass_through(TensorId tensor) {
     const TensorStep& step = steps_[tensor];
+    if (std::ranges::any_of(step.node->inputs,
+                            [&](TensorId input) { return steps_[input].values.empty(); })) {
+      cone_.capped = true;  // their steps made room for later ones
+      return false;
+    }
     Views views = views_.at(tensor);
     double work = element_work;
     const double entries =

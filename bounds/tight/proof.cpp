@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <deque>
+
 #include "bounds/tight/linear.hpp"
 #include "whg1/refusal.hpp"
 
@@ -13,9 +15,9 @@ namespace {
 constexpr std::size_t most_input_runs = std::size_t{1} << 16U;
 constexpr std::size_t most_paired_runs = std::size_t{1} << 20U;
 constexpr std::size_t most_runs = std::size_t{1} << 19U;
-// A kept run and a step's fact take nearly this many bytes each. So many of each are allowed, and
-// as many more as fill the size of the weights.
-constexpr std::size_t bytes_per_fact = 1024;
+// A kept run and a step's fact take nearly a kilobyte each. So many of each are allowed, and one
+// more for so many bytes of weights.
+constexpr std::size_t bytes_per_fact = 2048;
 constexpr std::size_t kept_runs_allowed = std::size_t{1} << 13U;
 constexpr std::size_t step_facts_allowed = std::size_t{1} << 15U;
 
@@ -75,8 +77,10 @@ class Prover {
         trusted_(graph_.tensors.size(), true),
         anywhere_(linear.nodes.empty() ? 0 : graph_.tensors.size()),
         steps_(anywhere_.size()),
+        last_use_(whg1::last_uses(graph_)),
         linear_prover_(graph_, steps_, effort) {
     proof_.tensors.resize(graph_.tensors.size());
+    drop_first_linear_nodes();
     proof_.prove_again = [&loaded, &certified, expired = effort.expired](const Proof& known,
                                                                          NodeId id) {
       return prove_again(loaded, id, certified[id], known, expired());
@@ -140,6 +144,7 @@ class Prover {
                             (!paired || runs * runs <= most_paired_runs) && !effort_.expired();
     const bool coarsen = runs > node.inputs.size() && !affordable;
     if (coarsen) proof_.capped.insert(id);
+    is_coarse_ = is_coarse_ || coarsen;
     if (!coarsen && !Kernel::of(graph_, node)) runs_ += runs - node.inputs.size();
 
     std::vector<ChannelIntervals> inputs;
@@ -158,14 +163,14 @@ class Prover {
     const std::optional<Kernel> kernel = Kernel::of(graph_, node);
     const bool hurried = kernel && is_late;
     if (hurried) proof_.capped.insert(id);
+    is_coarse_ = hurried;
     NodeProof proof =
         hurried ? as_certified(*kernel, certified_[id])
                 : bound_channels(loaded_, node, inputs_of(id, proof_.tensors), Reach::inside);
     proof.proved = proof.proved && is_trusted(id);
-    const bool is_coarse = proof_.capped.contains(id);
 
-    const bool feeds_linear = proof.proved && !effort_.expired() && !linear_.empty() &&
-                              id < *linear_.rbegin() && has_room_for_steps();
+    const bool feeds_linear =
+        proof.proved && !effort_.expired() && !linear_.empty() && id < *linear_.rbegin();
     std::optional<NodeProof> anywhere;
     if (feeds_linear && is_linear(graph_, node)) {
       // Beyond the borders a convolution still reads only real values and zeros.
@@ -187,15 +192,33 @@ class Prover {
         add_step(output, &node, {proof_.tensors[output], &proof}, anywhere ? &*anywhere : nullptr,
                  sums);
     }
-    if (proof.proved && !is_coarse && sums.empty() && can_wait(id)) return nullptr;
+    if (proof.proved && !is_coarse_ && sums.empty() && can_wait(id)) return nullptr;
     kept_runs_ += proof.runs.size();
     return std::make_shared<const NodeProof>(std::move(proof));
   }
 
-  bool has_room_for_steps() {
-    if (step_facts_ <= step_facts_allowed + extra_facts_) return true;
-    proof_.capped.insert(proof_.kept.end_id());
-    return false;
+  // Forms then stop short of the oldest tensors. One that a later node reads is needed most, and
+  // stays while others can go.
+  void make_room_for_steps(NodeId now) {
+    for (std::size_t spared = 0; step_facts_ > facts_allowed_ && with_steps_.size() > 1;) {
+      const TensorId oldest = with_steps_.front();
+      with_steps_.pop_front();
+      if (last_use_[oldest] > now && spared++ < with_steps_.size()) {
+        with_steps_.push_back(oldest);
+      } else {
+        step_facts_ -= std::exchange(steps_[oldest], {}).values.inside.size();
+      }
+    }
+  }
+
+  // Each node that is tightened is kept, so of too many only the last are.
+  void drop_first_linear_nodes() {
+    std::size_t channels = 0;
+    for (const NodeId id : linear_) channels += graph_.channels_out(graph_.nodes[id]);
+    while (channels > facts_allowed_ && linear_.size() > 1) {
+      channels -= graph_.channels_out(graph_.nodes[*linear_.begin()]);
+      proof_.capped.insert(linear_.extract(linear_.begin()));
+    }
   }
 
   ChannelIntervals within_certified(const ChannelIntervals& values, TensorId tensor) const {
@@ -222,28 +245,34 @@ class Prover {
                 const NodeProof* anywhere, const ByPlace<Interval>& sums) {
     anywhere_[tensor] =
         anywhere != nullptr ? after_policy(*anywhere, graph_.tensors[tensor]) : inside.values;
-    if (!has_room_for_steps() || (anywhere != nullptr && !anywhere->proved)) return;
+    if (anywhere != nullptr && !anywhere->proved) return;
     steps_[tensor] =
         make_step(loaded_, steps_, tensor, node, inside, {anywhere_[tensor], anywhere}, sums);
     step_facts_ += steps_[tensor].values.inside.size();
+    with_steps_.push_back(tensor);
+    make_room_for_steps(proof_.kept.end_id());
   }
 
   const whg1::LoadedGraph& loaded_;
   const whg1::Graph& graph_;
   const GraphBounds& certified_;
   Table<TensorId, Interval> certified_tensors_;
-  const std::set<NodeId>& linear_;
+  std::set<NodeId> linear_;
   double linear_work_;
   double share_if_capped_;
   const Proof* earlier_;
   std::size_t extra_facts_;
+  std::size_t facts_allowed_ = step_facts_allowed + extra_facts_;
   const Effort& effort_;
   Proof proof_;
   std::vector<bool> trusted_;
   Table<TensorId, ChannelIntervals> anywhere_;
   Steps steps_;
+  std::deque<TensorId> with_steps_;  // the oldest first
+  Table<TensorId, NodeId> last_use_;
   LinearProver linear_prover_;
   std::size_t tightened_ = 0;
+  bool is_coarse_ = false;  // whether the present node is proved from less than `tensors` says
   std::size_t runs_ = 0;
   std::size_t kept_runs_ = 0;
   std::size_t step_facts_ = 0;

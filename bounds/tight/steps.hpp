@@ -12,7 +12,8 @@
 namespace wai::bounds {
 
 struct TensorStep {
-  // Empty if the tensor is too wide, or has too many channels, for a linear form to reach it.
+  // Empty if the tensor is too wide, or has too many channels, for a linear form to reach it, or if
+  // it made room for later ones.
   ByPlace<Range> values;
   ByPlace<PiecewiseLinear> positive_part;  // max(x, 0)
   ByPlace<PiecewiseLinear> negative_part;  // min(x, 0)

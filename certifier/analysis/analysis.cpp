@@ -60,6 +60,10 @@ Analysis::Analysis(const whg1::LoadedGraph& loaded, const report::CertifiedGraph
     search_.emplace(searched(), certified.nodes, settings.seed, settings.effort);
 }
 
+bool Analysis::outgrows_patterns() const {
+  return search_ && search_->can_run() && search_->least_work() > pattern_work;
+}
+
 void Analysis::focus_on(bounds::Stretch nodes) {
   focus_ = nodes;
   if (search_) search_->focus_on(nodes);

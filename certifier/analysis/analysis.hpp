@@ -52,6 +52,8 @@ class Analysis {
 
   // All nodes, in parts so small that the evidence of one takes little memory. Most graphs are one.
   const std::vector<bounds::Stretch>& stretches() const { return stretches_; }
+  // Whether one whole decode is more work than all patterns may take at a share of 1.
+  bool outgrows_patterns() const;
   // See Search::focus_on().
   void focus_on(bounds::Stretch nodes);
 

@@ -117,6 +117,7 @@ class Auditor {
       if (facts.model != nullptr) add_tight_figures(node, facts);
       set_limits(node, target_, judgements[id].sums);
       add_judged_figures(node, judgements[id], facts);
+      judgements[id].figures = std::vector<report::Figure>();  // a large graph has no room for both
       node.outcome = judgements[id].outcome;
       node.is_claimed = !judgements[id].holds() || is_inside_claim(target_, facts.certified, id);
       add_node(graph, node, judgements[id], facts.can_run(id));

@@ -68,7 +68,8 @@ class Rounds {
   Judgements run() && {
     judge_first_that_operands_refute();
     seek_verdict();
-    if (analysis_.depth() == Depth::figures && is_refuted()) search_a_little_further();
+    if (analysis_.depth() == Depth::figures && is_refuted() && !is_large())
+      search_a_little_further();
     if (analysis_.depth() == Depth::outcome) {
       test_proof(focus_.value_or(analysis_.stretches().front()), least_share);
     } else {
@@ -86,6 +87,7 @@ class Rounds {
   bool is_done() const {
     return holding_ == nodes_.size() || (is_refuted() && analysis_.depth() < Depth::every_node);
   }
+  bool is_large() const { return analysis_.stretches().size() > 1; }
   double per_stretch(double share) const {
     return std::max(share / static_cast<double>(analysis_.stretches().size()), least_share);
   }
@@ -106,10 +108,12 @@ class Rounds {
       tighten(share);
     }
     tighten(middle_proof_share);
-    search_each_stretch([&] { search_widely(per_stretch(0.1)); });
+    search_each_stretch([&] { search_widely(0.1); });
     tighten(1);
     for (std::size_t round = 0; round < deep_rounds; ++round)
-      search_each_stretch([&] { run_tasks(16, per_stretch(1.0 / deep_rounds)); });
+      search_each_stretch([&] { run_tasks(16, 1.0 / deep_rounds); });
+    // Only so many reach the last nodes of a network as large as ResNet-50.
+    if (analysis_.outgrows_patterns()) search_each_stretch([&] { try_patterns(2, most_share); });
   }
 
   // The likeliest channel of each node, then inputs that serve all channels, then further channels.
@@ -130,7 +134,7 @@ class Rounds {
                      return !nodes_[task.node].fails();
                    });
         try_patterns(bounds::pattern_count, share);
-        run_tasks(16, per_stretch(share));
+        run_tasks(16, share);
       });
     }
   }
@@ -138,8 +142,8 @@ class Rounds {
   // A small model's other nodes are mostly settled by this, too.
   void search_a_little_further() {
     if (!may_judge()) return;
-    enter(focus_.value_or(analysis_.stretches().front()));
-    if (analysis_.stretches().size() == 1) tighten_and_judge(nodes_to_tighten(), least_share);
+    enter(analysis_.stretches().front());
+    tighten_and_judge(nodes_to_tighten(), least_share);
     search_widely(early_shares.back());
   }
 
@@ -154,8 +158,7 @@ class Rounds {
   void add_figures(const FigureShares& shares) {
     if (effort_.expired()) return;
     std::set<NodeId> to_tighten = nodes_over_limit();
-    if (!is_refuted() || analysis_.stretches().size() == 1)
-      to_tighten.merge(nodes_that_might_shed_rewrites());
+    if (!is_refuted() || !is_large()) to_tighten.merge(nodes_that_might_shed_rewrites());
     const bool is_tighter =
         analysis_.tighten(to_tighten, shares.proof, shares.proof_if_capped) || is_tightened_;
     const std::set<NodeId> over_limit = nodes_over_limit();
@@ -207,7 +210,7 @@ class Rounds {
 
   bool wants_search() const {
     return !tasks_.empty() && !effort_.expired() &&
-           !(is_done() && analysis_.depth() == Depth::outcome);
+           !(is_done() && (analysis_.depth() == Depth::outcome || is_large()));
   }
 
   void try_patterns(std::size_t count, double share) {

@@ -15,13 +15,13 @@ constexpr std::size_t most_files = 1000;
 constexpr std::size_t most_bytes = std::size_t{1} << 28U;
 
 // An input may be far larger than the part of it that is kept, so it is never whole in memory.
-void write_trial_members(report::JsonWriter& json, const bounds::Trial& trial,
-                         const std::function<void()>& flush) {
+void write_trial_members(report::JsonWriter& json, const bounds::Trial& trial, const auto& flush) {
   json.key("inputs").begin_array();
   for (const bounds::Trial::Input& input : trial.inputs) {
     json.begin_object().key("data").begin_array();
+    const std::string usual = fmt::format(R"("{}")", input.elsewhere);
     input.for_each([&](std::int64_t value) {
-      json.decimal(value);
+      value == input.elsewhere ? json.raw(usual) : json.decimal(value);
       flush();
     });
     json.end_array()

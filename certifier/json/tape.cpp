@@ -189,9 +189,9 @@ class Walker {
     return true;
   }
 
-  // The parser skips a value that is not read.
+  // The parser skips a value that is not read, but would take a string before a colon for a key.
   bool pack_digits(std::string_view token) {
-    if (!token.starts_with('"')) return false;
+    if (!token.starts_with('"') || *std::to_address(token.end()) == ':') return false;
     const auto [end, error] =
         std::from_chars(token.data() + 1, token.data() + token.size(), *packed_end_);
     if (error != std::errc() || *end != '"' ||

@@ -105,6 +105,17 @@ TEST_CASE("audit: the last node of a long graph is judged, whether it holds or n
   CHECK_FALSE(contains(thorough.out, "left open"));
 }
 
+TEST_CASE("audit: terms cancel in a proof behind more channels than its forms can pass through") {
+  constexpr std::uint32_t channels = 1024;
+  GraphBuilder builder;
+  builder.input(channels, {0, 1 << 22});
+  for (int i = 0; i < 40; ++i) builder.then(Relu());
+  const TensorId x = builder.last();
+  builder.node(Add(), {x, builder.then(Rescale{requant_of(builder, {-1})})}, channels);
+  builder.then(pointwise(builder, std::vector<std::int64_t>(channels, 100)), 1);
+  CHECK(Folder(std::move(builder)).audit("acc32").status == 0);
+}
+
 TEST_CASE("audit: a node that the time left unjudged never counts as holding") {
   const Folder folder(chain_to({300, 1}, 9000));
   for (const char* flags : {"x86-avx2", "x86-avx2 --headroom 1", "x86-avx2 --target cmsis-nn"}) {

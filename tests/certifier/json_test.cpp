@@ -193,7 +193,7 @@ TEST_CASE("JSON: a packed array gives numbers and digits of any width in their o
        {R"("")", R"("-")", R"("+1")", R"("1 ")", R"("1.0")", R"("1\"")", "null"})
     CHECK_CONTAINS(refusal_from([&] { read(R"("1","2",)"s + element + R"(,"4")"); }), "/w/2 ");
   CHECK_FALSE(refusal_from([&] { read(R"("1","2"3)"); }).empty());
-  CHECK_FALSE(refusal_from([&] { read(R"("1","2":3)"); }).empty());
+  CHECK_CONTAINS(refusal_from([&] { read(R"("1","2":3,4)"); }), "column 14");
 }
 
 TEST_CASE("JSON: the densest packed array fits its storage") {

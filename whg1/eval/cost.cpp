@@ -72,16 +72,6 @@ void check_one(std::string_view who_needs, UInt128 needed, UInt128 limit, std::s
 
 }  // namespace
 
-Table<TensorId, NodeId> last_uses(const Graph& graph) {
-  Table<TensorId, NodeId> last_use(graph.tensors.size());
-  for (NodeId id; id < graph.nodes.end_id(); ++id.value) {
-    for (const TensorId input : graph.nodes[id].inputs) last_use[input] = id;
-    for (const TensorId output : graph.nodes[id].outputs) last_use[output] = id;
-  }
-  for (const TensorId output : graph.outputs) last_use[output] = graph.nodes.end_id();
-  return last_use;
-}
-
 UInt128 operations_of(const Graph& graph, const Node& node, Size in, Size out) {
   const UInt128 terms = std::visit(Terms{graph.channels_in(node), in}, node.op);
   return UInt128{graph.channels_out(node)} * out.height * out.width * node.outputs.size() *

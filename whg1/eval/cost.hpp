@@ -5,10 +5,6 @@
 
 namespace wai::whg1 {
 
-// For each tensor, the node after which nothing needs it. An output is needed to the end, which is
-// the position after the last node.
-Table<TensorId, NodeId> last_uses(const Graph& graph);
-
 // Of a node that reads its first input at the size `in`, apart from reading the inputs.
 UInt128 operations_of(const Graph& graph, const Node& node, Size in, Size out);
 

@@ -45,12 +45,14 @@ bool is_ours(FileKind kind, const json::Value& root) {
   return kind == FileKind::set && is_like_manifest(root);
 }
 
-// Whether an escape stands for a letter or an underscore, and so might hide one of our keys.
-bool escapes_letters(std::string_view text) {
+// Whether an escape stands for a character of the words below, and so might hide one.
+bool may_hide_words(std::string_view text) {
   constexpr std::string_view escape = "\\u00";
   for (std::size_t at = text.find(escape); at != text.npos; at = text.find(escape, at + 1)) {
     const std::string code = report::lower_case(text.substr(at + escape.size(), 2));
-    if (code == "5f" || (code >= "61" && code <= "7a")) return true;
+    if (code == "2d" || code == "2e" || (code >= "30" && code <= "39") || code == "5f" ||
+        (code >= "61" && code <= "7a"))
+      return true;
   }
   return false;
 }
@@ -60,7 +62,7 @@ bool may_be_ours(std::string_view text) {
   const auto has_any = [&](std::initializer_list<std::string_view> parts) {
     return std::ranges::any_of(parts, [&](std::string_view part) { return has(text, part); });
   };
-  return escapes_letters(text) ||
+  return may_hide_words(text) ||
          (has(text, "\"lowering\"") &&
           has_any({"\"members\"", "\"capability\"", "\"set_sha256\""})) ||
          (has_any({"\"members\"", "\"certificate\""}) &&
