@@ -1,8 +1,9 @@
 // audit/ answers whether a model runs exactly on a target, and touches no file. Start at audit.cpp,
-// which gathers the findings. rounds.hpp proves and searches while a condition is open. wording.hpp
-// makes sentences of the objections, premises.hpp of what a "holds" rests on, summary.hpp the
-// headline and the sections, and witness.hpp the files that show a refutation. siblings.hpp tries
-// the targets that are nearly the same, and matrix.hpp makes one report of many audits.
+// which gathers the findings. rounds.hpp proves and searches while a condition of judged_nodes.hpp
+// is open. wording.hpp makes sentences of the objections, premises.hpp of what a "holds" rests on,
+// summary.hpp the headline and the sections, and witness.hpp the files that show a refutation.
+// siblings.hpp tries the targets that are nearly the same, and matrix.hpp makes one report of many
+// audits.
 #pragma once
 
 #include "certifier/analysis/analysis.hpp"

@@ -1,5 +1,6 @@
 #include "certifier/kit/faulty_node.hpp"
 
+#include "bounds/search/field.hpp"
 #include "bounds/search/terms.hpp"
 #include "certifier/run/npy.hpp"
 #include "whg1/eval/families.hpp"

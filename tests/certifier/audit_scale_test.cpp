@@ -108,11 +108,14 @@ TEST_CASE("audit: the last node of a long graph is judged, whether it holds or n
 TEST_CASE("audit: terms cancel in a proof behind more channels than its forms can pass through") {
   constexpr std::uint32_t channels = 1024;
   GraphBuilder builder;
-  builder.input(channels, {0, 1 << 22});
+  builder.input(channels, {0, 255});
   for (int i = 0; i < 40; ++i) builder.then(Relu());
   const TensorId x = builder.last();
   builder.node(Add(), {x, builder.then(Rescale{requant_of(builder, {-1})})}, channels);
-  builder.then(pointwise(builder, std::vector<std::int64_t>(channels, 100)), 1);
+  // By intervals alone, the sum times this multiplier takes 43 bits.
+  Conv sum = pointwise(builder, std::vector<std::int64_t>(channels, 127));
+  sum.requant = requant_of(builder, {100'000});
+  builder.then(sum, 1);
   CHECK(Folder(std::move(builder)).audit("acc32").status == 0);
 }
 

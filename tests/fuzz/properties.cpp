@@ -3,6 +3,7 @@
 
 #include "certifier/certificate/certificate.hpp"
 #include "tests/fuzz/fuzz.hpp"
+#include "whg1/fast/fast.hpp"
 #include "whg1/writer.hpp"
 
 namespace wai::fuzz {
@@ -102,13 +103,19 @@ void test_decodes(const whg1::LoadedGraph& loaded, std::span<const whg1::Request
   const bounds::GraphBounds bounds = bounds::bound_graph(loaded);
   if (!meets(loaded.graph, bounds, bounds::Profile::acc64)) return;
   whg1::Decoder decoder(loaded.graph, small_run);
+  whg1::Decoder fast(loaded.graph, small_run, whg1::fast::evaluator());
   WithinBounds observer(loaded.graph, bounds);
   for (const whg1::Request& request : requests) {
-    try {
-      decoder.decode(request, observer);
-    } catch (const Refusal&) {
-      // A graph may refuse an input; what it computed until then was tested.
-    }
+    const auto outputs_of = [](const auto& decode) -> std::vector<whg1::Tensor> {
+      try {
+        return decode();
+      } catch (const Refusal&) {
+        return {};  // a graph may refuse an input; what it computed until then was tested
+      }
+    };
+    require(outputs_of([&] { return decoder.decode(request, observer); }) ==
+                outputs_of([&] { return fast.decode(request); }),
+            "the fast evaluator gives what the plain one gives");
   }
 }
 

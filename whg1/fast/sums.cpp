@@ -299,7 +299,7 @@ std::optional<Tensor> sums_in(const Layout& layout, const NodeRun& run, const Ma
   const UInt128 most_operand = std::max(most_input, most_weight);
   const UInt128 most_term = std::max<UInt128>(most_input * most_weight, 1);
   const auto terms =
-      static_cast<UInt128>(layout.depth * layout.rows.most_taps * layout.columns.most_taps);
+      static_cast<UInt128>(Int128{layout.depth} * layout.rows.most_taps * layout.columns.most_taps);
   if (most_operand > INT32_MAX || most_term * terms > INT64_MAX) return std::nullopt;
 
   const auto in_32_bits = static_cast<Offset>(INT32_MAX / most_term) / vector_terms * vector_terms;
