@@ -79,7 +79,10 @@ class Rounds {
   // Each step goes over all nodes before a costlier one begins.
   void seek_verdict() {
     for (const double share : early_shares) {
-      search_each_stretch([&] { search_widely(per_stretch(share)); });
+      search_each_stretch([&] {
+        analysis_.depth() == Depth::outcome ? search_for_any(per_stretch(share))
+                                            : search_widely(per_stretch(share));
+      });
       tighten(share);
     }
     tighten(middle_proof_share);
@@ -97,6 +100,12 @@ class Rounds {
     run_tasks(1, share);
     try_patterns(3 * bounds::pattern_count, for_patterns * share);
     for (const std::size_t breadth : {2U, 8U}) run_tasks(breadth, share);
+  }
+
+  // It takes half as long to some witness, which is seldom the most telling one.
+  void search_for_any(double share) {
+    try_patterns(bounds::pattern_count, share);
+    run_tasks(16, share);
   }
 
   void search_until_time_is_up() {

@@ -5,7 +5,7 @@
 
 namespace wai::audit {
 
-// `elsewhere` is the outcome of the model's other graphs so far.  Throws a Bug if one round refutes
+// `elsewhere` is the outcome of the model's other graphs so far. Throws a Bug if one round refutes
 // what another has proved.
 Judgements judge_in_rounds(Analysis& analysis, const Target& target, const bounds::Effort& effort,
                            Outcome elsewhere = Outcome::holds);
