@@ -2,6 +2,8 @@
 // from.
 #pragma once
 
+#include <map>
+
 #include "bounds/search/geometry.hpp"
 #include "bounds/tight/form.hpp"
 

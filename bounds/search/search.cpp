@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <mutex>
 #include <numeric>
 
 #include "bounds/search/patterns.hpp"
