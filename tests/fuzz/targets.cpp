@@ -32,8 +32,10 @@ void test_witness(const whg1::LoadedGraph& loaded, const std::string& text) {
 
 void test_audits(const certifier::Model& model, const report::Certificate& certificate,
                  const audit::Target& target) {
-  const auto save = [&](const std::string& name, std::string_view text) {
-    test_witness(model.roles.front().load(), std::string(text));
+  const auto save = [&](const std::string& name, const Content& content) {
+    std::string text;
+    content([&](std::string_view part) { text += part; });
+    test_witness(model.roles.front().load(), text);
     return std::optional(name);
   };
   const report::Report of_model = audit_model(model, {}, target, {"model", save}, little_work());
