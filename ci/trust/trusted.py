@@ -25,7 +25,8 @@ PARTS: dict[str, str] = {
 # What these propose is checked by trusted code, or is no verdict about a model.
 NOT_TRUSTED = (
     "whg1/eval/ whg1/fast/ bounds/search/ report/render/ certifier/run/ certifier/explain/ "
-    "certifier/fit/ certifier/kit/  certifier/conformance/ certifier/import/tflite/tail"
+    "certifier/fit/ certifier/kit/ certifier/stage/ certifier/conformance/ "
+    "certifier/import/tflite/tail"
 )
 # These only word a refusal, which is an error whatever it says, or the help.
 ADVICE = "whg1/refusal certifier/json/syntax certifier/cli/manual certifier/cli/completion"
