@@ -17,6 +17,9 @@ constexpr std::size_t layers = 500'000;
 constexpr std::size_t imported_bytes = std::size_t{256} << 20U;
 constexpr std::size_t imported_per_byte = 4;
 constexpr std::size_t foreign_axes = 16;
+// Of a mans_decode vector, for each byte of its line. A table that reads any bit gives at most 256
+// symbols for it, and a byte of hex is four bits.
+constexpr std::size_t symbols_per_byte = 1024;
 // Of certificate text, for the roles whose file an earlier role has too.
 constexpr std::size_t repeated_bytes = std::size_t{64} << 20U;
 // Of graph bytes, for the roles past the first `free_uses` that name one file.

@@ -36,6 +36,8 @@ class CertificateCache {
 
   // Throws a Refusal that names the file.
   Recomputed recompute(const OpenedSet& opened, Listing listing);
+  // Of the set that was recomputed last, if that was not refused.
+  const std::vector<Role>& last_roles() const { return model_.value().roles; }
 
  private:
   // All that a set's graphs depend on.

@@ -141,6 +141,19 @@ Option format_option(ReportKind kind) {
   return option;
 }
 
+void require_new_or_empty(const certifier::Path& folder, const Option& option) {
+  std::error_code error;
+  if (folder == "-")
+    throw Refusal(fmt::format("{} writes a folder, so it needs a path", option.name));
+  if (certifier::is_there(folder) && !(is_directory(folder, error) && is_empty(folder, error)))
+    throw Refusal(fmt::format("{} needs a new or empty folder, and hidden files count; remove "
+                              "this, or choose another name",
+                              option.name))
+        .in_file(folder.string());
+  if (!is_directory(certifier::absolute_path(folder).parent_path(), error))
+    throw Refusal("cannot be written: the folder above it does not exist").in_file(folder.string());
+}
+
 bool output_is_terminal(const Arguments& arguments) {
   return arguments.value(output_option) == "-" && isatty(STDOUT_FILENO) == 1;
 }

@@ -69,6 +69,8 @@ inline const Option output_option{
 enum class ReportKind : std::uint8_t { findings, document };
 
 Option format_option(ReportKind kind = ReportKind::findings);
+// Refuses a folder that the option cannot fill, so that this is known before the work is done.
+void require_new_or_empty(const certifier::Path& folder, const Option& option);
 bool output_is_terminal(const Arguments& arguments);
 // Renders by --format, writes by --output, and gives the outcome.
 report::Outcome deliver(const report::Report& report, const Arguments& arguments,

@@ -34,19 +34,6 @@ whg1::Size size_in(const std::string& text) {
           side(cross == std::string::npos ? "" : text.substr(cross + 1))};
 }
 
-// Before the search, which takes a while.
-void require_new_or_empty(const certifier::Path& folder) {
-  std::error_code error;
-  if (folder == "-") throw Refusal("a kit is a folder, so -o needs a path");
-  if (certifier::is_there(folder) && !(is_directory(folder, error) && is_empty(folder, error)))
-    throw Refusal(
-        "a kit needs a new or empty folder, and hidden files count; remove this, or choose another "
-        "name")
-        .in_file(folder.string());
-  if (!is_directory(certifier::absolute_path(folder).parent_path(), error))
-    throw Refusal("cannot be written: the folder above it does not exist").in_file(folder.string());
-}
-
 report::Report written_kit(const Arguments& arguments, certifier::Files& files) {
   const std::string& path = arguments.operands.front();
   kit::KitOptions options{arguments.value(kit_folder_option),
@@ -59,7 +46,7 @@ report::Report written_kit(const Arguments& arguments, certifier::Files& files) 
   if (options.wishes.count == 0 || options.wishes.count > most_vectors)
     throw Refusal(fmt::format("--count takes a number from 1 to {}", most_vectors));
   if (const auto size = arguments.given(size_option)) options.wishes.size = size_in(*size);
-  require_new_or_empty(options.folder);
+  require_new_or_empty(options.folder, kit_folder_option);
   kit::Kit kit = make_kit(open_runnable_model(arguments, files), options);
   files.write_folder(options.folder, kit.files);
   return std::move(kit.report);

@@ -1,60 +1,138 @@
 #include "certifier/conformance/canonical.hpp"
 
+#include <boost/algorithm/hex.hpp>
 #include <fmt/format.h>
 
 #include "report/json_writer.hpp"
 #include "report/printable.hpp"
+#include "report/spelling.hpp"
 
-namespace wai::certifier {
-namespace {
+namespace wai::certifier::conformance {
 
-using Fault = std::optional<std::string>;
+// Writes a line in canonical form, and notes the first thing but white space that it has to change.
+class VectorLine::Rewriter {
+ public:
+  Rewriter(const VectorLine& line, const SetMembers& set_members)
+      : line_(line), set_members_(set_members) {
+    write(line.root(), Digits::text);
+  }
 
-Fault fault_at(const json::Value& value, std::string_view cause) {
-  return fmt::format("{} {}", report::shortened(value.pointer(), 100), cause);
-}
+  std::string text;
+  std::optional<std::string> first_fault;
+  bool is_canonical = true;  // of `text`
 
-bool has_control(std::string_view text) {
-  return std::ranges::any_of(text, [](unsigned char c) { return c < 0x20; });
-}
+ private:
+  enum class Digits : std::uint8_t { text, integer };
 
-// Writes the value again with no white space, up to the first fault of another kind. In
-// `decodes`, a string of digits is an integer.
-// NOLINTNEXTLINE(misc-no-recursion): the reader limits the depth
-Fault rewrite(const json::Value& value, bool in_decodes, report::JsonWriter& out) {
-  if (value.is(json::Kind::object)) {
-    out.begin_object();
-    std::string_view previous;
-    for (const json::Value member : value.members()) {
-      if (member.key() < previous) return fault_at(member, "is out of key order");
-      if (has_control(member.key())) return fault_at(member, "has a control character");
-      previous = member.key();
-      if (Fault fault = rewrite(member, in_decodes || previous == "decodes", out.key(previous))) {
-        return fault;
+  // NOLINTBEGIN(misc-no-recursion): the reader limits the depth
+  void write(const json::Value& value, Digits digits) {
+    if (line_.integers_.contains(value.offset())) digits = Digits::integer;
+    if (value.is(json::Kind::object)) {
+      write_object(value, digits);
+    } else if (value.is(json::Kind::array)) {
+      json_.begin_array();
+      for (const json::Value item : value.items()) write(item, digits);
+      json_.end_array();
+    } else if (value.is(json::Kind::string)) {
+      write_string(value, digits);
+    } else if (value.is(json::Kind::number)) {
+      note(value, "is a number, where a string of digits belongs");
+      if (value.raw().find_first_of(".eE") != std::string_view::npos) is_canonical = false;
+      json_.string(canonical_digits(value));
+    } else {
+      json_.raw(value.raw());
+    }
+  }
+
+  void write_object(const json::Value& object, Digits digits) {
+    std::map<std::string_view, std::variant<json::Value, std::string_view>> members;
+    if (const auto set = set_members_.find(object.offset()); set != set_members_.end())
+      members.insert(set->second.begin(), set->second.end());
+    for (const json::Value member : object.members()) {
+      if (members.upper_bound(member.key()) != members.end()) note(member, "is out of key order");
+      check_controls(member, member.key());
+      members.emplace(member.key(), member);
+    }
+    json_.begin_object();
+    for (const auto& [key, member] : members) {
+      json_.key(key);
+      if (const auto* given = std::get_if<json::Value>(&member)) {
+        write(*given, digits);
+      } else {
+        json_.raw(std::get<std::string_view>(member));
       }
     }
-    out.end_object();
-  } else if (value.is(json::Kind::array)) {
-    out.begin_array();
-    for (const json::Value item : value.items()) {
-      if (Fault fault = rewrite(item, in_decodes, out)) return fault;
-    }
-    out.end_array();
-  } else if (value.is(json::Kind::string)) {
-    if (has_control(value.string())) return fault_at(value, "has a control character");
-    if (in_decodes && canonical_digits(value) != value.string()) {
-      return fault_at(value, "has a leading zero, or is -0");
-    }
-    out.string(value.string());
-  } else if (value.is(json::Kind::number)) {
-    return fault_at(value, "is a number, where a string of digits belongs");
-  } else {
-    out.raw(value.raw());
+    json_.end_object();
   }
-  return std::nullopt;
+  // NOLINTEND(misc-no-recursion)
+
+  void write_string(const json::Value& value, Digits digits) {
+    check_controls(value, value.string());
+    const auto write_as = [&](const std::string& canonical, std::string_view cause) {
+      if (canonical != value.string()) note(value, cause);
+      json_.string(canonical);
+    };
+    if (digits == Digits::integer) {
+      write_as(canonical_digits(value), "has a leading zero, or is -0");
+    } else if (line_.hex_.contains(value.offset())) {
+      write_as(report::lower_case(value.string()), "has upper-case hex");
+    } else {
+      json_.string(value.string());
+    }
+  }
+
+  void check_controls(const json::Value& place, std::string_view characters) {
+    if (std::ranges::none_of(characters, [](unsigned char c) { return c < 0x20; })) return;
+    note(place, "has a control character");
+    is_canonical = false;
+  }
+
+  void note(const json::Value& place, std::string_view cause) {
+    if (!first_fault)
+      first_fault = fmt::format("{} {}", report::shortened(place.pointer(), 100), cause);
+  }
+
+  const VectorLine& line_;
+  const SetMembers& set_members_;
+  report::JsonWriter json_{text};
+};
+
+json::Value VectorLine::with_integers(const json::Value& value) {
+  integers_.insert(value.offset());
+  return value;
 }
 
-}  // namespace
+std::vector<std::uint8_t> VectorLine::bytes_of(const json::Value& hex) {
+  hex_.insert(hex.offset());
+  const std::string_view digits = hex.string();
+  if (digits.size() % 2 != 0) hex.refuse("it has an odd number of hex digits");
+  if (const std::size_t bad = digits.find_first_not_of("0123456789abcdefABCDEF");
+      bad != digits.npos)
+    hex.refuse(fmt::format("byte {} of the {} is not two hex digits", bad / 2, hex.key()));
+  std::vector<std::uint8_t> bytes;
+  boost::algorithm::unhex(digits, std::back_inserter(bytes));
+  return bytes;
+}
+
+void VectorLine::set_member(const json::Value& object, std::string_view key,
+                            const std::function<std::string()>& json) {
+  if (keeps_answers_) set_members_[object.offset()][key] = json();
+}
+
+std::optional<std::string> VectorLine::canonical_fault() const {
+  if (document_.encoding() != json::Encoding::utf8) return "it starts with a byte-order mark";
+  const SetMembers none;
+  const Rewriter same(*this, none);
+  if (same.first_fault || same.text == document_.text()) return same.first_fault;
+  return fmt::format("byte {} is white space or starts a needless escape",
+                     std::ranges::mismatch(same.text, document_.text()).in1 - same.text.begin());
+}
+
+std::optional<std::string> VectorLine::answered() const {
+  if (!keeps_answers_) return std::nullopt;
+  Rewriter with_answers(*this, set_members_);
+  return with_answers.is_canonical ? std::optional(std::move(with_answers.text)) : std::nullopt;
+}
 
 std::string canonical_digits(const json::Value& value) {
   const std::string_view text = value.is(json::Kind::string) ? value.string() : value.raw();
@@ -68,20 +146,4 @@ std::string canonical_digits(const json::Value& value) {
   return std::string(negative ? "-" : "").append(digits.substr(first));
 }
 
-std::optional<std::string> canonical_fault(const json::Document& line) {
-  if (line.encoding() != json::Encoding::utf8) return "it starts with a byte-order mark";
-  std::string canonical;
-  report::JsonWriter out(canonical);
-  if (Fault fault = rewrite(line.root(), false, out)) return fault;
-  if (canonical != line.text()) {
-    const auto same = std::ranges::mismatch(canonical, line.text()).in1 - canonical.begin();
-    return fmt::format("byte {} is white space or starts a needless escape", same);
-  }
-  const json::Value graph = line.root().at("graph");
-  if (graph.string().find_first_of("ABCDEF") != std::string_view::npos) {
-    return fault_at(graph, "has upper-case hex");
-  }
-  return std::nullopt;
-}
-
-}  // namespace wai::certifier
+}  // namespace wai::certifier::conformance

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "certifier/conformance/vector_file.hpp"
+#include "certifier/conformance/written_folder.hpp"
 #include "certifier/disk/walk.hpp"
 #include "certifier/set/ignored.hpp"
 #include "report/printable.hpp"
@@ -39,9 +40,11 @@ class Judge {
       root_.add_searched(path);
       add_folder(is_there(path / "ops-conformance") ? path / "ops-conformance" : path);
     } else if (path.filename() == "index.json") {
-      add_index(path);
-    } else {
-      add_file(path, files_.read_argument(path));
+      const Path folder = absolute_path(path).parent_path();
+      add_index(path, folder.filename() == "certificates" ? folder.parent_path() : folder);
+    } else if (auto answered = add_file(path, files_.read_argument(path))) {
+      written_.add_as(path == "-" ? "vectors.jsonl" : path.filename(), argument_name(path),
+                      answered);
     }
   } catch (const Refusal& refusal) {
     add_error(refusal.in_file(path.string()));
@@ -52,10 +55,14 @@ class Judge {
       findings_.push_back({.rule = input_rule,
                            .outcome = Outcome::error,
                            .subject = "conformance",
-                           .message = "nothing was judged: there is no vector with a graph"});
+                           .message = all_.skipped == 0
+                                          ? "nothing was judged: there is no vector"
+                                          : "nothing was judged: there are only stage vectors, and "
+                                            "--skip-stage was given"});
     }
     report::Report report{.command = "conformance", .findings = std::move(findings_)};
     report.headline = fmt::format("{}: {}", name_of(report.outcome()), summary());
+    if (options_.write_to) std::move(written_).write(*options_.write_to, files_, report);
     if (report.outcome() != Outcome::holds)
       report.headline += "; " + worst_in_brief(report.findings);
     if (!table_.rows.empty()) report.sections.push_back(std::move(table_));
@@ -70,43 +77,50 @@ class Judge {
     for (const Path& index : {folder / "certificates" / "index.json", folder / "index.json"}) {
       if (!is_there(index)) continue;
       has_index = true;
-      add_index(index);
+      add_index(index, folder);
     }
     if (paths.empty() && !has_index) {
       throw Refusal("the folder holds no *.jsonl and no certificates/index.json");
     }
     for (const Path& path : paths) {
       try {
-        add_file(path, files_.read(path));
+        if (auto answered = add_file(path, files_.read(path))) written_.add(path, folder, answered);
       } catch (const Refusal& refusal) {
         add_error(refusal);
+        written_.leave_out(path, "it cannot be read");
       }
     }
   }
 
   const JudgedIndex& index_at(const Path& path) {
     const auto [entry, is_new] = indexes_.try_emplace(real_path(path));
-    if (is_new) entry->second = judge_index(path, root_, files_);
+    if (is_new) entry->second = judge_index(path, root_, options_, files_);
     return entry->second;
   }
 
-  void add_index(const Path& path) {
-    if (!reported_.insert(real_path(path)).second) return;
+  void add_index(const Path& path, const Path& folder) {
+    if (!reported_indexes_.insert(real_path(path)).second) return;
     const JudgedIndex& index = index_at(path);
     findings_.insert(findings_.end(), index.findings.begin(), index.findings.end());
     append(notes_, index.notes);
     sets_ += index.sets;
     sets_that_hold_ += index.sets_that_hold;
+    for (const auto& [named, graph] : index.graphs) written_.add(named, folder, graph);
+    for (const std::string& set : index.sets_without_graphs)
+      written_.leave_out(fmt::format("the graphs of set {}", set),
+                         "it cannot be lowered, or does not name one for each role");
   }
 
-  void add_file(const Path& path, const File& file) {
+  // Gives the file with its answers, if that is to be written.
+  SharedBlob add_file(const Path& path, const File& file) {
     // One file may have a link named lower_*, and so a further rule to meet.
-    if (!reported_.insert(real_path(path) / path.filename()).second) return;
+    const auto [answered, is_new] = answered_.try_emplace(real_path(path) / path.filename());
+    if (!is_new) return answered->second;
 
     const Path index = (path.parent_path() / "../certificates/index.json").lexically_normal();
     const bool needs_index = LoweringRule::applies_to(path) && is_there(index);
     JudgedFile judged =
-        judge_vector_file(path, file, needs_index ? &index_at(index) : nullptr, options_.limit);
+        judge_vector_file(path, file, needs_index ? &index_at(index) : nullptr, options_);
     if (judged.findings.empty() && judged.counts.passed != 0) {
       judged.findings.push_back({.rule = vectors_rule,
                                  .outcome = Outcome::holds,
@@ -115,18 +129,14 @@ class Judge {
     }
     std::ranges::move(judged.findings, std::back_inserter(findings_));
     add_counts(argument_name(path), judged.counts);
+    if (const auto* reason = std::get_if<std::string>(&judged.answered)) {
+      written_.leave_out(argument_name(path), *reason);
+      return nullptr;
+    }
+    return answered->second = std::get<SharedBlob>(judged.answered);
   }
 
   void add_counts(const std::string& name, const Counts& counts) {
-    if (counts.skipped != 0 && !options_.skip_stage) {
-      findings_.push_back(
-          {.rule = stage_rule,
-           .outcome = Outcome::undetermined,
-           .file = name,
-           .message = fmt::format("{} skipped: this program has no entropy decoding or prediction",
-                                  counted(counts.skipped, "stage vector")),
-           .remedy = "To judge the rest alone, add --skip-stage"});
-    }
     std::vector<std::string>& row = table_.rows.emplace_back(1, name);
     for (const std::size_t count :
          {counts.total(), counts.passed, counts.failed, counts.unjudged, counts.skipped}) {
@@ -159,7 +169,9 @@ class Judge {
   Files& files_;
   RootChoice root_;
   std::map<Path, JudgedIndex> indexes_;
-  std::set<Path> reported_;
+  std::set<Path> reported_indexes_;
+  std::map<Path, SharedBlob> answered_;  // of each vector file that is in the report
+  WrittenFolder written_;
   std::vector<Finding> findings_;
   std::vector<std::string> notes_;
   report::Section table_{.title = "Vectors by file",

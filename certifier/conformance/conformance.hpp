@@ -1,6 +1,8 @@
 // conformance/ runs the standard's vectors on this implementation; start at conformance.cpp, which
-// finds the files. vector_file.hpp reads one line by line, vector.hpp judges one vector, and
-// index.hpp judges a folder's index and the vectors that must agree with it.
+// finds the files. vector_file.hpp reads one line by line, and vector.hpp judges one vector. Its
+// answer is a value (answer.hpp), which is compared with the vector's and, for --write, put in its
+// place (canonical.hpp, written_folder.hpp). index.hpp judges a folder's index and the vectors that
+// must agree with it.
 #pragma once
 
 #include "certifier/system/files.hpp"
@@ -23,16 +25,19 @@ constexpr report::Rule lowering_rule{
     "vector-lowering", "The lower_* vectors hold the lowered graph of each synthetic role."};
 constexpr report::Rule index_rule{"index-claims",
                                   "Each index entry claims its set's digest and role graphs."};
-constexpr report::Rule stage_rule{"stage-vectors",
-                                  "Stage vectors lie outside the bounds pass and are not run."};
+constexpr report::Rule stage_rule{
+    "stage-vectors",
+    "Each stage operator gives the result or the refusal that its vector expects."};
 
 struct Options {
   bool skip_stage = false;
   std::optional<Path> root{};  // that an index's paths start from, and may not leave
   whg1::Cost limit = whg1::default_cost_limit;
+  std::optional<Path> write_to{};  // a new or empty folder
 };
 
-// Whatever cannot be read becomes a finding, and the rest is still judged.
+// Whatever cannot be read becomes a finding, and the rest is still judged. Throws a Refusal if
+// `write_to` cannot be written.
 report::Report judge(std::span<const std::string> paths, const Options& options, Files& files);
 
 }  // namespace wai::certifier::conformance

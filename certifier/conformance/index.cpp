@@ -4,7 +4,6 @@
 
 #include "certifier/bytes/limits.hpp"
 #include "certifier/claims/cache.hpp"
-#include "certifier/conformance/conformance.hpp"
 
 namespace wai::certifier::conformance {
 namespace {
@@ -20,10 +19,27 @@ std::string form_of(const std::string& lowering) {
 // What the entries of one index share.
 struct Entries {
   Origin origin;
+  const Options& options;
   Files& files;
   TextChanges text_changes{};
   CertificateCache cache{files, text_changes};
+  std::map<std::string, SharedBlob> graphs{};  // by digest, so that sets share the equal ones
 };
+
+void keep_graphs(const ListedSet& set, const report::Certificate& certificate, Entries& entries,
+                 JudgedIndex& index) {
+  const std::vector<Role>& roles = entries.cache.last_roles();
+  const auto& paths = set.manifest().claimed_roles;
+  if (!paths || paths->size() != roles.size()) {
+    index.sets_without_graphs.push_back(set.manifest().name.value_or(set.pointer()));
+    return;
+  }
+  for (std::size_t i = 0; i < roles.size(); ++i) {
+    SharedBlob& graph = entries.graphs[certificate.roles[i].graph->digest];
+    if (!graph) graph = Blob::copy_of(roles[i].bytes.joined());
+    index.graphs.emplace_back(set.folder() / paths->at(i), graph);
+  }
+}
 
 std::vector<Finding> judge_entry(const ListedSet& set, Entries& entries, JudgedIndex& index) {
   const Manifest& manifest = set.manifest();
@@ -34,6 +50,7 @@ std::vector<Finding> judge_entry(const ListedSet& set, Entries& entries, JudgedI
                            graph->digest, manifest.synthetic});
   }
   append(index.notes, recomputed.notes);
+  if (entries.options.write_to) keep_graphs(set, recomputed.certificate, entries, index);
   std::vector<Finding> findings = recomputed.claims.findings;
   if (!manifest.claimed_digest || !manifest.claimed_roles) {
     findings.push_back({.rule = index_rule,
@@ -61,6 +78,7 @@ void add_entry(const json::Value& entry, const Path& file, Entries& entries, Jud
         judge_entry(ListedSet(manifest, entries.origin, pointer, entries.files), entries, index);
   } catch (const Refusal& refusal) {
     findings = {unreadable(refusal, file)};
+    index.sets_without_graphs.push_back(name);
     index.complete = false;
   }
   bool holds = true;
@@ -80,11 +98,12 @@ Finding lowering_finding(Outcome outcome, std::string message) {
 
 }  // namespace
 
-JudgedIndex judge_index(const Path& file, const RootChoice& root, Files& files) {
+JudgedIndex judge_index(const Path& file, const RootChoice& root, const Options& options,
+                        Files& files) {
   JudgedIndex index;
   try {
     const auto document = read_json(files.read(file));
-    Entries entries{origin_of_index(file, root), files};
+    Entries entries{origin_of_index(file, root), options, files};
     for (const json::Value& entry : read_index(document->root()).entries) {
       add_entry(entry, file, entries, index);
     }

@@ -1,6 +1,7 @@
 // A conformance folder's index, and the lower_* vectors that must agree with it.
 #pragma once
 
+#include "certifier/conformance/conformance.hpp"
 #include "certifier/disk/root.hpp"
 #include "report/report.hpp"
 
@@ -25,10 +26,14 @@ struct JudgedIndex {
   std::size_t sets_that_hold = 0;
   std::vector<LoweredRole> roles;
   bool complete = true;  // every entry could be lowered
+  // For --write: each lowered graph with the path that the index gives it.
+  std::vector<std::pair<Path, SharedBlob>> graphs;
+  std::vector<std::string> sets_without_graphs;
 };
 
 // Judges each entry's digest and role graphs.
-JudgedIndex judge_index(const Path& file, const RootChoice& root, Files& files);
+JudgedIndex judge_index(const Path& file, const RootChoice& root, const Options& options,
+                        Files& files);
 
 // The rule of one file, graphs/lower_<form>.jsonl.
 class LoweringRule {

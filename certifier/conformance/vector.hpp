@@ -1,19 +1,18 @@
-// One conformance vector (§14.1).
+// One vector. It has a graph (§14.1), or else a stage operator (§5E).
 #pragma once
 
-#include "certifier/json/document.hpp"
+#include "certifier/conformance/canonical.hpp"
 #include "report/report.hpp"
 #include "whg1/eval/decoder.hpp"
 
 namespace wai::certifier::conformance {
 
-// Each throws a Refusal for a vector that is malformed, or a decode past the limit.
+// Each computes the vector's answers, sets them in the line, and adds a finding for each that the
+// vector lacks or has wrong. Each throws a Refusal if the inputs are malformed, or past the limit.
 
-std::vector<std::uint8_t> graph_of(const json::Value& vector);
-
-// Adds a finding for each way in which the vector differs from what its graph does. In a finding,
-// `expected` is what the vector says.
-void judge_vector(const json::Value& vector, Bytes graph, const whg1::Cost& limit,
-                  std::vector<report::Finding>& differences);
+void judge_graph_vector(VectorLine& line, Bytes graph, const whg1::Cost& limit,
+                        std::vector<report::Finding>& differences);
+void judge_stage_vector(VectorLine& line, const whg1::Cost& limit,
+                        std::vector<report::Finding>& differences);
 
 }  // namespace wai::certifier::conformance

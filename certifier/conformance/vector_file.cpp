@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "certifier/conformance/canonical.hpp"
-#include "certifier/conformance/conformance.hpp"
 #include "certifier/conformance/vector.hpp"
 #include "certifier/set/kinds.hpp"
 #include "report/printable.hpp"
@@ -23,13 +21,13 @@ Finding unreadable(std::string message) {
 }
 
 bool is_stage(const json::Value& vector) {
-  return !vector.find("graph") && vector.find("op") && vector.find("expect");
+  return !vector.find("graph") && (vector.find("op") || vector.find("in"));
 }
 
 class FileJudge {
  public:
-  FileJudge(const Path& path, const JudgedIndex* index, const whg1::Cost& limit)
-      : name_(argument_name(path)), limit_(limit) {
+  FileJudge(const Path& path, const JudgedIndex* index, const Options& options)
+      : name_(argument_name(path)), options_(options) {
     if (LoweringRule::applies_to(path)) lowering_.emplace(path, index);
   }
 
@@ -38,6 +36,12 @@ class FileJudge {
       judge_text(file);
     } catch (const Refusal& refusal) {
       add(unreadable(refusal.detail()));
+      why_not_written_ = "it cannot be read";
+    }
+    if (why_not_written_) {
+      judged_.answered = *why_not_written_;
+    } else if (options_.write_to) {
+      judged_.answered = Blob::copy_of(bytes_of(answered_));
     }
     return std::move(judged_);
   }
@@ -53,7 +57,7 @@ class FileJudge {
     if (text.encoding != json::Encoding::utf8) {
       layout_faults_.emplace("the file has a byte-order mark; save it as plain UTF-8", 1);
     }
-    // The form of stage vectors is as far outside this program as their meaning.
+    // What is skipped is not judged for its form either.
     if (judged_.counts.skipped == judged_.counts.total()) layout_faults_.clear();
     for (const auto& [fault, line] : layout_faults_) add(not_canonical(fault), line);
     if (!lowering_) return;
@@ -90,16 +94,25 @@ class FileJudge {
     std::vector<Finding> findings;
     try {
       const json::Document document(line);
-      if (is_stage(document.root())) {
+      if (options_.skip_stage && is_stage(document.root())) {
         ++judged_.counts.skipped;
-        return;
+        return leave_unwritten(number, "was skipped");
       }
       id = document.root().at("id").string();
-      examine(document, id, findings);
+      VectorLine vector(
+          document, options_.write_to ? VectorLine::Answers::kept : VectorLine::Answers::dropped);
+      examine(vector, id, findings);
+      if (const auto answered = vector.answered()) {
+        answered_.append(*answered) += '\n';
+      } else {
+        leave_unwritten(number,
+                        "has a control character or a fraction, which canonical JSON lacks");
+      }
     } catch (Refusal& refusal) {
       // The reader saw one line alone, so it calls every line the first.
       if (refusal.position) refusal.position->line = number;
       findings.push_back(unreadable(refusal.detail()));
+      leave_unwritten(number, "cannot be judged");
     }
     count(findings);
     for (Finding& finding : findings) {
@@ -109,15 +122,22 @@ class FileJudge {
     }
   }
 
-  void examine(const json::Document& line, std::string_view id, std::vector<Finding>& findings) {
-    const std::vector<std::uint8_t> graph = graph_of(line.root());
-    if (const auto fault = canonical_fault(line)) {
-      findings.push_back(not_canonical("the line is not canonical: " + *fault));
+  void examine(VectorLine& line, std::string_view id, std::vector<Finding>& findings) {
+    if (is_stage(line.root())) {
+      judge_stage_vector(line, options_.limit, findings);
+    } else {
+      const std::vector<std::uint8_t> graph = line.bytes_of(line.root().at("graph"));
+      if (lowering_) {
+        if (auto finding = lowering_->judge(id, graph)) findings.push_back(std::move(*finding));
+      }
+      judge_graph_vector(line, graph, options_.limit, findings);
     }
-    if (lowering_) {
-      if (auto finding = lowering_->judge(id, graph)) findings.push_back(std::move(*finding));
-    }
-    judge_vector(line.root(), graph, limit_, findings);
+    if (const auto fault = line.canonical_fault())
+      findings.insert(findings.begin(), not_canonical("the line is not canonical: " + *fault));
+  }
+
+  void leave_unwritten(std::size_t number, std::string_view reason) {
+    if (!why_not_written_) why_not_written_ = fmt::format("line {} {}", number, reason);
   }
 
   void count(const std::vector<Finding>& findings) {
@@ -137,18 +157,20 @@ class FileJudge {
   }
 
   std::string name_;
-  whg1::Cost limit_;
+  const Options& options_;
   std::optional<LoweringRule> lowering_;
   // Each is reported once, at its first line.
   std::map<std::string, std::size_t> layout_faults_;
+  std::string answered_;
+  std::optional<std::string> why_not_written_;
   JudgedFile judged_;
 };
 
 }  // namespace
 
 JudgedFile judge_vector_file(const Path& path, const File& file, const JudgedIndex* index,
-                             const whg1::Cost& limit) {
-  return FileJudge(path, index, limit).judge(file);
+                             const Options& options) {
+  return FileJudge(path, index, options).judge(file);
 }
 
 }  // namespace wai::certifier::conformance

@@ -1,8 +1,8 @@
 // A file of vectors, one a line.
 #pragma once
 
+#include "certifier/conformance/conformance.hpp"
 #include "certifier/conformance/index.hpp"
-#include "whg1/eval/decoder.hpp"
 
 namespace wai::certifier::conformance {
 
@@ -10,7 +10,7 @@ struct Counts {
   std::size_t passed = 0;
   std::size_t failed = 0;
   std::size_t unjudged = 0;  // malformed, past a limit, or with no index to compare with
-  std::size_t skipped = 0;   // stage vectors
+  std::size_t skipped = 0;   // stage vectors, if that is asked for
 
   std::size_t total() const { return passed + failed + unjudged + skipped; }
 };
@@ -18,10 +18,12 @@ struct Counts {
 struct JudgedFile {
   Counts counts;
   std::vector<report::Finding> findings;  // only what does not hold
+  // For --write: the file with its answers, or else why there is none.
+  std::variant<SharedBlob, std::string> answered{};
 };
 
 // `index` is that of the file's conformance folder, or null.
 JudgedFile judge_vector_file(const Path& path, const File& file, const JudgedIndex* index,
-                             const whg1::Cost& limit);
+                             const Options& options);
 
 }  // namespace wai::certifier::conformance

@@ -14,8 +14,7 @@ void write_integers(report::JsonWriter& json, std::span<const std::int64_t> valu
   json.end_array();
 }
 
-Array read_array(const json::Value& tensor, Shapes shapes) {
-  const json::Value shape = tensor.at("shape");
+Array array_shaped(const json::Value& shape, Shapes shapes) {
   Array array{shape.integers_or_digits({0, std::numeric_limits<std::uint32_t>::max()})};
   if (shapes == Shapes::of_graph && array.shape.size() != 3)
     shape.refuse(
@@ -23,6 +22,11 @@ Array read_array(const json::Value& tensor, Shapes shapes) {
                     array.shape.size() == 4
                         ? ". Leave out the batch and, if the data is channels-last, transpose it"
                         : ""));
+  return array;
+}
+
+Array read_array(const json::Value& tensor, Shapes shapes) {
+  Array array = array_shaped(tensor.at("shape"), shapes);
   const json::Value data = tensor.at("data");
   array.data = data.integers_or_digits();
   if (const std::int64_t wanted = whg1::elements_of(array.shape);
@@ -58,11 +62,12 @@ whg1::Request request_for(Decode decode) {
   return request;
 }
 
-std::vector<whg1::Tensor> read_tensors(const json::Value& list) {
-  std::vector<whg1::Tensor> tensors;
-  for (const json::Value tensor : list.items())
-    tensors.push_back(tensor_of(read_array(tensor, Shapes::of_graph)));
-  return tensors;
+whg1::Tensor read_tensor(const json::Value& tensor) {
+  return tensor_of(read_array(tensor, Shapes::of_graph));
+}
+
+whg1::Tensor read_shape(const json::Value& shape) {
+  return tensor_of(array_shaped(shape, Shapes::of_graph));
 }
 
 Decode read_decode(const json::Value& decode, Shapes shapes) {

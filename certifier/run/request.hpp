@@ -23,8 +23,10 @@ whg1::Request request_for(Decode decode);
 
 // Each throws a Refusal with a JSON pointer. An integer is a number or a string of digits.
 
-// A list of {"data": [...], "shape": [c, h, w]}.
-std::vector<whg1::Tensor> read_tensors(const json::Value& list);
+// {"data": [...], "shape": [c, h, w]}
+whg1::Tensor read_tensor(const json::Value& tensor);
+// [c, h, w], as a tensor with no data.
+whg1::Tensor read_shape(const json::Value& shape);
 // An object with "inputs" and, unless there are none, "scalars".
 Decode read_decode(const json::Value& decode, Shapes shapes);
 

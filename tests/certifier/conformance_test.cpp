@@ -27,8 +27,9 @@ std::string abs_vector() {
          R"(","id":"abs/0","load":"ok","profiles":["acc32","acc64"]})" + "\n";
 }
 
-const std::string stage_vector = R"({"expect":{},"id":"s/0","in":{},"modes":[],"op":"rans"})"
-                                 "\n";
+const std::string stage_vector =
+    R"({"expect":{"coded":true},"id":"s/0","in":{"thr":"1","v":"2"},"modes":{},"op":"coded"})"
+    "\n";
 
 void check_result(const Result& result, int status, const std::string& part) {
   CHECK_MESSAGE(result.status == status, result.out, result.err);
@@ -67,7 +68,7 @@ struct Folder : Scratch {
 
 TEST_CASE("conformance: the corpus subset holds, vector by vector") {
   std::size_t lines = 0;
-  for (const char* folder : {"graphs", "vectors"}) {
+  for (const char* folder : {"graphs", "stage", "vectors"}) {
     for (const Path& file : entries_of(fixture("corpus/ops-conformance") / folder)) {
       lines += lines_of(read(file)).size();
     }
@@ -99,6 +100,13 @@ TEST_CASE("conformance: one changed output, code or profile fails by its id") {
   check(R"("ok")", R"("too_large")", "the load: the vector says too_large, but it is ok");
   check(R"("graph":"57)", R"("graph":"58)",
         "the load: the vector says ok, but it is model_mismatch");
+  check(R"("load":"ok",)", "", R"(the answer "load" is missing)");
+  check(R"(,"profiles":["acc32","acc64"])", "", R"(the answer "profiles" is missing)");
+  check(R"("expect":{"refuse":"field_range"},)", "", R"(the answer "expect" is missing)");
+  check(R"({"refuse":"field_range"})", "null", R"(the answer "expect" has the wrong form)");
+  check(R"("refuse":"field_range")", "", "decode 1: the vector says completed");
+  check(R"("refuse")", R"("outputs":[],"refuse")", "decode 1: the vector says completed");
+  check("}]},", R"(}],"refuse":"too_large"},)", "decode 0: the vector says too_large");
   check(R"("acc32",)", "", "the list of profiles: the vector says [acc64]");
   check(R"("acc32","acc64")", R"("acc64","acc32")", "the list of profiles");
   check_result(judged(replaced(replaced(good, "\"57", "\"58"), "\"ok\"", "\"model_mismatch\"")), 1,
@@ -128,11 +136,11 @@ TEST_CASE("conformance: a line that is not canonical fails, and says why") {
 TEST_CASE("conformance: what cannot be judged is an error, and the rest is still judged") {
   const std::string good = abs_vector();
   check_result(judged(good + "{\"id\":\n" + good), 2, "2 of 3 vectors passed, 1 not judged");
-  check_result(judged(good + replaced(good, R"("load":"ok",)", "")), 2,
-               R"(abs/0: line 2, column 1: the member "load" is missing)");
+  check_result(judged(good + replaced(good, R"("graph":)", R"("g":)")), 2,
+               R"(abs/0: line 2, column 1: the member "graph" is missing)");
   check_result(judged(replaced(good, "\"57", "\"5")), 2, "odd number of hex digits");
   check_result(judged(replaced(good, "\"57", "\"5g")), 2, "byte 0 of the graph");
-  check_result(judged(replaced(good, R"("refuse":"field_range")", "")), 2, "just one of");
+
   check_result(judged(good, "--max-output 1"), 2, "abs/0: decode 0: the decode needs 2 output");
   check_result(judged(""), 2, "the file is empty");
   check_result(judged("[\n" + good + "]\n"), 2, "it is a list or is indented");
@@ -141,10 +149,11 @@ TEST_CASE("conformance: what cannot be judged is an error, and the rest is still
   check_result(run({"conformance", Scratch().path()}), 2, "holds no *.jsonl");
 }
 
-TEST_CASE("conformance: stage vectors are skipped, never passed") {
+TEST_CASE("conformance: stage vectors are run, unless they are to be skipped") {
   const Folder folder;
-  write(folder / "ops-conformance/stage/rans.jsonl", stage_vector + stage_vector);
-  check_result(folder.run(), 3, "undetermined: 1 of 3 vectors passed, 2 stage vectors skipped");
+  write(folder / "ops-conformance/stage/coded.jsonl",
+        stage_vector + replaced(stage_vector, "true", "false"));
+  check_result(folder.run(), 1, "fails: 2 of 3 vectors passed, 1 failed");
   check_result(folder.run(". --skip-stage"), 0, "holds: 1 of 3 vectors passed, 2 stage vectors");
   check_result(judged(stage_vector, "--skip-stage"), 2, "nothing was judged");
 }

@@ -24,7 +24,7 @@ void test_tensor(const whg1::Tensor& tensor) {
   std::string text;
   report::JsonWriter out(text);
   write_arrays(out, {&array, 1}, Shapes::of_graph);
-  require(certifier::read_tensors(json::Document(text).root()) == std::vector{tensor},
+  require(certifier::read_tensor(*json::Document(text).root().items().begin()) == tensor,
           "a tensor survives JSON");
 }
 
@@ -41,14 +41,24 @@ std::vector<whg1::Request> requests_in(std::string_view file) {
 }  // namespace
 
 void fuzz_vectors(std::string_view input) {
-  const auto judged = certifier::conformance::judge_vector_file("vectors.jsonl", member_of(input),
-                                                                nullptr, small_run);
+  const auto judge = [](std::string_view text) {
+    return certifier::conformance::judge_vector_file("vectors.jsonl", member_of(text), nullptr,
+                                                     {.limit = small_run, .write_to = "answered"});
+  };
+  const auto judged = judge(input);
   const auto lines = static_cast<std::size_t>(std::ranges::count(input, '\n')) + 1;
   require(judged.counts.total() <= lines, "a line holds one vector at most");
   require(!judged.findings.empty() || judged.counts.failed + judged.counts.unjudged == 0,
           "a vector that does not pass has a finding");
   require(!judged.findings.empty() || judged.counts.total() != 0, "an empty file does not pass");
   test_report({.command = "conformance", .findings = judged.findings});
+  const auto* written = std::get_if<certifier::SharedBlob>(&judged.answered);
+  if (written == nullptr) return;
+  const auto again = judge((*written)->text());
+  require(again.findings.empty() && again.counts.passed == judged.counts.total(),
+          "what is written passes");
+  require(std::get<certifier::SharedBlob>(again.answered)->text() == (*written)->text(),
+          "what is written is written again as it is");
 }
 
 // A .npy file or a list of decodes, and then the graph.

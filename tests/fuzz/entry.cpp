@@ -38,6 +38,8 @@ constexpr auto targets = std::to_array<Target>({
     {"kit", fuzz_kit, Numbers::decimal},
     {"vectors", fuzz_vectors, Numbers::decimal},
     {"tensors", fuzz_tensors, Numbers::decimal},
+    {"rans64", fuzz_rans64, Numbers::binary},
+    {"mans", fuzz_mans, Numbers::binary},
 });
 
 const Target& chosen_target() {

@@ -49,5 +49,7 @@ void fuzz_policy(std::string_view input);
 void fuzz_kit(std::string_view input);
 void fuzz_vectors(std::string_view input);
 void fuzz_tensors(std::string_view input);
+void fuzz_rans64(std::string_view input);
+void fuzz_mans(std::string_view input);
 
 }  // namespace wai::fuzz

@@ -78,6 +78,12 @@ def seeds_of_lines(file: Path) -> Iterator[Seed]:
             yield "vectors", line + b"\n"
             yield "whg1", graph
             yield from seeds_of_decodes(document["decodes"], graph)
+        elif "op" in document:
+            yield "vectors", line + b"\n"
+            if stream := document["in"].get("stream") or document["in"].get("memory"):
+                choices = bytes([number % 256, *range(number % 13)])
+                parts = [bytes.fromhex(stream), choices, bytes(range(3, 250, 4)), b"\2\x50\x20\x10"]
+                yield document["op"].removesuffix("_decode"), FILE_SEPARATOR.join(parts)
 
 
 def seeds_of(file: Path) -> Iterator[Seed]:

@@ -20,7 +20,7 @@ COMMANDS = [
                                         "--format", "--capability", "--root"]),
     ("run", "g.whg1 --input in.json", [*OUTPUT, *COSTS, "-i", "--input", "--scalar", "--role",
                                        "--npy-dir", "--capability", "--root"]),
-    ("conformance", "relu.jsonl", [*OUTPUT, *COSTS, "--root", "--format"]),
+    ("conformance", "relu.jsonl", [*OUTPUT, *COSTS, "--root", "--format", "--write"]),
     ("targets", "fp32", OUTPUT),
 ]
 
