@@ -138,7 +138,7 @@ Difference compare_member(const report::Rule& rule, const json::Value& holder, s
   };
   const auto member = holder.find(key);
   if (!member) {
-    return wrong(fmt::format("the answer \"{}\" is missing; --write DIR fills it in", key),
+    return wrong(fmt::format("the answer \"{}\" is missing", key),
                  holder.pointer() + json::pointer_step(key));
   }
   try {

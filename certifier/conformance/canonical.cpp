@@ -129,7 +129,6 @@ std::optional<std::string> VectorLine::canonical_fault() const {
 }
 
 std::optional<std::string> VectorLine::answered() const {
-  if (!keeps_answers_) return std::nullopt;
   Rewriter with_answers(*this, set_members_);
   return with_answers.is_canonical ? std::optional(std::move(with_answers.text)) : std::nullopt;
 }

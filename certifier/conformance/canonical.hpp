@@ -30,7 +30,7 @@ class VectorLine {
 
   // Why the line is not canonical as it stands, if it is not.
   std::optional<std::string> canonical_fault() const;
-  // In canonical form, with the members that were set. Nothing if they were dropped, or if the line
+  // In canonical form, with the members that were set and kept. Nothing if the line
   // has a control character or a fraction, for which there is no such form.
   std::optional<std::string> answered() const;
 

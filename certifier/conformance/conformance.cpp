@@ -40,11 +40,9 @@ class Judge {
       root_.add_searched(path);
       add_folder(is_there(path / "ops-conformance") ? path / "ops-conformance" : path);
     } else if (path.filename() == "index.json") {
-      const Path folder = absolute_path(path).parent_path();
-      add_index(path, folder.filename() == "certificates" ? folder.parent_path() : folder);
+      add_index(path);
     } else if (auto answered = add_file(path, files_.read_argument(path))) {
-      written_.add_as(path == "-" ? "vectors.jsonl" : path.filename(), argument_name(path),
-                      answered);
+      written_.add(path == "-" ? "vectors.jsonl" : path.filename(), argument_name(path), answered);
     }
   } catch (const Refusal& refusal) {
     add_error(refusal.in_file(path.string()));
@@ -77,14 +75,15 @@ class Judge {
     for (const Path& index : {folder / "certificates" / "index.json", folder / "index.json"}) {
       if (!is_there(index)) continue;
       has_index = true;
-      add_index(index, folder);
+      add_index(index);
     }
     if (paths.empty() && !has_index) {
       throw Refusal("the folder holds no *.jsonl and no certificates/index.json");
     }
     for (const Path& path : paths) {
       try {
-        if (auto answered = add_file(path, files_.read(path))) written_.add(path, folder, answered);
+        if (auto answered = add_file(path, files_.read(path)))
+          written_.add(path.lexically_relative(folder), path, answered);
       } catch (const Refusal& refusal) {
         add_error(refusal);
         written_.leave_out(path, "it cannot be read");
@@ -98,17 +97,17 @@ class Judge {
     return entry->second;
   }
 
-  void add_index(const Path& path, const Path& folder) {
+  void add_index(const Path& path) {
     if (!reported_indexes_.insert(real_path(path)).second) return;
     const JudgedIndex& index = index_at(path);
     findings_.insert(findings_.end(), index.findings.begin(), index.findings.end());
     append(notes_, index.notes);
     sets_ += index.sets;
     sets_that_hold_ += index.sets_that_hold;
-    for (const auto& [named, graph] : index.graphs) written_.add(named, folder, graph);
+    for (const auto& [named, graph] : index.graphs) written_.add_role_graph(named, path, graph);
     for (const std::string& set : index.sets_without_graphs)
       written_.leave_out(fmt::format("the graphs of set {}", set),
-                         "it cannot be lowered, or does not name one for each role");
+                         "its entry has an error, or does not name a .whg1 file for each role");
   }
 
   // Gives the file with its answers, if that is to be written.
@@ -119,8 +118,8 @@ class Judge {
 
     const Path index = (path.parent_path() / "../certificates/index.json").lexically_normal();
     const bool needs_index = LoweringRule::applies_to(path) && is_there(index);
-    JudgedFile judged =
-        judge_vector_file(path, file, needs_index ? &index_at(index) : nullptr, options_);
+    JudgedFile judged = judge_vector_file(path, file, needs_index ? &index_at(index) : nullptr,
+                                          options_, written_.bytes());
     if (judged.findings.empty() && judged.counts.passed != 0) {
       judged.findings.push_back({.rule = vectors_rule,
                                  .outcome = Outcome::holds,

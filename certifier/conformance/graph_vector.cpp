@@ -100,7 +100,11 @@ void judge_graph_vector(VectorLine& line, Bytes graph, const whg1::Cost& limit,
     if (difference && !of_load) differences.push_back(std::move(*difference));
   };
   note(judge_profiles(line, actual));
-  if (!actual.loaded) return note(judge_no_decodes(line, decodes));
+  if (!actual.loaded) {
+    if (auto lost = because(judge_no_decodes(line, decodes), actual.refusal))
+      differences.push_back(*lost);
+    return;
+  }
   whg1::Decoder decoder(actual.loaded->graph, limit);
   std::size_t index = 0;
   for (const json::Value decode : decodes.items())

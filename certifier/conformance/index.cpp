@@ -30,7 +30,8 @@ void keep_graphs(const ListedSet& set, const report::Certificate& certificate, E
                  JudgedIndex& index) {
   const std::vector<Role>& roles = entries.cache.last_roles();
   const auto& paths = set.manifest().claimed_roles;
-  if (!paths || paths->size() != roles.size()) {
+  const auto is_graph = [](const std::string& path) { return path.ends_with(".whg1"); };
+  if (!paths || paths->size() != roles.size() || !std::ranges::all_of(*paths, is_graph)) {
     index.sets_without_graphs.push_back(set.manifest().name.value_or(set.pointer()));
     return;
   }

@@ -26,8 +26,9 @@ bool is_stage(const json::Value& vector) {
 
 class FileJudge {
  public:
-  FileJudge(const Path& path, const JudgedIndex* index, const Options& options)
-      : name_(argument_name(path)), options_(options) {
+  FileJudge(const Path& path, const JudgedIndex* index, const Options& options,
+            std::size_t kept_bytes)
+      : name_(argument_name(path)), options_(options), kept_bytes_(kept_bytes) {
     if (LoweringRule::applies_to(path)) lowering_.emplace(path, index);
   }
 
@@ -99,15 +100,11 @@ class FileJudge {
         return leave_unwritten(number, "was skipped");
       }
       id = document.root().at("id").string();
-      VectorLine vector(
-          document, options_.write_to ? VectorLine::Answers::kept : VectorLine::Answers::dropped);
+      using enum VectorLine::Answers;
+      const bool is_wanted = options_.write_to && !why_not_written_;
+      VectorLine vector(document, is_wanted ? kept : dropped);
       examine(vector, id, findings);
-      if (const auto answered = vector.answered()) {
-        answered_.append(*answered) += '\n';
-      } else {
-        leave_unwritten(number,
-                        "has a control character or a fraction, which canonical JSON lacks");
-      }
+      if (is_wanted) keep(vector.answered(), number);
     } catch (Refusal& refusal) {
       // The reader saw one line alone, so it calls every line the first.
       if (refusal.position) refusal.position->line = number;
@@ -136,6 +133,16 @@ class FileJudge {
       findings.insert(findings.begin(), not_canonical("the line is not canonical: " + *fault));
   }
 
+  void keep(const std::optional<std::string>& line, std::size_t number) {
+    if (!line) {
+      leave_unwritten(number, "has a control character or a fraction, which canonical JSON lacks");
+    } else if (kept_bytes_ + answered_.size() + line->size() > options_.limit.peak_bytes) {
+      leave_unwritten(number, "would make all that is written larger than --max-memory");
+    } else {
+      answered_.append(*line) += '\n';
+    }
+  }
+
   void leave_unwritten(std::size_t number, std::string_view reason) {
     if (!why_not_written_) why_not_written_ = fmt::format("line {} {}", number, reason);
   }
@@ -158,6 +165,7 @@ class FileJudge {
 
   std::string name_;
   const Options& options_;
+  std::size_t kept_bytes_;
   std::optional<LoweringRule> lowering_;
   // Each is reported once, at its first line.
   std::map<std::string, std::size_t> layout_faults_;
@@ -169,8 +177,8 @@ class FileJudge {
 }  // namespace
 
 JudgedFile judge_vector_file(const Path& path, const File& file, const JudgedIndex* index,
-                             const Options& options) {
-  return FileJudge(path, index, options).judge(file);
+                             const Options& options, std::size_t kept_bytes) {
+  return FileJudge(path, index, options, kept_bytes).judge(file);
 }
 
 }  // namespace wai::certifier::conformance

@@ -22,8 +22,9 @@ struct JudgedFile {
   std::variant<SharedBlob, std::string> answered{};
 };
 
-// `index` is that of the file's conformance folder, or null.
+// `index` is that of the file's conformance folder, or null. `kept_bytes` are those that --write
+// holds of other files.
 JudgedFile judge_vector_file(const Path& path, const File& file, const JudgedIndex* index,
-                             const Options& options);
+                             const Options& options, std::size_t kept_bytes = 0);
 
 }  // namespace wai::certifier::conformance

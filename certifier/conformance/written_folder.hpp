@@ -9,14 +9,16 @@ namespace wai::certifier::conformance {
 
 class WrittenFolder {
  public:
-  // `source` goes to its path within `folder`, the conformance folder. It is left out if it lies
+  void add(const std::string& relative, const std::string& source, SharedBlob content);
+  // It goes to its path within the index's conformance folder, and is left out if it lies
   // elsewhere.
-  void add(const Path& source, const Path& folder, SharedBlob content);
-  void add_as(const std::string& relative, const std::string& source, SharedBlob content);
+  void add_role_graph(const Path& named, const Path& index, SharedBlob content);
   void leave_out(const std::string& source, std::string_view reason);
 
+  std::size_t bytes() const { return bytes_; }
+
   // Writes all of the files or none, and says so in the report. Throws a Refusal.
-  void write(const Path& destination, const Files& files, report::Report& report) &&;
+  void write(const Path& destination, Files& files, report::Report& report) &&;
 
  private:
   struct Entry {
@@ -27,6 +29,7 @@ class WrittenFolder {
   std::map<std::string, Entry> entries_;
   std::vector<std::string> left_out_;
   std::optional<Refusal> clash_;
+  std::size_t bytes_ = 0;
 };
 
 }  // namespace wai::certifier::conformance

@@ -69,7 +69,7 @@ class Answers(Case):
 
     def test_a_refused_graph_has_no_decodes_and_a_decode_has_its_scalars(self) -> None:
         self.write("v.jsonl", b'{"decodes":[{"inputs":[]}],"graph":"00","id":"a"}\n' + RELU.replace(b',"scalars":[]', b""))
-        self.expect(1, "wai-certify conformance - --write out < v.jsonl")
+        self.expect(1, "wai-certify conformance - --write out < v.jsonl", "decodes of a refused graph: the vector says 1, but it is 0 (")
         self.assertEqual(self.files("out"), {
             "vectors.jsonl": b'{"decodes":[],"graph":"00","id":"a","load":"model_mismatch","profiles":["acc32","acc64"]}\n' + RELU})
 
@@ -79,6 +79,7 @@ class Answers(Case):
             (2, b"{\n", "", "line 7 cannot be judged"), (2, CODED.replace(b'"thr"', b'"t"'), "", "line 7 cannot be judged"),
             (0, CODED, "--skip-stage", "line 7 was skipped"), (1, CODED.replace(b"random", b"\\n"), "", "line 7 has a control character"),
             (1, CODED.replace(b'"modes":{}', b'"modes":{"a":0.5}'), "", "or a fraction"),
+            (0, CODED, f"--max-memory {len(RELU) + 1}", "line 7 would make all that is written larger"),
         ]):
             self.write("in/bad.jsonl", RELU + line)
             self.expect(status, f"wai-certify conformance in {flag} --write {number}", "Not written", "in/bad.jsonl: ", words)
@@ -90,6 +91,11 @@ class Answers(Case):
             self.refuses_and_changes_nothing(f"wai-certify conformance in --write {folder}", words)
         self.expect(0, "mkdir in/empty && wai-certify conformance in --write in/empty && cmp in/v.jsonl in/empty/v.jsonl")
 
+    def test_the_report_replaces_no_written_file(self) -> None:
+        self.write("v.jsonl", RELU)
+        self.refuses("wai-certify conformance v.jsonl --write out -o out/v.jsonl", "out/v.jsonl")
+        self.assertEqual(self.files("out"), {"v.jsonl": RELU})
+
     def test_two_files_for_one_place_are_refused(self) -> None:
         self.write("a/v.jsonl", RELU)
         self.write("b/v.jsonl", CODED)
@@ -97,7 +103,7 @@ class Answers(Case):
 
     def test_a_link_is_written_at_its_own_place(self) -> None:
         self.write("in/a/v.jsonl", RELU)
-        self.expect(0, "mkdir in/b && ln -s ../a/v.jsonl in/b && ln -s in link && wai-certify conformance link --write out")
+        self.expect(0, "mkdir in/b && ln -s ../a/v.jsonl in/b && ln -s in/a link && wai-certify conformance link/.. --write out")
         self.assertEqual(self.files("out"), {"a/v.jsonl": RELU, "b/v.jsonl": RELU})
 
     def test_a_role_graph_stays_inside(self) -> None:
@@ -105,11 +111,13 @@ class Answers(Case):
         (entry,) = self.load(INDEX)["sets"]
         graphs = {path.removeprefix("ops-conformance/"): self.read(path) for path in entry["roles"]}
         self.expect(0, f"wai-certify conformance {INDEX} --write lone")
-        self.assertEqual(self.files("lone"), graphs)
-        for roles, words in [(["ops-conformance/../a.whg1", "b.whg1"], "outside the conformance folder"), ([], "the graphs of set world_0")]:
+        self.expect(0, "wai-certify conformance ops-conformance/certificates --write part")
+        self.assertEqual([self.files("lone"), self.files("part")], [graphs, graphs])
+        for roles, words in [(["ops-conformance/../a.whg1", "b.whg1"], "outside the conformance folder"), ([], "the graphs of set world_0"),
+                             ([INDEX, "ops-conformance/a.whg1"], "does not name a .whg1 file")]:
             self.write(INDEX, {"sets": [entry | {"roles": roles}]})
             before = self.files()
-            self.expect(1, "wai-certify conformance ops-conformance --write out", "wrote 0 files", words)
+            self.expect(1, "wai-certify conformance ops-conformance --write out", "wrote nothing", words)
             self.assertEqual(self.files(), before)
 
 
