@@ -12,7 +12,8 @@ declare -A packages=(
   [sanitize]="clang-16 libclang-rt-16-dev llvm-16"
   [install]="dpkg-dev file git"
   [bench]="git libdnnl-dev openssl python3"
-  [trust]="ninja-build python3"
+  [trust]="mold ninja-build python3"
+  [prove]="coq python3"
   [browser]="chromium poppler-utils python3"
 )
 

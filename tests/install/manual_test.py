@@ -61,6 +61,10 @@ class Manual(unittest.TestCase):
             blocks = BLOCK.findall((ROOT / "docs" / name).read_text())
             self.assertEqual([language for language, _ in blocks[-3:]], ["python", "sh", "output"], name)
 
+    def test_the_main_theorem_is_quoted_as_it_stands(self) -> None:
+        (quoted,) = [text for language, text in BLOCK.findall((ROOT / "docs/trust.md").read_text()) if language == "coq"]
+        self.assertIn(f"\n{quoted}Proof.", (ROOT / "tests/proof/GraphSound.v").read_text())
+
     def test_links(self) -> None:
         for page in PAGES:
             for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose_of(page)):
