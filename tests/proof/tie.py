@@ -82,7 +82,7 @@ class Tie:
         if isinstance(proved, dict) and isinstance(other, dict):
             place = min(place for place in proved | other if proved.get(place) != other.get(place))
             what, proved, other = f"{what}, {place}", proved.get(place), other.get(place)
-        print(f"error: {what}: Coq gives {str(proved)[:200]}, against {str(other)[:200]}")
+        print(f"error: {what}: it should be {str(proved)[:200]}, but is {str(other)[:200]}")
         self.differences += 1
 
     def ask_coq(self, graph: Graph, nodes: int, decodes: list[Any]) -> list[Any]:
@@ -91,14 +91,16 @@ class Tie:
         print(words([graph.scalar_ranges, steps, graph.outputs, decodes]), file=self.driver.stdin, flush=True)
         return json.loads(self.driver.stdout.readline())
 
-    def add(self, name: str, content: bytes, decodes: list[Any]) -> None:
+    def add(self, name: str, content: bytes, is_certified: bool, decodes: list[Any]) -> None:
         self.file.write_bytes(content)
         certified = subprocess.run([PROGRAM, "-q", self.file], capture_output=True, text=True)
+        self.compare(f"{name}, whether it has a certificate", is_certified, certified.returncode in (0, 1))
         if not certified.stdout:
-            if any(refusal in certified.stderr for refusal in REFUSALS_OF_THE_PASS):
+            refusal = next((words for words in REFUSALS_OF_THE_PASS if words in certified.stderr), None)
+            self.totals[f'graphs refused with "{refusal}"' if refusal else "files that do not load, so are left out"] += 1
+            if refusal:
                 graph = Graph(content)
                 self.compare(f"{name}, which the pass refuses", self.ask_coq(graph, len(graph.node_steps), [])[0], None)
-                self.totals["graphs that the pass refuses"] += 1
             return
         graph, (stated,) = Graph(content), json.loads(certified.stdout)["graphs"]
         # The theorem says nothing from the first saturated node on.
@@ -109,6 +111,7 @@ class Tie:
         self.compare(f"{name}, the certificate", proved and proved_intervals(proved), inputs | intervals_of(nodes))
         self.bounded.update(node["op"] for node in nodes)
         self.totals.update({"graphs": 1, "intervals": len(proved or [])})
+        self.totals["decodes refused for a size or a count, so left out"] += len(decodes) - len(asked)
         if asked:
             ran = subprocess.run([PROGRAM, "run", self.file, "--input", "-", "--trace"], input=json.dumps(decodes),
                                  capture_output=True, text=True).stdout.splitlines()
@@ -130,19 +133,22 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         tie = Tie(Path(scratch))
         for file in sorted(CORPUS.glob("ops-conformance/*/*.jsonl")):
-            for vector in map(json.loads, file.read_text().splitlines()):
-                if "graph" in vector:
-                    tie.add(vector["id"], bytes.fromhex(vector["graph"]), vector["decodes"])
+            if file.parent.name != "stage":
+                expected = (CORPUS / "expected" / file.parent.name / file.name).read_text().splitlines()
+                for vector, certificate in zip(map(json.loads, file.read_text().splitlines()), expected, strict=True):
+                    tie.add(vector["id"], bytes.fromhex(vector["graph"]), certificate != "null", vector["decodes"])
         for file in sorted(CORPUS.rglob("*.whg1")):
-            if file.stat().st_size <= LARGEST_FILE:
-                tie.add(str(file), file.read_bytes(), [])
+            if file.stat().st_size <= LARGEST_FILE and "refused-sets" not in file.parts:
+                tie.add(str(file), file.read_bytes(), not file.name.startswith("refused-"), [])
     print(f"{'Operator':16}{'Nodes bounded':>15}{'Nodes run':>11}")
     for op in sorted(OPERATORS):
         print(f"{op:16}{tie.bounded[op]:15}{tie.run[op]:11}")
     print(f"{'all':16}{tie.bounded.total():15}{tie.run.total():11}")
-    print("Compared: " + ", ".join(f"{count} {what}" for what, count in tie.totals.items()))
+    for what, count in tie.totals.items():
+        print(f"{count:8} {what}")
     missed = [op for op in OPERATORS if not (tie.bounded[op] and tie.run[op])]
-    print(f"Differences: {tie.differences}. Operators not reached: {', '.join(missed) or 'none'}.")
+    missed += [words for words in REFUSALS_OF_THE_PASS if not tie.totals[f'graphs refused with "{words}"']]
+    print(f"Differences: {tie.differences}. Not reached: {', '.join(missed) or 'none'}.")
     return 1 if tie.differences or missed else 0
 
 
