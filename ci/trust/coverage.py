@@ -6,32 +6,38 @@ import os
 import subprocess
 import sys
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 
 from trusted import PARTS, ROOT, trusted_files
+from worker import Worker
 from workshop import Workshop
 
 LEAST_PERCENT = 98
 
 
-def run_counted(workshop: Workshop, sources: list[str]) -> None:
+def run_counted(workshop: Workshop, sources: list[str], jobs: int) -> Worker:
     """Only the units that hold one of the sources are compiled again, with counters."""
     texts = {unit: (workshop.tree / unit).read_text() for unit in workshop.compiles}
     units = [unit for unit, text in texts.items()
              if unit in sources or any(f'/{source}"' in text for source in sources)]
-    if not workshop.recompile(units, ["--coverage"]):
-        raise SystemExit("error: the trusted path does not compile with --coverage")
-    for counts in workshop.build.glob("*.gcda"):
-        counts.unlink()
-    workshop.link_flags = ["--coverage"]
-    workshop.run_all_tests()
+    worker = Worker(workshop, "counted", ("--coverage",))
+    with ThreadPoolExecutor(jobs) as pool:
+        if not all(pool.map(worker.compile, units)):
+            raise SystemExit("error: the trusted path does not compile with --coverage")
+        for program in workshop.links:
+            worker.link(program)
+        for test, seconds in zip(workshop.tests, pool.map(worker.seconds_to_pass, workshop.tests)):
+            if seconds is None:
+                raise SystemExit(f"error: {test.source} fails")
+    return worker
 
 
-def lines_run(workshop: Workshop) -> dict[str, dict[int, bool]]:
+def lines_run(worker: Worker) -> dict[str, dict[int, bool]]:
     """For each source file, whether each line that has code was run in any object."""
-    build = workshop.build
+    workshop, build = worker.workshop, worker.workshop.build
     files: dict[str, dict[int, bool]] = defaultdict(dict)
-    for name in workshop.objects:
-        gcov = ["gcov", "--json-format", "--stdout", str(build / name)]
+    for counted in worker.objects.values():
+        gcov = ["gcov", "--json-format", "--stdout", str(counted)]
         report = json.loads(subprocess.run(gcov, check=True, capture_output=True).stdout)
         for source in report["files"]:
             lines = files[os.path.relpath((build / source["file"]).resolve(), workshop.tree)]
@@ -43,13 +49,12 @@ def lines_run(workshop: Workshop) -> dict[str, dict[int, bool]]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="ci/coverage", description=__doc__)
-    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="for the first build")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("cmake_arguments", nargs="*", help="after --, for CMake")
     arguments = parser.parse_args()
     workshop = Workshop(ROOT / "build-coverage", arguments.cmake_arguments, arguments.jobs)
     files = trusted_files(workshop.tree)
-    run_counted(workshop, [file for file in files if file.endswith(".cpp")])
-    run = lines_run(workshop)
+    run = lines_run(run_counted(workshop, [file for file in files if file.endswith(".cpp")], arguments.jobs))
     totals = {part: [0, 0, 0, 0] for part in [*PARTS, "All"]}
     for file, part in files.items():
         text = (workshop.tree / file).read_text().splitlines()

@@ -16,11 +16,17 @@ PARTS: dict[str, str] = {
     "Sets": "certifier/json/ certifier/model/manifest certifier/lower/ whg1/builder whg1/writer",
     "Imports": "certifier/import/ certifier/import/tflite/ certifier/import/onnx/ "
     "certifier/set/foreign whg1/expand whg1/origin certifier/model/omissions",
-    "Check": "report/ certifier/set/kinds certifier/lower/fixed_nodes certifier/certificate/ "
-    "certifier/json/edits certifier/include/wai/ certifier/library/ certifier/system/ certifier/disk/ "
-    "certifier/claims/ certifier/check/ certifier/check/find/ certifier/diff/ certifier/cli/",
-    "Audit": "bounds/tight/ certifier/target/ certifier/analysis/ certifier/conditions/ "
-    "certifier/audit/",
+    "Comparison": "certifier/certificate/",
+    "Lone certificate": "certifier/certificate/read certifier/certificate/consistency "
+    "certifier/certificate/relations certifier/certificate/relations_to_inputs "
+    "certifier/certificate/relations_within certifier/certificate/requirements certifier/lower/fixed_nodes",
+    "Policy": "certifier/check/policy certifier/check/requirements certifier/check/loosened",
+    "Check": "report/ certifier/set/kinds certifier/json/edits certifier/include/wai/ certifier/library/ "
+    "certifier/system/ certifier/disk/ certifier/claims/ certifier/check/ certifier/check/find/ "
+    "certifier/diff/ certifier/cli/",
+    "Tighter proof": "bounds/tight/",
+    "Conditions": "certifier/conditions/",
+    "Audit": "certifier/target/ certifier/analysis/ certifier/audit/",
 }
 # What these propose is checked by trusted code, or is no verdict about a model.
 NOT_TRUSTED = (

@@ -1,43 +1,35 @@
-"""A built copy of the project, with no reference data beside it, in which objects are swapped."""
+"""A built copy of the project, with no reference data beside it, and its tests."""
 
 import json
 import os
 import re
-import resource
 import shlex
 import shutil
-import signal
 import subprocess
-import tempfile
+import threading
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
-from mutants import Mutant
 from trusted import ROOT
 
 SUITES = ["whg1", "bounds", "report", "certifier"]
+PROGRAM = "wai-certify"
 HEADERS = "algorithm array filesystem functional future map memory optional ranges set span " \
           "string variant vector fmt/format.h"
 PROJECT_HEADERS = " whg1/builder.hpp whg1/load.hpp whg1/refusal.hpp certifier/json/document.hpp"
 NOT_RUN = ["ci", "install", "reference"]
-MOST_MEMORY = 6 << 30
 
 
-@dataclass
-class Test:
+class Test(NamedTuple):
     """The test cases of one source file, in C++ or Python."""
 
     source: str
     suite: str
-    command: list[str]
-    environment: dict[str, str] = field(default_factory=dict)
-    seconds: float = 60.0  # of processor time, with no mutant
-
-
-def processor_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+    program: str  # that it runs, or that its script is given
+    script: tuple[str, ...] = ()
+    python_path: str = ""
 
 
 def copy_changed(source: Path, target: Path) -> None:
@@ -61,50 +53,35 @@ class Workshop:
         for entry in ROOT.iterdir():
             if entry.name != ".git" and not entry.name.startswith("build") and entry != folder:
                 copy_changed(entry, self.tree / entry.name)
-        launcher = ["-DCMAKE_CXX_COMPILER_LAUNCHER=ccache"] if shutil.which("ccache") else []
-        os.environ["CCACHE_BASEDIR"] = str(self.tree)
-        subprocess.run(["cmake", "-S", self.tree, "-B", self.build, "-G", "Ninja",
-                        "--log-level=WARNING", *launcher, *cmake_arguments], check=True)
-        self.programs = ["wai-certify", *(f"tests/{suite}_tests" for suite in SUITES)]
-        for program in self.programs:
-            (self.build / program).unlink(missing_ok=True)  # it may hold a mutant
-        subprocess.run(["ninja", f"-j{jobs}", *self.programs], cwd=self.build, check=True)
+        subprocess.run(["cmake", "-S", self.tree, "-B", self.build, "-G", "Ninja", "--log-level=WARNING",
+                        "-DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=mold", *cmake_arguments], check=True)
+        programs = [PROGRAM, *(f"tests/{suite}_tests" for suite in SUITES)]
+        subprocess.run(["ninja", f"-j{jobs}", *programs], cwd=self.build, check=True)
 
-        self.links = {program: self.output("ninja", "-t", "commands", "-s", program)
-                      for program in self.programs}
+        self.links = {program: self.output("ninja", "-t", "commands", "-s", program) for program in programs}
         entries = json.loads((self.build / "compile_commands.json").read_text())
         self.compiles = {os.path.relpath(entry["file"], self.tree): shlex.split(entry["command"])
                          for entry in entries}
-        self.precompiled: set[Path] = set()
-        self.link_flags: list[str] = []
-        self.objects: dict[str, str] = {}  # each swapped object, and the one that it stands for
-        self.linked = set(self.programs)
         self.tests = [*self.doctest_files(), *self.scripts()]
+        self.precompiling = threading.Lock()
+        self.precompiled: set[Path] = set()
 
     def doctest_files(self) -> Iterator[Test]:
         for suite in SUITES:
             for path in sorted(self.tree.glob(f"tests/{suite}/**/*.cpp")):
                 if "TEST_CASE" in path.read_text():
-                    source = str(path.relative_to(self.tree))
-                    yield Test(source, suite, [str(self.build / f"tests/{suite}_tests"),
-                                               f"--source-file=*{source}", "--abort-after=1"])
+                    yield Test(str(path.relative_to(self.tree)), suite, f"tests/{suite}_tests")
 
     def scripts(self) -> Iterator[Test]:
-        """The Python tests that drive the program."""
+        """The Python tests that drive the program, which is their last argument."""
         for test in json.loads(self.output("ctest", "--show-only=json-v1"))["tests"]:
             properties = {one["name"]: one["value"] for one in test.get("properties", [])}
             environment = dict(pair.split("=", 1) for pair in properties.get("ENVIRONMENT", []))
             for word in test.get("command", []):
                 source = os.path.relpath(word, self.tree)
                 if source.endswith("_test.py") and Path(source).parent.name not in NOT_RUN:
-                    yield Test(source, "certifier", test["command"], environment)
-
-    def run_all_tests(self) -> None:
-        for test in self.tests:
-            start = processor_seconds()
-            if not self.passes(test):
-                raise SystemExit(f"error: {test.source} fails with no mutant")
-            test.seconds = processor_seconds() - start
+                    yield Test(source, "certifier", PROGRAM, tuple(test["command"][:-1]),
+                               environment.get("PYTHONPATH", ""))
 
     def output(self, *command: str) -> str:
         return subprocess.check_output(command, cwd=self.build, text=True)
@@ -113,85 +90,24 @@ class Workshop:
         words = self.compiles[source]
         return [*words[: words.index("-o")], "-O0", "-w", "-pipe", "-D_GLIBCXX_ASSERTIONS"]
 
-    def precompiled_header(self, with_project: bool) -> Path:
+    def object_of(self, source: str) -> str:
+        return self.compiles[source][self.compiles[source].index("-o") + 1]
+
+    def precompiled_header(self, without: str) -> Path:
+        """The most that can be precompiled when that file may differ from the tree's."""
+        with_project = not any(without in self.includes(name) for name in PROJECT_HEADERS.split())
         header = self.build / ("project.hpp" if with_project else "standard.hpp")
-        if header not in self.precompiled:
-            names = (HEADERS + PROJECT_HEADERS if with_project else HEADERS).split()
-            header.write_text("".join(f"#include <{name}>\n" for name in names))
-            subprocess.run([*self.compiler("whg1/plan.cpp"), header], cwd=self.build, check=True)
-            self.precompiled.add(header)
+        with self.precompiling:
+            if header not in self.precompiled:
+                names = (HEADERS + PROJECT_HEADERS if with_project else HEADERS).split()
+                header.write_text("".join(f"#include <{name}>\n" for name in names))
+                subprocess.run([*self.compiler("whg1/plan.cpp"), header], cwd=self.build, check=True)
+                self.precompiled.add(header)
         return header
 
+    @cache
     def includes(self, file: str) -> set[str]:
         """The project's files that this one is made of, itself among them."""
-        found: set[str] = set()
-        waiting = [file]
-        while waiting:
-            if (name := waiting.pop()) not in found and (self.tree / name).exists():
-                found.add(name)
-                waiting += re.findall(r'#include "(.*)"', (self.tree / name).read_text())
-        return found
-
-    def recompile(self, sources: list[str], flags: list[str]) -> bool:
-        """Compiles objects that take the place of the library's. False if one does not compile."""
-        self.objects, self.linked = {}, set()
-        for source in sources:
-            swapped = f"swapped-{len(self.objects)}.o"
-            self.objects[swapped] = self.compiles[source][self.compiles[source].index("-o") + 1]
-            command = [*self.compiler(source), *flags, "-c", str(self.tree / source), "-o", swapped]
-            if subprocess.run(command, cwd=self.build, capture_output=True).returncode != 0:
-                return False
-        return True
-
-    def apply(self, mutant: Mutant, sources: list[str]) -> bool:
-        """Recompiles those of the sources that hold the mutant."""
-        in_source = mutant.file in sources
-        header = self.precompiled_header(with_project=in_source)
-        holders = [mutant.file] if in_source else [
-            source for source in sources if mutant.file in self.includes(source)]
-        path = self.tree / mutant.file
-        original, times = path.read_text(), path.stat()
-        try:
-            path.write_text(mutant.applied(original))
-            return self.recompile(holders, ["-include", str(header)])
-        finally:
-            path.write_text(original)
-            os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
-
-    def link(self, program: str) -> None:
-        """The library's swapped objects stand first, so the linker takes no other copy of their code."""
-        if program not in self.linked:
-            command, first = self.links[program], list(self.link_flags)
-            for swapped, original in self.objects.items():
-                if original in self.links["wai-certify"]:
-                    command = command.replace(original, swapped)
-                else:
-                    first.append(swapped)
-            command = re.sub(r"\S+\.o ", rf"{' '.join(first)} \g<0>", command, count=1)
-            subprocess.run(command, shell=True, cwd=self.build, check=True)
-            self.linked.add(program)
-
-    def passes(self, test: Test) -> bool:
-        """A test that loops runs out of processor time, which a busy machine does not shorten."""
-        self.link(f"tests/{test.suite}_tests")
-        if test.suite in ("report", "certifier"):
-            self.link("wai-certify")
-        seconds = int(10 + 20 * test.seconds)
-
-        def set_limits() -> None:
-            resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
-            resource.setrlimit(resource.RLIMIT_AS, (MOST_MEMORY, MOST_MEMORY))
-            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-
-        with tempfile.TemporaryDirectory() as scratch, subprocess.Popen(
-            test.command, cwd=scratch, env={**os.environ, **test.environment, "TMPDIR": scratch},
-            stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
-            preexec_fn=set_limits, process_group=0,
-        ) as process:
-            try:
-                # doctest can deadlock in reporting a crash, so its first word of failure is enough.
-                failed = any(b" ERROR: " in line for line in process.stdout or [])
-                return not failed and process.wait() == 0
-            finally:
-                if process.poll() is None:
-                    os.killpg(process.pid, signal.SIGKILL)
+        if not (self.tree / file).exists():
+            return set()
+        return {file}.union(*map(self.includes, re.findall(r'#include "(.*)"', (self.tree / file).read_text())))

@@ -188,6 +188,25 @@ class Changes(GateCase):
         self.write("cert.json", canonical(certificate))
         self.report("undetermined", ".")
 
+    def test_the_words_and_the_rule_of_a_difference(self) -> None:
+        self.add_chain("a", 1)
+        true = self.read("a.cert.json").decode()
+        for old, new, outcome, rule, message in [
+            ('"scalars":[]', '"scalars":[{}]', "fails", "certificate-value",
+             "the graph: scalars is a list of 1 in the certificate, but the model gives a list of 0"),
+            ('"acc32","acc64"', '"acc64"', "fails", "certificate-value",
+             'node 0 (relu): fits is ["acc64"] in the certificate, but the model gives ["acc32","acc64"]'),
+            ('"npu":true', '"npu":false', "undetermined", "certificate-reading",
+             "verdict npu is false in the certificate, but this program writes true; the standard may mean either"),
+        ]:
+            self.write("a.cert.json", true.replace(old, new))
+            last = self.faults(outcome, ".")[-1]
+            self.assertEqual([last["rule"], last["message"].removeprefix("a.cert.json: ")], [rule, message])
+        self.write("a.cert.json", true.replace('"acc32":true', '"acc32":false'))
+        self.assertIn("the model now meets acc32", self.faults("fails", ".")[0]["message"])
+        (self.folder / "a.whg1").unlink()
+        self.assertEqual(self.rules("fails", "a.cert.json --no-model"), ["certificate-consistency"])
+
     def test_a_difference_that_may_be_ours_does_not_excuse_a_layout(self) -> None:
         self.add_set(".", "int_synth_acc32")
         self.write("cert.json", json.dumps(self.load("cert.json") | {"zz": "1"}))

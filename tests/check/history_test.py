@@ -196,6 +196,16 @@ class History(GateCase):
         self.git("reset -q --hard", "rm -q wai-certify.json")
         self.assertEqual(self.loosenings(), ['the entry "models/*" has gone'])
 
+    def test_a_range_that_only_another_target_had(self) -> None:
+        self.train("m", 20)
+        whole, narrowed = {"path": "m", "targets": ["acc32"]}, {"path": "m", "targets": ["acc64"], "input_range": ["0:9"]}
+        self.policy(whole, narrowed)
+        self.commit()
+        self.policy(narrowed | whole, narrowed)
+        self.assertEqual(self.loosenings(), ['for "m", the input_range 0:9 is new or narrower'])
+        self.policy(whole, narrowed, exclude=["x" * 400])
+        self.assertEqual(self.loosenings(), ['"' + "x" * 299 + "…"])
+
     def test_a_changed_target_file(self) -> None:
         self.train("m", 30)
         self.write("acme.json", '{"profile": "acc32"}\n')

@@ -29,6 +29,20 @@ class Policy(GateCase):
         self.policy({"path": "*/.build", "require": "acc32"})
         self.assertEqual(self.rules("fails"), ["profile"])
 
+    def test_the_strictest_requirement_counts(self) -> None:
+        self.policy({"path": "models/wide", "require": "acc64"})
+        self.assertEqual(self.rules("fails", ". --require acc32"), ["profile"])
+        self.change("models/wide/set.json", require="acc32")
+        self.assertEqual(self.rules("fails"), ["profile"])
+
+    def test_two_entries_that_ask_the_same_give_one_audit(self) -> None:
+        self.policy(*({"path": path, "targets": ["acc32"]} for path in ("models/wide", "models/w*")))
+        self.assertEqual(self.rules("fails").count("target"), 1)
+
+    def test_a_pattern_matches_nothing_above_its_folder(self) -> None:
+        self.policy({"path": "models/wide/set.json/.*", "require": "acc32"}, {"path": "models/narrow/.*/wide", "require": "acc32"})
+        self.assertEqual(self.rules("fails"), ["policy", "policy"])
+
     def test_a_target_file_with_a_built_in_name(self) -> None:
         self.write("acc64", {"profile": "acc32"})
         self.policy({"path": "models/wide", "targets": ["acc64", "./acc64"]})
@@ -108,6 +122,7 @@ class Policy(GateCase):
         # The sums of models/narrow reach -2^29, and -2^23 with inputs down to -2.
         for asked, rules in [
             ({"targets": ["acc32", "acc64"]}, []),
+            ({"headroom": 0}, []),
             ({"headroom": 2}, []),
             ({"headroom": 3}, ["target", "headroom"]),
             ({"headroom": 3, "input_range": ["-64:63"]}, []),

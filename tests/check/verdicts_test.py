@@ -216,14 +216,14 @@ class LimitsOfOneMode(VerdictCase):
             self.audit(outcome, "model/graph --target t.json")
 
 
-def clamps_then_add(clamps: int) -> bytes:
-    """Each clamp has an interval of its own, and the last node adds the input to itself."""
+def clamps_then_add(clamps: int, distinct: int = 5000) -> bytes:
+    """So many of the clamps have an interval of their own, and the last node adds the input to itself."""
     nodes = clamps + 1
     return b"".join([
         relu_chain(nodes)[:68],
         struct.pack("<IbB2x2q", 1, -128, 2, -10_000, 10_000),
         struct.pack("<IbB2x2q", 1, -128, 0, 0, 0) * nodes,
-        *(struct.pack("<4B3I2q", 0x0B, 1, 1, 0, node, node + 1, 16, 0, 5000 - node) for node in range(clamps)),
+        *(struct.pack("<4B3I2q", 0x0B, 1, 1, 0, node, node + 1, 16, 0, 5000 - min(node, distinct - 1)) for node in range(clamps)),
         struct.pack("<4B4I", 0x05, 2, 1, 0, 0, 0, nodes, 0),
     ])
 
@@ -253,6 +253,13 @@ class SearchForInputs(VerdictCase):
         expected = [("undetermined", 600)]
         self.assertEqual(self.places(self.faults("undetermined", "forged.json --no-model")), expected)
         self.assertEqual(self.places(self.audit("undetermined", "forged.json --no-model --target acc32")), expected)
+
+    def test_the_budget_is_100000_tries_and_4_for_each_node(self) -> None:
+        # The add's inputs are the last of 320 * 320 = 102,400 pairs.
+        for nodes, outcome in [(600, "holds"), (599, "undetermined")]:
+            self.write("model/graph", clamps_then_add(nodes - 1, distinct=319))
+            self.expect(0, "wai-certify model/graph -o true.json")
+            self.report(outcome, "true.json --no-model")
 
     def test_the_model_needs_no_search(self) -> None:
         self.forge(600)
