@@ -124,6 +124,7 @@ std::optional<Value> moved_to(Builder& graph, const Value& x, const Layout& want
   const bool has_choice = graph.placing.is_free && x.layout() != nullptr;
   const Blocks blocks = has_choice ? blocks_between(*x.layout(), wanted) : Blocks{{}, wanted};
   const std::int64_t block = extent_of(blocks.to).elements();
+  const bool is_small = block <= largest_block;
   if (graph.placing.is_free && x.layout() == nullptr && block > channels_in_a_piece) {
     const std::optional<Value> whole = as_one_tensor(graph, x);
     if (auto moved = whole ? moved_to(graph, *whole, wanted) : std::nullopt) return moved;
@@ -132,8 +133,7 @@ std::optional<Value> moved_to(Builder& graph, const Value& x, const Layout& want
     return Value{x.shape, x.type, x.offset, {{tensor, wanted}}};
   };
   if (has_choice) {
-    const std::int64_t most =
-        std::min(graph.ration_left(), block <= largest_block ? block * block : INT64_MAX);
+    const std::int64_t most = std::min(graph.ration_left(), is_small ? block * block : INT64_MAX);
     std::int64_t steps = 0;
     const std::optional<Route> route =
         route_between(*x.layout(), wanted, most, [&](Extent extent, const Transfer& transfer) {
@@ -144,12 +144,12 @@ std::optional<Value> moved_to(Builder& graph, const Value& x, const Layout& want
     if (route && graph.take_ration(route->cost)) return held_in(follow(graph, x.tensor(), *route));
     // Two layouts may have no digits in common, but each has with a single column.
     const Layout column{{Dim::rows, elements_of(x.shape)}};
-    if (block > largest_block && *x.layout() != column && wanted != column) {
+    if (!is_small && *x.layout() != column && wanted != column) {
       const std::optional<Value> halfway = moved_to(graph, x, column);
       return halfway ? moved_to(graph, *halfway, wanted) : std::nullopt;
     }
   }
-  if (block > largest_block || !graph.take_ration(block * block)) return std::nullopt;
+  if (!is_small || !graph.take_ration(block * block)) return std::nullopt;
   return held_in(move_each_element(graph, x, blocks, wanted));
 }
 

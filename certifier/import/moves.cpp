@@ -286,7 +286,6 @@ Value transpose(Builder& graph, Value x, const std::vector<std::size_t>& order) 
 }
 
 Value take(Builder& graph, Value x, std::size_t axis, Positions positions) {
-  x.expect_computed();
   if (positions.start == 0 && positions.count == x.shape.at(axis)) return x;
   return resize(graph, x, axis, positions.count,
                 [&](TensorId tensor, Dim dim) { return take(graph, tensor, dim, positions); });
@@ -317,7 +316,6 @@ Value pick(Builder& graph, Value x, std::size_t axis, std::span<const std::int64
 }
 
 Value repeat(Builder& graph, Value x, std::size_t axis, std::int64_t times) {
-  x.expect_computed();
   if (times == 1) return x;
   return resize(graph, x, axis, x.shape.at(axis) * times, [&](TensorId tensor, Dim dim) {
     return repeat(graph, tensor, dim, times, held_range(x));

@@ -22,7 +22,7 @@ def run_counted(workshop: Workshop, sources: list[str], jobs: int) -> Worker:
              if unit in sources or any(f'/{source}"' in text for source in sources)]
     worker = Worker(workshop, "counted", ("--coverage",))
     with ThreadPoolExecutor(jobs) as pool:
-        if not all(pool.map(worker.compile, units)):
+        if not all(pool.map(worker.compile, ([unit] for unit in units))):
             raise SystemExit("error: the trusted path does not compile with --coverage")
         for program in workshop.links:
             worker.link(program)
@@ -36,7 +36,7 @@ def lines_run(worker: Worker) -> dict[str, dict[int, bool]]:
     """For each source file, whether each line that has code was run in any object."""
     workshop, build = worker.workshop, worker.workshop.build
     files: dict[str, dict[int, bool]] = defaultdict(dict)
-    for counted in worker.objects.values():
+    for counted in set(worker.objects.values()):
         gcov = ["gcov", "--json-format", "--stdout", str(counted)]
         report = json.loads(subprocess.run(gcov, check=True, capture_output=True).stdout)
         for source in report["files"]:

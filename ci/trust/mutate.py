@@ -1,7 +1,7 @@
 """Draws mutants of each part of the trusted path by seed, and lists those that no test notices.
 
 Results are kept in the work folder. A second run keeps the kills and tries the survivors again.
-It exits 0 only if every survivor is in ci/trust/equivalent.tsv.
+A mutant in ci/trust/equivalent.tsv is not tried, and it exits 0 only if no other survives.
 """
 
 import argparse
@@ -12,7 +12,7 @@ import queue
 import re
 import sys
 import threading
-from collections import Counter
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -31,7 +31,7 @@ OWN_TESTS = {
     "certifier/import/onnx": "import/onnx/",
     "certifier/import|certifier/set/foreign|certifier/model/omissions|whg1/(expand|origin)": "import",
     "bounds/tight": "tight|audit_(enumeration|command|scale)|explain",
-    "certifier/(conditions|target|analysis|audit)": "audit_|target_|check/(verdicts|questions)",
+    "certifier/(conditions|target|analysis|audit)": "audit_|target_|verdicts|check/questions",
     "certifier/(certificate|lower/fixed_nodes)": "check_test|certificate_test|check/(gate|changes|forgeries|verdicts)",
     "certifier/check/(policy|requirements|loosened)": "policy|history",
     "whg1|bounds": "whg1/|bounds/(number|profile|specified|weight)|report/|corpus|lowerings",
@@ -117,13 +117,13 @@ class Trials:
         worker.start_afresh()
         worker.change(mutant.file, mutant.applied((self.workshop.tree / mutant.file).read_text()))
         header = self.workshop.precompiled_header(without=mutant.file)
-        holders = [source for source in self.parts
-                   if source.endswith(".cpp") and mutant.file in self.workshop.includes(source)]
+        units: dict[Path, list[str]] = defaultdict(list)  # the sources that hold the mutant, by folder
+        for source in self.parts:
+            if source.endswith(".cpp") and mutant.file in self.workshop.includes(source):
+                units[Path(source).parent].append(source)
         for test in self.tests_for(mutant.file):
-            tested = SUITES[:SUITES.index(test.suite) + 1]
-            for source in holders:
-                is_due = source.split("/")[0] in tested and source not in worker.objects
-                if is_due and not worker.compile(source, "-include", str(header)):
+            for folder in [one for one in units if one.parts[0] in SUITES[:SUITES.index(test.suite) + 1]]:
+                if not worker.compile(units.pop(folder), "-include", str(header)):
                     return INVALID
             if worker.seconds_to_pass(test, int(10 + 20 * self.seconds[test.source][0])) is None:
                 self.require_pass(test)
@@ -132,7 +132,9 @@ class Trials:
 
     def result_of(self, mutant: Mutant, is_equivalent: bool) -> str:
         _, result = self.results.get(mutant.name, [None, None])
-        if result is None or (result == SURVIVED and not (self.arguments.keep_survivors or is_equivalent)):
+        if is_equivalent:
+            return SURVIVED
+        if result is None or (result == SURVIVED and not self.arguments.keep_survivors):
             worker = self.workers.get()
             try:
                 result = self.killer_of(mutant, worker)

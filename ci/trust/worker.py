@@ -31,27 +31,27 @@ class Worker:
         (self.folder / file).parent.mkdir(parents=True, exist_ok=True)
         (self.folder / file).write_text(text)
 
-    def compile(self, source: str, *flags: str) -> bool:
-        """Its object takes the place of the workshop's. False if it does not compile."""
-        changed = self.folder / source
-        self.objects[source] = self.folder / f"{source.replace('/', '-')}.o"
+    def compile(self, sources: list[str], *flags: str) -> bool:
+        """As one unit, whose object takes the place of the workshop's. False if it does not compile."""
+        unit = self.folder / f"unit-{sources[0].replace('/', '-')}"
+        unit.write_text("".join(f'#include "{source}"\n' for source in sources))
+        self.objects |= dict.fromkeys(sources, unit.with_suffix(".o"))
         self.linked = set()
-        command = [*self.workshop.compiler(source), *self.flags, *flags, "-iquote", str(self.folder), "-c",
-                   str(changed if changed.exists() else self.workshop.tree / source), "-o", str(self.objects[source])]
+        command = [*self.workshop.compiler(sources[0]), *self.flags, *flags, "-iquote", str(self.folder),
+                   "-c", str(unit), "-o", str(unit.with_suffix(".o"))]
         return subprocess.run(command, cwd=self.workshop.build, capture_output=True).returncode == 0
 
     def link(self, program: str) -> Path:
-        """The library's new objects stand first, so the linker takes no other copy of their code."""
+        """The new objects stand first, so the linker takes no other copy of their code."""
         if program not in self.linked:
-            command, first = self.workshop.links[program], list(self.flags)
+            command, first = self.workshop.links[program], dict.fromkeys(self.flags)
             for source, new in self.objects.items():
                 original = self.workshop.object_of(source)
-                if original in self.workshop.links[PROGRAM]:
-                    command = command.replace(original, str(new))
-                else:
-                    first.append(str(new))
-            command = re.sub(r"\S+\.o ", rf"{' '.join(first)} \g<0>", command, count=1)
+                if program == PROGRAM or original not in self.workshop.links[PROGRAM]:
+                    command = command.replace(f" {original} ", " ")
+                    first[str(new)] = None
             command = command.replace(f" -o {program} ", f" -o {self.folder / program} ")
+            command = re.sub(r" -\S", rf" {' '.join(first)}\g<0>", command, count=1)
             subprocess.run(command, shell=True, cwd=self.workshop.build, check=True)
             self.linked.add(program)
         return self.folder / program

@@ -246,6 +246,11 @@ TEST_CASE("audit: nothing is refuted by a value that a saturating accumulator wo
   loose.set_policy(loose.last(), whg1::Policy::saturate, {0, 255});
   CHECK(audit_of(std::move(loose), "--target t.json", target).status == 0);
 
+  // Where a window clips depends on where it lies, which no target says.
+  CHECK(audit_of(dense({0, 255}, {255}, {1, 7}), "--target t.json",
+                 replaced(target, R"("accumulator": "s16")", R"("accumulator": "z16")"))
+            .status == 3);
+
   whg1::GraphBuilder gram;
   const TensorId y = gram.input(1, {0, 255}, {2, 2});
   gram.set_policy(gram.node(whg1::Gram{.requant = requant_of(gram, {1, 7})}, {y, y}, 1),

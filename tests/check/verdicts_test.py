@@ -41,6 +41,9 @@ class SaturatePast32Bits(VerdictCase):
         self.fails("check . --require acc32")
         self.assertEqual([one["rule"] for one in self.faults("fails", ". --require acc32")], ["profile"])
 
+    def test_an_audit_names_the_tensor(self) -> None:
+        self.expect(1, "wai-certify audit g.whg1 --target acc32", "output tensor 1, after its saturate policy")
+
     def test_the_certificate_alone(self) -> None:
         (self.folder / "g.whg1").unlink()
         self.report("holds", "g.cert.json --no-model")

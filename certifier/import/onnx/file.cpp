@@ -224,8 +224,9 @@ class Messages {
     each_field(message, [&](Field& field) {
       if (field.tag() == 1) dimensions.emplace_back();
       inside(field, 1, [&](Field& own) {
-        if (own.tag() == 1) dimensions.back().size = number(own);
-        if (own.tag() == 2) dimensions.back().name = text(own);
+        // The two are a oneof, of which the last counts.
+        if (own.tag() == 1) dimensions.back() = {.size = number(own)};
+        if (own.tag() == 2) dimensions.back() = {.name = text(own)};
       });
     });
     return dimensions;

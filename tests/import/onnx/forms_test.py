@@ -160,6 +160,7 @@ class Forms(OnnxCase):
             ([2, 4, -2, 32767], lambda m: quantised(m, "float32", [0.25, 0.35, -0.25, 1e9], 0.1)),
             ([2, 3, 0, -32768], lambda m: quantised(m, "float64", [0.25, 0.35, 1e-300, -1e300], 0.1)),
             ([2730, 0, -32768, 32767], lambda m: quantised(m, "float16", [2048, 6e-8, -math.inf, 65504], 0.75)),
+            ([32767, -32768, 16376, 1], lambda m: quantised(m, "float16", [math.inf, -math.inf, 65504, 4], 4)),
             ([1, -2, 3, 0], lambda m: dequantised(m, m.node("Constant", value_floats=[1.9, -2.9, 3.0, 0.5]))),
             ([2, 2, 7, 1], lambda m: dequantised(m, m.node("Concat", m.node("Shape", "t1"), m.node("Unsqueeze", m.node("Constant", value_int=7), axes=[0]), [1], axis=0))),
             ([1, 5, 2, 6], lambda m: dequantised(m, m.node("Concat", m.constant("int64", [1, 2], [2, 1]), m.constant("int64", [5, 6], [2, 1]), axis=1))),
@@ -183,6 +184,35 @@ class Forms(OnnxCase):
             m.output(output)
         (line,) = self.run_model(self.write("m.onnx", m.bytes()), [[{"shape": [1, 2, 1], "data": [5, -7]}]], "--leave-out", "NonZero")
         self.assertEqual([tuple(numbers(one).values()) for one in line["outputs"]], [([2], [5, -7]), ([1, 2], [5, -7]), ([2], [2, 1]), ([1, 2], [5, -7])])
+
+    def test_beta_does_not_matter_without_a_bias(self):
+        self.write("m.onnx", around(lambda m, x: m.node("Gemm", m.node("Reshape", x, [8, 4]), matrix(m), beta=0.0)).bytes())
+        self.expect(0, "wai-certify audit m.onnx --target acc32")
+
+    def test_each_order_of_space_to_depth(self):
+        for mode, expected in [("DCR", [0, 4, 1, 5, 2, 6, 3, 7]), ("CRD", list(range(8)))]:
+            model = self.write("m.onnx", around(lambda m, x: m.node("SpaceToDepth", x, blocksize=2, mode=mode), [1, 2, 2, 2]).bytes())
+            (line,) = self.run_model(model, [[{"shape": [1, 2, 2, 2], "data": list(range(8))}]])
+            self.assertEqual(numbers(line["outputs"][1]), {"shape": [1, 8, 1, 1], "data": expected})
+
+    def test_repeating_a_16_bit_value_stays_within_32_bits(self):
+        m = Model()
+        x = m.node("DequantizeLinear", m.input("uint16", [1, 1, 1, 1]), *m.scaling("uint16"))
+        wide = m.through(m.node("Resize", x, "", reals(m, 1, 1, 1, 2**16)), "uint16")
+        self.write("m.onnx", m.output(m.node("Conv", wide, m.weights([1], [1, 1, 1, 1]))).bytes())
+        self.expect(0, "wai-certify m.onnx --require acc32")
+
+    def test_names_and_outputs_count_towards_the_limit_on_memory(self):
+        names = around(lambda m, x: x).bytes() + field(7, field(1, field(2, "") * 600_000 + field(4, "Split")))
+        m = Model()
+        x = m.node("DequantizeLinear", m.input("int8", [1, 2, 2, 2]), *m.scaling())
+        pictures = [m.node("Flatten", m.through(conv(m, x, strides=[step, step]))) for step in (1, 2)]
+        in_parts = m.node("QuantizeLinear", m.node("Concat", *pictures * 500, axis=1), *m.scaling())
+        for _ in range(4000):
+            m.output(in_parts, "int8")
+        for content in (names, m.bytes()):
+            self.write("m.onnx", content)
+            self.refuses("wai-certify m.onnx", "would pass this program's limit of")
 
     def test_a_model_of_nothing_but_cuts_is_refused_with_the_first(self):
         m = Model()

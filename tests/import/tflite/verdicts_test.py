@@ -18,6 +18,7 @@ class Verdicts(ForeignCase):
         self.assertEqual(node["origin"], witness["origin"])
         reached = node["intermediates"][key]
         self.assertTrue(int(reached["lo"]) <= int(witness["value"]) <= int(reached["hi"]))
+        self.assertEqual(finding["actual"], witness["value"])
         bits = int(finding["expected"].removeprefix("s"))
         self.assertEqual(bits, {"overflow-in-the-left-shift-int8": 30, "left-shift-overflows": 17}.get(model.stem, 32))
         self.assertNotIn(int(witness["value"]), range(-2 ** (bits - 1), 2 ** (bits - 1)))
