@@ -116,4 +116,10 @@ TEST_CASE("intervals") {
   }
 }
 
+TEST_CASE("an interval holds both of its ends") {
+  const bounds::Interval x{1, 3};
+  for (const int value : {0, 1, 3, 4})
+    CHECK(x.holds(bounds::Number(value)) == (value == 1 || value == 3));
+}
+
 }  // namespace wai::test

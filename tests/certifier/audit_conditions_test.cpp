@@ -1,6 +1,7 @@
 // Single conditions, judged from a proof and with no search.
 #include <doctest/doctest.h>
 
+#include "certifier/analysis/analysis.hpp"
 #include "certifier/conditions/channel_sum.hpp"
 #include "certifier/conditions/conditions.hpp"
 #include "certifier/conditions/requant_conditions.hpp"
@@ -91,7 +92,7 @@ TEST_CASE("conditions: of a requantiser's inputs, the search wants one that is j
   const Judgement judgement = judge_requant_input(
       known.node(), {{}, {-15000, 0}, measure, 0, {0, 1}, no_limit}, {}, Limit::of_width({13}));
   const auto& first_wanted = judgement.tasks.at(0).wanted.at(0).first_wanted;
-  CHECK((first_wanted({-15000, 5000, 4}) == Number(-5000)));
+  CHECK((first_wanted({-13000, 4000, 10}) == Number(-5000)));
   CHECK((first_wanted({0, -5000, 4}) == Number(-5000)));
   CHECK((first_wanted({-14096, 5000, 3}) == std::nullopt));
   CHECK((first_wanted({-10096, 3000, 4}) == Number(-7096)));
@@ -119,6 +120,12 @@ TEST_CASE("conditions: two judgements together have the sums of both") {
   Judgement all = with_sums({0, 5});
   all.require(with_sums({-7, 1}));
   CHECK((all.sums->proved.interval() == Interval{-7, 5}));
+}
+
+TEST_CASE("conditions: the graphs of a set share the work of two") {
+  const Settings whole;
+  CHECK(shared_among(whole, 1).share == whole.share);
+  CHECK(shared_among(whole, 4).share == whole.share / 2);
 }
 
 TEST_CASE("conditions: a narrower range cannot mend what the target does not state") {

@@ -104,6 +104,11 @@ class Limits(Case):
             self.refuses(f"{LIMITED}wai-certify {command}", "limit of 16 MiB")
         self.assertFalse((self.folder / "out").exists())
 
+    def test_the_fifth_role_of_a_file_is_the_first_repeat(self) -> None:
+        self.write("g", wide_conv(2**24))
+        self.write("set.json", graph_set({f"{i}.whg1": "g" for i in range(5)}))
+        self.refuses(f"{LIMITED}wai-certify explain .", "limit of 16 MiB")
+
     def test_findings_shown(self) -> None:
         self.write("g.whg1", relu_chain(1000))
         self.expect(0, "wai-certify g.whg1 | sed s/127/126/g > g.cert.json")

@@ -41,6 +41,7 @@ CUTS = [
     ("Conv", "bias is computed", lambda m, x: conv(m, x, x)),
     ("Conv", "passes 60 bits", lambda m, x: conv(m, x, reals(m, 1e30, 0))),
     ("Conv", "not a number", lambda m, x: conv(m, x, reals(m, math.nan))),
+    ("Conv", "not a number", lambda m, x: conv(m, x, m.constant("float16", [math.nan]))),
     ("Conv", "batch", lambda m, x: conv(m, m.node("Reshape", x, [2, 2, 2, 4]))),
     ("Conv", "more than two spatial axes", lambda m, x: m.node("Conv", m.node("Unsqueeze", x, [4]), m.weights([1, 1], [1, 2, 1, 1, 1]))),
     ("Conv", "domain `acme`", lambda m, x: conv(m, x, domain="acme")),

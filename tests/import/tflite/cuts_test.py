@@ -43,6 +43,21 @@ class Cuts(ForeignCase):
         self.is_cut(lambda m, x: sliced(m, m.integers([5]), m.tensor([1], "int32", None), new_axis_mask=1), "new_axis_mask")
         self.is_cut(lambda m, x: m.operator("CONCATENATION", [x], m.like(x), "Concatenation", activation=1), "activation")
 
+    def test_a_missing_table_of_options_turns_nothing_on(self):
+        # 41 times the float32 nearest to 1/41 is below 1, unless half a pixel is added first.
+        self.is_cut(lambda m, x: m.operator("RESIZE_NEAREST_NEIGHBOR", [x, m.integers([2, 82])], m.like(x, [1, 2, 82, 1])), "whole number")
+        model = Model()
+        x = model.input([1, 2, 2, 1], "int16")
+        model.operator("ADD", [x, x], model.like(x))
+        self.report("audit", model.save(self.folder / "m.tflite"), "--target", "acc64")
+
+    def test_equal_shapes_are_no_broadcast(self):
+        model = Model()
+        x = model.input([1, 2, 3, 4])
+        across_axes = model.reshape(model.operator("CONV_2D", [x, model.tensor([4, 1, 1, 4], data=[1] * 16)], model.like(x), "Conv", stride_h=1, stride_w=1), [1, 3, 2, 4])
+        model.operator("ADD", [across_axes, across_axes], model.like(across_axes))
+        self.report("audit", model.save(self.folder / "m.tflite"), "--target", "acc64")
+
 
 if __name__ == "__main__":
     unittest.main()
