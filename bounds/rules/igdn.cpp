@@ -1,4 +1,5 @@
 #include "bounds/rules/rules.hpp"
+#include "whg1/refusal.hpp"
 
 namespace wai::bounds {
 namespace {
@@ -51,6 +52,8 @@ Interval igdn_square(const Interval& x, const ChannelPass& at) {
 
 Interval igdn_channel(const whg1::Igdn& op, std::uint32_t channel, const Interval& x,
                       std::span<const Interval> squares, const ChannelPass& at) {
+  if (squares.size() != 1 && squares.size() != op.beta.size())
+    throw Bug("an igdn needs one square, or one for each channel");
   const whg1::IntArray gamma = op.gamma.row(channel, op.beta.size());
   const Interval beta = Interval::point(op.beta[channel]);
   std::optional<NormSums> norm;

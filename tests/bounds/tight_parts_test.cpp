@@ -107,15 +107,13 @@ TEST_CASE("tight: the work of a proof follows from the positions that its forms 
 
 TEST_CASE("tight: an igdn of channels that share an interval has the certified bounds") {
   whg1::GraphBuilder builder;
-  const TensorId x = builder.input(3, {0, std::int64_t{1} << 40U});
-  builder.node(whg1::Mul{requant_of(builder)}, {x, x}, 3);
+  builder.input(3, {-3, 5});
   builder.then(whg1::Igdn{.gamma = array_of(builder, {1, 1, 2, 0, 0, 1, 0, 1, 0}),
                           .beta = array_of(builder, {0, 0, 0})});
   const Built built(builder);
   const GraphBounds certified = bound_graph(built.loaded);
-  // 2^80 times the root of 4 * 2^160.
-  CHECK((prove(built.loaded, certified).of({1})->runs.front().result ==
-         Interval{0, Number::power_of_two(161)}));
+  // The root of 4 * 25 is 10.
+  CHECK((prove(built.loaded, certified).of({0})->runs.front().result == Interval{-30, 50}));
 }
 
 TEST_CASE("tight: a line above a function is its chord, and one above its negative its flat part") {

@@ -313,6 +313,16 @@ TEST_CASE("audit: the witness of an input that wraps is one whose sign changes")
   CHECK(Range{4096, 8191}.holds(finding.at("actual").integer_or_digits()));
 }
 
+TEST_CASE("audit: a mode that says nothing of its requantiser does not leave that to software") {
+  const std::string mode =
+      R"({"operators": {"supported": ["conv"]}, "tensor": "s32",
+      "modes": [{"activation": "s8", "weight": "s8", "accumulator": "s32", "bias": "s32")";
+  CHECK(audit_of(dense({0, 99}, {3}, {5, 2}), "--target t.json",
+                 mode + R"(, "requant": "software"}]})")
+            .status == 0);
+  CHECK(audit_of(dense({0, 99}, {3}, {5, 2}), "--target t.json", mode + "}]}").status == 3);
+}
+
 TEST_CASE("audit: the entry that takes the value is the one that the headline speaks of") {
   CHECK_CONTAINS(headline_of("target-cases", "needs-a-bias.whg1 --target tosa-int8 --no-rewrites"),
                  "rounds to a different result");

@@ -104,10 +104,12 @@ class Limits(Case):
             self.refuses(f"{LIMITED}wai-certify {command}", "limit of 16 MiB")
         self.assertFalse((self.folder / "out").exists())
 
-    def test_the_fifth_role_of_a_file_is_the_first_repeat(self) -> None:
-        self.write("g", wide_conv(2**24))
+    @unless_sanitized
+    def test_the_fifth_role_of_a_file_may_repeat_16_mib(self) -> None:
         self.write("set.json", graph_set({f"{i}.whg1": "g" for i in range(5)}))
-        self.refuses(f"{LIMITED}wai-certify explain .", "limit of 16 MiB")
+        for past, status in [(0, 0), (1, 2)]:
+            self.write("g", wide_conv(2**24 - len(wide_conv(0)) + past))
+            self.expect(status, f"{LIMITED}wai-certify explain .")
 
     def test_findings_shown(self) -> None:
         self.write("g.whg1", relu_chain(1000))
