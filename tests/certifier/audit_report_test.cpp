@@ -137,8 +137,13 @@ TEST_CASE("audit: a rewrite is used only where the model cannot hold without") {
   builder.then(whg1::Conv{.requant = requant_of(builder), .weights = array_of(builder, {1, -1})},
                1);
   builder.then(whg1::Conv{.requant = requant_of(builder), .weights = array_of(builder, {1})}, 1);
-  CHECK(causes_in(audit_of(std::move(builder), "--target x86-vnni --format json").out) ==
+  CHECK(causes_in(audit_of(builder, "--target x86-vnni --format json").out) ==
         std::vector<std::string>{"exact:"});
+  // That stays so when a later node fails.
+  builder.then(whg1::Conv{.requant = requant_of(builder), .weights = array_of(builder, {1000})}, 1);
+  const std::string refuted = audit_of(builder, "--target x86-vnni").out;
+  CHECK_CONTAINS(refuted, "does not run exactly");
+  CHECK(refuted.find("rewrite at") == std::string::npos);
 }
 
 TEST_CASE("audit: a sibling target is named only if it holds") {

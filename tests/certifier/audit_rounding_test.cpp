@@ -166,6 +166,11 @@ TEST_CASE("audit: a difference among 2^62 values is found without visiting them"
   // A float32 holds every integer up to 2^24.
   const audit::TwoRoundings plain{{1, 0}, Rounding::half_even, Rounding::float32};
   CHECK((first_below(plain, Int128{1} << 62) == bounds::Number((1 << 24) + 1)));
+  // A float32 moves each of these by at most 2, and it is 3 from a tie. Doubling adds no error.
+  const audit::TwoRoundings doubled{{2, 11}, Rounding::half_even, Rounding::float32};
+  CHECK_FALSE(
+      first_difference(doubled, {(1 << 25) + 509, 1024, 1 << 14}, Difference::possible, math)
+          .has_value());
 }
 
 }  // namespace

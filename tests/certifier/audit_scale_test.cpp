@@ -1,6 +1,8 @@
 // Audits of graphs that are too large to be decoded, or to be worked on all at once.
 #include <doctest/doctest.h>
 
+#include <atomic>
+
 #include "certifier/audit/audit.hpp"
 #include "certifier/disk/open.hpp"
 #include "certifier/target/built_in.hpp"
@@ -30,12 +32,28 @@ GraphBuilder chain_to(const std::vector<std::int64_t>& weights, std::size_t relu
   return builder;
 }
 
+// Its conv would pass that sum too, but a check refuses every decode.
+GraphBuilder always_refused(std::uint32_t side) {
+  GraphBuilder builder;
+  const TensorId x = builder.input(2, {0, 255}, {side, side});
+  const TensorId sum = builder.then(pointwise(builder, {125, 76}), 1);
+  // x - x is 0, which no interval shows.
+  const TensorId negated = builder.node(Rescale{requant_of(builder, {-1})}, {x}, 2);
+  builder.set_policy(builder.node(Add(), {x, negated}, 2), Policy::check, {1, 255});
+  builder.node(last_element(side), {sum}, 1);
+  return builder;
+}
+
 struct Folder : Scratch {
   explicit Folder(GraphBuilder builder) {
     write(*this / "g.whg1", text_of(std::move(builder).finish().joined()));
   }
   Result audit(const std::string& flags) const {
     return shell("wai-certify audit g.whg1 --target " + flags, path());
+  }
+  certifier::Model model() const {
+    certifier::Files files;
+    return certifier::Model(open_set(read_named_file(*this / "g.whg1", files), {}, {}, files).set);
   }
 };
 
@@ -76,14 +94,21 @@ TEST_CASE("audit: the witness of a field is a whole input, which `run` replays")
 }
 
 TEST_CASE("audit: a field is no witness if a check elsewhere refuses every decode") {
-  GraphBuilder builder;
-  const TensorId x = builder.input(2, {0, 255}, {600, 600});
-  const TensorId sum = builder.then(pointwise(builder, {125, 76}), 1);
-  // x - x is 0, which no interval shows.
-  const TensorId negated = builder.node(Rescale{requant_of(builder, {-1})}, {x}, 2);
-  builder.set_policy(builder.node(Add(), {x, negated}, 2), Policy::check, {1, 255});
-  builder.node(last_element(600), {sum}, 1);
-  CHECK(Folder(std::move(builder)).audit("x86-avx2 --time-limit 1").status == 3);
+  CHECK(Folder(always_refused(600)).audit("x86-avx2 --time-limit 1").status == 3);
+}
+
+TEST_CASE("audit: a thorough search of an open node goes on until the time is up") {
+  const certifier::Model model = Folder(always_refused(2)).model();
+  const audit::Target target = audit::read_target(audit::built_in_target("x86-avx2"));
+  const auto looks_at_the_clock = [&](audit::Depth depth, std::uint64_t most) {
+    std::atomic<std::uint64_t> looks = 0;
+    audit::Settings settings{.share = 1e-5, .depth = depth};
+    settings.effort.expired = [&] { return ++looks > most; };
+    CHECK_FALSE(report::all_hold(audit_model(model, {}, target, {}, settings).findings));
+    return looks.load();
+  };
+  const std::uint64_t most = 4 * looks_at_the_clock(audit::Depth::every_node, UINT64_MAX);
+  CHECK(looks_at_the_clock(audit::Depth::time_limit, most) > most);
 }
 
 TEST_CASE("audit: the last node of a long graph is judged, whether it holds or not") {
@@ -141,10 +166,7 @@ TEST_CASE(
     builder.then(Chscale{builder.scalar({0, rows - 1}), rows, Rounding::half_up, 10,
                          builder.array(multipliers, Width::i64)});
     builder.set_policy(builder.last(), Policy::saturate, {0, 1 << 20});
-    const Folder folder(std::move(builder));
-    certifier::Files files;
-    const certifier::Model model(
-        open_set(read_named_file(folder / "g.whg1", files), {}, {}, files).set);
+    const certifier::Model model = Folder(std::move(builder)).model();
     audit::Settings settings{.share = 1e-3};
     settings.effort.expired = [looks = std::make_shared<std::uint64_t>(0), looks_at_the_clock] {
       return ++*looks > looks_at_the_clock;

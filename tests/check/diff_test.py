@@ -32,6 +32,13 @@ class Diff(GateCase):
         self.assertEqual(self.diff("holds", "old old")["headline"], "still meets acc32: nothing changed")
         self.write_synth("new", layer(2**30), layer(2**30))
         self.assertIn("lost acc32 and acc64: ", self.diff("fails")["headline"])
+        self.write_synth("old", layer(2), layer(2))
+        self.assertEqual(self.diff("fails")["headline"], "lost acc32 and acc64: node 1 (conv_transpose) grew from 10 to 68 bits")
+
+    def test_lone_graphs_are_compared_whatever_their_roles(self) -> None:
+        self.train("old", 20)
+        self.expect(0, "wai-certify old --emit-graphs out && cp out/*/synth.whg1 new.whg1")
+        self.assertEqual(self.changes("old new.whg1"), [])
 
     def test_an_inserted_node_shifts_no_other(self) -> None:
         # Each layer gives back what it was given, so only its own sum tells it from the others.
@@ -90,6 +97,7 @@ class Diff(GateCase):
         self.train("old", 20)
         self.refuses("wai-certify diff old", "OLD NEW")
         self.refuses("wai-certify diff old old old", "OLD NEW")
+        self.refuses("wai-certify diff - - < old/cert.json", "only one file can be standard input")
         self.refuses("wai-certify diff old old/cert.json --samples old/set.json", "needs the weights")
         self.refuses_and_changes_nothing("wai-certify diff old/cert.json old -o old/cert.json")
         self.replace("old/cert.json", '"bits":"20"', '"bits":"19"')

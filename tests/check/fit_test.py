@@ -69,6 +69,11 @@ class Fit(GateCase):
         self.write("fork", head[:8] + struct.pack("<2I", 9, 8) + head[16:] + tensors + tensors[-24:] * 2 + nodes + branch)
         self.assertEqual([change[0] for change in self.changes("fork -o out")], [3])
 
+    def test_a_reviewer_is_shown_a_cut_and_no_harmless_repair(self):
+        self.assertNotIn("::notice", self.expect(0, "wai-certify fit model -o out --format github").out)
+        self.write("net", graph((-128, 127), (0, 1000), (1, 2**20)))
+        self.assertRegex(self.expect(0, "wai-certify fit net -o cut --allow-change --format github").out, "::notice .*may change real values")
+
     def test_a_check_is_dropped_only_if_it_never_refuses(self):
         self.write("idle", graph((-5, 5), (0, 3, CHECK, -15, 15)))
         self.assertEqual(self.changes("idle -o out"), [(1, "derived", -15, 15, True)])

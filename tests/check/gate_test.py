@@ -6,7 +6,7 @@ import os
 import shutil
 import unittest
 
-from gate_case import CERTIFICATES, CORPUS, INDEX, GateCase
+from gate_case import CERTIFICATES, CORPUS, INDEX, GateCase, layer
 from harness import graph_set, relu_chain, sha256, wide_conv
 
 
@@ -55,6 +55,12 @@ class Verdicts(GateCase):
         self.assertEqual([one["rule"] for one in self.faults("fails", ". --require acc64")], ["profile"])
         self.add_set("past", "int_synth_past_i64")
         self.expect(1, "wai-certify check past", "acc64 is required")
+
+    def test_an_entry_of_an_index_is_explained_by_its_certificate(self) -> None:
+        self.write_synth("m", layer(2**30), name="wide")
+        self.write("m/index.json", {"sets": [self.load("m/set.json")]})
+        self.expect(1, "rm m/set.json && wai-certify check m --require acc32", "the bits go: wai-certify check m")
+        self.expect(1, "wai-certify check m --require acc32 --update", "the bits go: wai-certify explain m/wide.json --node synth:0")
 
     def test_the_cause_comes_first_and_the_mending_command_last(self) -> None:
         self.add_set("m", "int_synth_acc32")
@@ -140,6 +146,13 @@ class Verdicts(GateCase):
             ["/sets/0/roles/0", 0, "weights[0]", str(weight + 1), str(weight)],
         )
         self.assertIn('"roles"', self.read(INDEX).decode().splitlines()[finding["line"] - 1])
+
+    def test_an_unsigned_field_of_a_role_graph_is_told_without_a_sign(self) -> None:
+        graph = relu_chain()
+        self.write("graph.bin", graph)
+        self.write("set.json", graph_set({"g.whg1": "graph.bin"}, roles=[f"{sha256(graph)}/g.whg1"]))
+        self.write(f"{sha256(graph)}/g.whg1", graph[:36] + 2 * (2**31).to_bytes(4, "little") + graph[44:])
+        self.expect(1, "wai-certify check .", "max_h is 2147483648 in the committed graph, but the model gives 0")
 
     def test_every_subject_is_examined_in_one_order_on_any_cores(self) -> None:
         self.add_index()
@@ -305,6 +318,22 @@ class Search(GateCase):
             [(one["subject"], one["rule"]) for one in self.faults("error", ".")],
             [("b/set.json", "unreadable"), ("c/set.json", "set-digest")],
         )
+
+    def test_sets_with_the_same_fault_are_each_blamed_for_their_own(self) -> None:
+        self.write("notes.txt", "no model")
+        for folder in "abcd":
+            self.write(f"{folder}/set.json", graph_set({"notes": "../notes.txt"}, lowering="int_synth/1"))
+        self.assertEqual([one["file"] for one in self.faults("error", ".")], [f"{folder}/set.json" for folder in "abcd"])
+
+    def test_a_bad_capability_is_refused_though_a_set_has_the_same_graph(self) -> None:
+        self.add_chain("z", 1)
+        self.write("a/set.json", graph_set({"graph.whg1": "graph.bin"}))
+        self.refuses("ln z.whg1 a/graph.bin && wai-certify check a z.cert.json --set z.whg1 --capability $'a\\tb'", "error: z.whg1", "control character")
+
+    def test_a_note_that_starts_with_blank_lines_and_names_our_members(self) -> None:
+        self.add_chain("g", 1)
+        self.write("notes", "\n" * 10000 + 'A set has "capability", "lowering" and "members".')
+        self.report("holds", ".")
 
 
 class Pairing(GateCase):

@@ -35,6 +35,12 @@ class Policy(GateCase):
         self.change("models/wide/set.json", require="acc32")
         self.assertEqual(self.rules("fails"), ["profile"])
 
+    def test_a_missed_profile_names_the_entry_that_requires_it(self) -> None:
+        self.policy({"path": "models/wide", "require": "acc64"}, {"path": "models/*", "require": "acc32"})
+        line = self.read("wai-certify.json").decode().splitlines().index('   "path": "models/*",') + 1
+        blaming = [one["message"] for one in self.report("fails", ".")["findings"] if "requires it" in one["message"]]
+        self.assertEqual([message.partition("; wai-certify.json")[2] for message in blaming], [f", line {line}, requires it"])
+
     def test_two_entries_that_ask_the_same_give_one_audit(self) -> None:
         self.policy(*({"path": path, "targets": ["acc32"]} for path in ("models/wide", "models/w*")))
         self.assertEqual(self.rules("fails").count("target"), 1)

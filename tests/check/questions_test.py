@@ -42,6 +42,7 @@ class Questions(GateCase):
             ("b/set.json", "acme", "fails", "accumulator"), ("b/set.json", "acme (2)", "holds", "software", ["software"])])
         self.assertIn("3 of 6 pairs", report["headline"])
         self.assertTrue(all(one["target"] for one in report["findings"]))
+        self.assertEqual([one["rule"] for one in report["findings"] if one["outcome"] == "holds"], ["target"] * 3)
         for one in report["findings"]:
             if "witness" in one:
                 self.expect(0, f"wai-certify run {one['file']} --input {one['witness']} --trace", one["actual"])
@@ -111,15 +112,52 @@ class Questions(GateCase):
             self.target("t.json", **mode)
             self.assertEqual(tuple(self.audit(outcome, "m --target t.json")["graphs"][0]["nodes"][0]["nearest"].values()), nearest)
 
+    def test_an_accumulator_without_the_bias_has_figures_of_its_own(self) -> None:
+        self.write_synth("m", layer(100, bias=[2**20]))
+        self.target("t.json", bias="s32", bias_after=True, requant=[{"multiplier": "s32", "shift": [0, 31], "rounding": ["half_up"]}])
+        figure = self.audit("holds", "m --target t.json")["graphs"][0]["nodes"][0]["accumulator"]
+        self.assertEqual([figure["proved"], figure["attained"]], [{"bits": "15", "hi": "12700", "lo": "-12800"}] * 2)
+
+    def test_a_window_is_compared_with_the_span_of_the_values(self) -> None:
+        self.write_synth("m", layer(1))
+        self.target("t.json", activation="z6")
+        report = self.audit("fails", "m --target t.json --input-range -20:100 --no-rewrites")
+        self.assertEqual(tuple(report["graphs"][0]["nodes"][0]["nearest"].values()), ("activation", 7, 6, -1))
+
+    def test_what_was_not_checked(self) -> None:
+        self.train("m", 24)
+        self.target("t.json")
+        self.expect(0, "wai-certify audit m --target t.json", "leaves the range of tensors")
+        pool = FIXTURES / "tflite/ops/max-pool-int8.tflite"
+        self.expect(0, f"wai-certify audit {pool} --target cmsis-nn", "  MAX_POOL_2D: such an operator only moves")
+        printed = self.expect(0, f"wai-certify audit {TFLITE} --target tosa-int8-double").out
+        self.assertNotRegex(printed, "only moves|leaves the range of tensors")
+
+    def test_a_long_list_of_nodes_is_cut_and_the_rest_counted(self) -> None:
+        self.write_synth("m", *[layer(1)] * 30)
+        self.target("t.json")
+        self.expect(0, "wai-certify audit m --target t.json", "22, 23 and 6 more")
+
+    def test_headroom_in_a_wider_mode_is_counted_against_that_mode(self) -> None:
+        self.train("m", 24)
+        modes = [{"activation": "s8", "weight": "s32", "accumulator": f"s{bits}"} for bits in (24, 28)]
+        self.write("t.json", {"name": "acme", "operators": "software", "modes": modes})
+        report = self.audit("holds", "m --target t.json --headroom 1")
+        self.assertEqual(tuple(report["graphs"][0]["nodes"][0]["nearest"].values()), ("convT.acc", 24, 28, 4))
+
     def test_a_share_goes_with_a_figure_over_its_limit(self) -> None:
         for weight, mode, words in [
             (73, {"weight": "s7"}, "(16% over)"), (64, {"weight": [0, 56]}, "(14% over)"), (1004, {"weight": [0, 1000]}, "(0.4% over)"),
-            (2**20, {"weight": "s21"}, "(less than 0.1% over)"), (7000, {"weight": "s4"}, "(1000 times the limit)"),
+            (1001, {"weight": [0, 1000]}, "(0.1% over)"), (2**20, {"weight": "s21"}, "(less than 0.1% over)"), (7000, {"weight": "s4"}, "(1000 times the limit)"),
             (12, {"weight_abs_sum": 10}, "(20% over)"), (3, {"accumulator": "s9"}, "(50% over)"),
         ]:
             self.write_synth("m", layer(weight))
             self.target("t.json", **mode)
             self.expect(1, "wai-certify audit m --target t.json", words)
+
+    def test_no_time_limit(self) -> None:
+        self.train("m", 30)
+        self.audit("holds", "m --target acc32 --time-limit inf")
 
     def test_headroom(self) -> None:
         self.train("m", 30)

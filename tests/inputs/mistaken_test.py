@@ -96,6 +96,9 @@ class WrongFile(Case):
                 self.write("model", content)
                 self.assertEqual(self.refuses("wai-certify model", "model: ", *words).out, "")
 
+    def test_a_folder_as_standard_input(self) -> None:
+        self.refuses("wai-certify - < .", "standard input", "Is a directory")
+
     def test_a_json_file_that_is_cut_off(self) -> None:
         for file, command, _ in prepared(self, MEMBERS + OTHERS + CERTIFICATES):
             whole = (self.folder / file).read_bytes().rstrip()

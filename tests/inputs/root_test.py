@@ -71,6 +71,12 @@ class Refused(RootCase):
                 self.tells_nothing(self.describe(graphs=folder)[:1])
         self.tells_nothing(self.describe(graphs="../outside/../model")[:2])
 
+    def test_a_link_too_deep_for_the_system_to_name(self) -> None:
+        half = "/".join(["d" * 250] * 9)
+        self.expect(0, f"mkdir top/model/.to && cd top/model/.to && for step in 1 2; do mkdir -p {half} && "
+                       f"ln -s {half} down && cd {half}; done && ln -s {self.folder}/top/outside/file file")
+        self.tells_nothing(self.describe(member=".to/down/down/file")[:1])
+
     def test_a_member_that_a_lowering_would_quote_or_only_hash(self) -> None:
         manifests: list[dict[str, Any]] = [
             graph_set({"int_synth.json": "../outside/file"}, lowering="int_synth/1"),

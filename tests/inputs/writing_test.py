@@ -138,6 +138,12 @@ class WholeOrNothing(Case):
         self.expect(0, "ln -s real.json link.json && wai-certify m -o link.json && test -L link.json")
         self.assertEqual(self.read("real.json"), self.read("m/cert.json"))
 
+    def test_the_umask_alone_decides_who_may_use_a_new_file(self) -> None:
+        self.copy(FIXTURES / "example", "m")
+        for umask, modes in (("0", "666 777 666"), ("027", "640 750 640")):
+            line = f"umask {umask} && wai-certify m -o {umask}.json --emit-graphs {umask} && stat -c %a {umask}.json {umask} {umask}/*/*"
+            self.assertEqual(self.expect(0, line).out.split(), modes.split())
+
     def test_a_full_disk(self) -> None:
         for command in self.commands():
             self.refuses(f"{command} > /dev/full", "No space left")

@@ -51,6 +51,13 @@ class Cuts(ForeignCase):
         model.operator("ADD", [x, x], model.like(x))
         self.report("audit", model.save(self.folder / "m.tflite"), "--target", "acc64")
 
+    def test_a_graph_that_is_all_behind_a_cut_is_not_said_to_miss_acc64(self):
+        model = Model()
+        x = model.input([1, 2, 2, 1])
+        model.operator("RELU", [model.operator("L2_NORMALIZATION", [x], model.like(x))], model.like(x))
+        printed = self.expect(3, f"wai-certify audit {model.save(self.folder / 'm.tflite')} --target acc64", "a cut is never run").out
+        self.assertNotIn("does not meet acc64", printed)
+
     def test_equal_shapes_are_no_broadcast(self):
         model = Model()
         x = model.input([1, 2, 3, 4])
