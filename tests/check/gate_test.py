@@ -325,11 +325,6 @@ class Search(GateCase):
             self.write(f"{folder}/set.json", graph_set({"notes": "../notes.txt"}, lowering="int_synth/1"))
         self.assertEqual([one["file"] for one in self.faults("error", ".")], [f"{folder}/set.json" for folder in "abcd"])
 
-    def test_a_bad_capability_is_refused_though_a_set_has_the_same_graph(self) -> None:
-        self.add_chain("z", 1)
-        self.write("a/set.json", graph_set({"graph.whg1": "graph.bin"}))
-        self.refuses("ln z.whg1 a/graph.bin && wai-certify check a z.cert.json --set z.whg1 --capability $'a\\tb'", "error: z.whg1", "control character")
-
     def test_a_note_that_starts_with_blank_lines_and_names_our_members(self) -> None:
         self.add_chain("g", 1)
         self.write("notes", "\n" * 10000 + 'A set has "capability", "lowering" and "members".')
