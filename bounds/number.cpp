@@ -127,7 +127,7 @@ Number Arithmetic::multiply_wide(const Number& a, const Number& b) const {
 }
 
 Number Arithmetic::shift_down(const Number& value, std::uint32_t shift) {
-  if (!value.wide_) return value.small_ >> shift;
+  if (!value.wide_) return value.small_ >> std::min(shift, 127U);
   // Boost 1.74 shifts some negative values to the wrong sign, so only magnitudes are shifted.
   using Value = Number::Wide::Value;
   const Value& wide = value.wide_->value;

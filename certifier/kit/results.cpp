@@ -38,7 +38,9 @@ class ResultReader {
     try {
       recording = simulator_.record(sequence.decodes);
     } catch (const Refusal& refusal) {
-      throw refusal.within("the model refuses the inputs of " + sequence.vectors.front().name)
+      throw refusal
+          .within("the model refuses the inputs of " +
+                  report::shortened(sequence.vectors.front().name))
           .in_file(kit_.name);
     }
     Table<NodeId, Bits> bits(simulator_.graph().nodes.size());

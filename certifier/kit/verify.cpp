@@ -41,7 +41,7 @@ class Verifier {
     if (outputs_.values + layers_.values == 0 && !missing_.empty()) {
       throw Refusal(
           fmt::format("it holds no result at all; the first would be {}, or the same as .bin",
-                      missing_.front()))
+                      report::shortened(missing_.front(), 100)))
           .in_file(folder_.name);
     }
     report_.samples = outputs_;

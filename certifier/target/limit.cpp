@@ -39,9 +39,9 @@ Limit Limit::narrowed(Bits less) const {
   const auto towards_zero = [&](const Number& end) {
     return end < 0 ? -Math::shift_down(-end, less.value) : Math::shift_down(end, less.value);
   };
-  if (!is_width()) return Limit({towards_zero(range_.lo), towards_zero(range_.hi)});
-  const std::uint32_t own = window_.value_or(bits_for(range_)).value;
-  return parse(text_.front() + std::to_string(std::max(own, less.value + 1) - less.value)).value();
+  const Bits own = window_.value_or(bits_for(range_));
+  if (!is_width() || less >= own) return Limit({towards_zero(range_.lo), towards_zero(range_.hi)});
+  return parse(text_.front() + std::to_string(own.value - less.value)).value();
 }
 
 Bits Limit::bits_for(const Interval& x) const {

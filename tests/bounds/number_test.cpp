@@ -56,7 +56,7 @@ TEST_CASE("sums, differences, products, quotients and order are exact up to 2^25
 
 TEST_CASE("shifts round toward minus infinity, also where Boost 1.74 gives the wrong sign") {
   for (const Big& a : edges()) {
-    for (const std::uint32_t shift : {0U, 1U, 63U, 64U, 127U}) {
+    for (const std::uint32_t shift : {0U, 1U, 63U, 64U, 127U, 128U, 159U, 255U, 256U}) {
       CHECK(Arithmetic::shift_down(number(a), shift).decimal() ==
             floor_div(a, Big(1) << shift).str());
     }

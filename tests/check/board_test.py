@@ -262,6 +262,10 @@ int main(void) { return printf("%d", (int)wai_count_differences(run)) < 0; }
                               ({"vectors": [first | {"inputs": ["x.npy"]}]}, "no such file"), ({"vectors": [first | {"scalars": [1]}]}, "refuses the inputs of v00")):
             self.write("kit/manifest.json", manifest | change)
             self.refuses(line, words)
+        long = "/".join(["v" * 200] * 10)
+        for change, words in (({"outputs": [long]}, "no result at all"), ({"name": long, "scalars": [1]}, "refuses the inputs of vvv")):
+            self.write("kit/manifest.json", manifest | {"vectors": [first | change]})
+            self.assertLess(len(self.refuses(line, words).err), 400)
         self.write("kit/manifest.json", manifest)
         self.refuses("rm -r results/*; " + line, "no result at all")
         self.refuses("wai-certify verify net.whg1 --vectors results --results kit", "no manifest.json")

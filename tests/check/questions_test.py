@@ -178,6 +178,15 @@ class Questions(GateCase):
         for value in ("-1", "256", "1.5"):
             self.refuses(f"wai-certify audit m --target acc32 --headroom {value}", "--headroom")
 
+    def test_more_headroom_than_the_accumulator_has_bits(self) -> None:
+        self.write_synth("m", layer(1))
+        for limit, most in (([-2**20, 2**20], 20), ("s32", 31), ("z32", 31)):
+            self.target("t.json", accumulator=limit)
+            line = "m --target t.json --input-range -1:0 --no-rewrites --headroom"
+            self.audit("holds", f"{line} {most}")
+            for headroom in (most + 1, 128, 130, 255):
+                self.audit("fails", f"{line} {headroom}")
+
     def test_the_bits_to_spare_are_the_headroom_that_can_be_asked_for(self) -> None:
         self.write_synth("m", layer(128))
         # The sum lies in [-16384, 16256].
