@@ -19,6 +19,20 @@ audit::Settings little_work() {
           .share = 1e-5};
 }
 
+// A witness is a whole input, so a small graph can have one of hundreds of megabytes.
+std::optional<std::string> text_if_short(const Content& content) {
+  constexpr std::size_t most_bytes = 1U << 20U;
+  std::string text;
+  try {
+    content([&](std::string_view part) {
+      if ((text += part).size() > most_bytes) throw std::length_error("a long witness");
+    });
+  } catch (const std::length_error&) {
+    return std::nullopt;
+  }
+  return text;
+}
+
 void test_witness(const whg1::LoadedGraph& loaded, const std::string& text) {
   const json::Document document(text);
   const json::Value root = document.root();
@@ -33,9 +47,7 @@ void test_witness(const whg1::LoadedGraph& loaded, const std::string& text) {
 void test_audits(const certifier::Model& model, const report::Certificate& certificate,
                  const audit::Target& target) {
   const auto save = [&](const std::string& name, const Content& content) {
-    std::string text;
-    content([&](std::string_view part) { text += part; });
-    test_witness(model.roles.front().load(), text);
+    if (const auto text = text_if_short(content)) test_witness(model.roles.front().load(), *text);
     return std::optional(name);
   };
   const report::Report of_model = audit_model(model, {}, target, {"model", save}, little_work());
