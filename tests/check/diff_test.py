@@ -4,7 +4,7 @@ import json
 import unittest
 
 from gate_case import STATUS, GateCase, layer
-from harness import FIXTURES, relu_chain
+from harness import FIXTURES, graph_set, relu_chain
 
 
 class Diff(GateCase):
@@ -39,6 +39,14 @@ class Diff(GateCase):
         self.train("old", 20)
         self.expect(0, "wai-certify old --emit-graphs out && cp out/*/synth.whg1 new.whg1")
         self.assertEqual(self.changes("old new.whg1"), [])
+
+    def test_several_graphs_are_paired_by_role(self) -> None:
+        for folder, nodes in (("old", {"a": 1, "b": 2}), ("new", {"b": 3, "c": 1})):
+            self.write(f"{folder}/set.json", graph_set({f"{role}.whg1": f"{role}.whg1" for role in nodes}))
+            for role, count in nodes.items():
+                self.write(f"{folder}/{role}.whg1", relu_chain(count))
+        self.assertCountEqual([(one["rule"], one["graph"], "node" in one) for one in self.diff("holds")["findings"][1:]],
+                              [("removed", "a", False), ("added", "b", True), ("added", "c", False)])
 
     def test_an_inserted_node_shifts_no_other(self) -> None:
         # Each layer gives back what it was given, so only its own sum tells it from the others.

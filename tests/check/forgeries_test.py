@@ -135,6 +135,14 @@ class Forgeries(GateCase):
             forged["graphs"][0]["inputs"][0][key] = str(value)
             self.assertIn("it must lie in [", self.messages(forged, "certificate-form"))
 
+    def test_what_a_graph_or_a_set_could_not_have(self) -> None:
+        true = self.certificate_of(FORGERIES["gram"][0])
+        (graph,) = true["graphs"]
+        for side, words in [("0", "an unsized graph cannot hold this operator"), ("8193", "more than 2^26 elements")]:
+            inputs = [graph["inputs"][0] | {"max_h": side, "max_w": side}]
+            self.assertIn(words, self.messages(true | {"graphs": [graph | {"inputs": inputs}]}))
+        self.assertIn("a name of its own", self.messages(true | {"graphs": [graph, graph]}))
+
     def test_the_input_of_a_lowering(self) -> None:
         for name, words in [("int_synth_acc32", "one checked input of [-128, 127], with max_h 0"), ("whm1_splat_0", "one checked input of [")]:
             certificate = json.loads((CORPUS / "sets" / name / "expected.cert.json").read_bytes())

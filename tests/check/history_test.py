@@ -206,6 +206,16 @@ class History(GateCase):
         self.policy(whole, narrowed, exclude=["x" * 400])
         self.assertEqual(self.loosenings(), ['"' + "x" * 299 + "…"])
 
+    def test_headroom_that_is_left_only_on_a_narrower_range(self) -> None:
+        self.train("m", 20)
+        entry = {"path": "m", "targets": ["acc32"], "headroom": 2}
+        self.policy(entry)
+        self.commit()
+        narrowed, lowered = entry | {"input_range": ["0:9"]}, entry | {"headroom": 1}
+        for entries in ([narrowed, lowered], [lowered, narrowed]):
+            self.policy(*entries)
+            self.assertEqual(self.loosenings(), ['for "m", headroom was lowered from 2 to 1', 'for "m", the input_range 0:9 is new or narrower'])
+
     def test_a_changed_target_file(self) -> None:
         self.train("m", 30)
         self.write("acme.json", '{"profile": "acc32"}\n')
