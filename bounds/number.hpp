@@ -73,7 +73,7 @@ class Arithmetic {
   }
 
   Number subtract(const Number& a, const Number& b) const { return add(a, -b); }
-  // Both round toward minus infinity. A shift is at most 127, and a divisor is positive.
+  // Both round toward minus infinity. A divisor is positive.
   static Number shift_down(const Number& value, std::uint32_t shift);
   static Number divide(const Number& value, const Number& divisor);
   // The specification's R(value, shift, rounding), or `twice` with a shift past its first.

@@ -26,7 +26,7 @@ class Limit {
   bool is_window() const { return window_.has_value(); }
   bool is_width() const { return !text_.starts_with('['); }
 
-  // With so many bits less, and at least one.
+  // With so many bits less. If none are left, it admits only 0.
   Limit narrowed(Bits less) const;
 
   // Whether the range, or some window, holds x. What is not admitted refutes the limit.
